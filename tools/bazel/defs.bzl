@@ -1,0 +1,86 @@
+"""The macros that every BUILD file uses. Unlisted arguments go to the underlying cc_* rule."""
+
+load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
+
+def _rpaths_to(libraries):
+    """Link options with which a program in this package finds `libraries` by dlopen(NAME)."""
+    to_root = "../" * len([part for part in native.package_name().split("/") if part])
+    return [
+        "-Wl,-rpath,$$ORIGIN/" + to_root + native.package_relative_label(library).package
+        for library in libraries
+    ]
+
+def aoti_cc_library(name, **kwargs):
+    """A static library."""
+    cc_library(name = name, linkstatic = True, **kwargs)
+
+def aoti_cc_binary(name, kernel_libraries = [], data = [], linkopts = [], **kwargs):
+    """A program, or with `linkshared` a shared library.
+
+    Args:
+      name: The target's name.
+      kernel_libraries: Kernel libraries that the program can dlopen by their bare names.
+      data: As for cc_binary.
+      linkopts: As for cc_binary.
+      **kwargs: Passed to cc_binary.
+    """
+    cc_binary(
+        name = name,
+        data = data + kernel_libraries,
+        linkopts = linkopts + _rpaths_to(kernel_libraries),
+        **kwargs
+    )
+
+def aoti_kernel_library(name, linkopts = [], **kwargs):
+    """A shared library for dlopen, with no undefined symbols and only its entry point exported.
+
+    Args:
+      name: The file's name, such as "libaoti_onednn.so".
+      linkopts: As for cc_binary.
+      **kwargs: Passed to cc_binary. The entry point must be in `srcs` or in an `alwayslink` dep.
+    """
+    cc_binary(
+        name = name,
+        linkopts = linkopts + ["-Wl,-soname," + name, "-Wl,-z,defs"],
+        linkshared = True,
+        **kwargs
+    )
+
+def aoti_cc_test(
+        name,
+        fixtures = False,
+        install_tree = False,
+        kernel_libraries = [],
+        data = [],
+        deps = [],
+        env = {},
+        linkopts = [],
+        tags = [],
+        **kwargs):
+    """A GoogleTest program. With the tag "slow" it runs only under `./dev test --all`.
+
+    Args:
+      name: The target's name.
+      fixtures: Sets AOTI_FIXTURES to the compiled models' folder, and reruns when they change.
+      install_tree: Sets AOTI_PREFIX to an installed copy, relative to the working directory.
+      kernel_libraries: Kernel libraries that the test can dlopen by their bare names.
+      data: As for cc_test.
+      deps: As for cc_test; GoogleTest and its main() are added.
+      env: As for cc_test.
+      linkopts: As for cc_test.
+      tags: As for cc_test.
+      **kwargs: Passed to cc_test.
+    """
+    cc_test(
+        name = name,
+        data = data + kernel_libraries +
+               (["@fixtures//:stamp"] if fixtures else []) +
+               (["//:install_tree"] if install_tree else []),
+        deps = deps + ["//third_party:gtest_main"],
+        env = env | ({"AOTI_PREFIX": "install_tree"} if install_tree else {}),
+        env_inherit = ["AOTI_TEST_ALL"] + (["AOTI_FIXTURES"] if fixtures else []),
+        linkopts = linkopts + _rpaths_to(kernel_libraries),
+        linkstatic = True,
+        tags = tags + (["fixtures"] if fixtures else []),
+        **kwargs
+    )

@@ -1,0 +1,89 @@
+# Sourced by every command: locations, messages and the pinned environments.
+set -euo pipefail
+shopt -s inherit_errexit
+
+ROOT=$(readlink -f "$(dirname "${BASH_SOURCE[0]}")/../..")
+CACHE=$(realpath -m "${AOTI_CACHE_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/aoti-runner}")
+DEFAULT_TORCH=2.14.1
+export ROOT CACHE DEFAULT_TORCH
+export AOTI_CACHE_DIR=$CACHE
+export AOTI_FIXTURES=$CACHE/fixtures
+
+source "$ROOT/tools/dev/micromamba.sh"
+
+say() { echo "dev: $*" >&2; }
+
+die() {
+  say "$@"
+  exit 1
+}
+
+usage_error() {
+  say "$@"
+  exit 2
+}
+
+# Prints the prefix of the environment that tools/envs/$1.txt pins, creating it on first use.
+# Conda prefixes cannot be moved into place, so a marker file tells a whole one from one whose
+# creation was interrupted.
+env_prefix() {
+  local spec=$ROOT/tools/envs/$1.txt digest prefix
+  digest=$(grep -v '^#' "$spec" | sha256sum)
+  prefix=$CACHE/envs/$1-${digest:0:12}
+  if [[ ! -e $prefix/.complete ]]; then
+    [[ $(uname -sm) == "Linux x86_64" ]] || die "expected Linux x86_64, found $(uname -sm)"
+    [[ $CACHE != *[[:space:]]* ]] ||
+      die "conda packages do not work in '$CACHE'; set AOTI_CACHE_DIR to a path without spaces"
+    mkdir -p "$CACHE/envs"
+    (
+      flock 9
+      [[ -e $prefix/.complete ]] || create_env "$spec" "$prefix"
+    ) 9>"$CACHE/envs/.lock" >&2
+  fi
+  echo "$prefix"
+}
+
+create_env() {
+  local spec=$1 prefix=$2 installer
+  installer=$(find_installer)
+  say "installing $(basename "$spec" .txt) tools into $prefix (first use only)"
+  rm -rf "$prefix"
+  "$installer" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
+    --file "$spec" || die "$installer could not install the packages in $spec"
+  touch "$prefix/.complete"
+}
+
+# Prints the source files, NUL-separated and relative to the root: those under the given paths, or
+# all of them.
+source_files() {
+  local path paths=()
+  for path in "$@"; do
+    [[ -e $path ]] || die "no such file: $path"
+    paths+=("$(realpath --relative-to="$ROOT" "$path")")
+  done
+  cd "$ROOT"
+  if git rev-parse --git-dir &>/dev/null; then
+    git ls-files -z --cached --others --exclude-standard -- "${paths[@]}"
+  else
+    find "${paths[@]:-.}" -type f -print0
+  fi
+}
+
+# Sorts the source files under the given paths into CC_FILES, BAZEL_FILES, PYTHON_FILES and
+# SHELL_FILES, and changes to the root.
+classify_files() {
+  local file files
+  mapfile -d '' files < <(source_files "$@")
+  wait $!
+  cd "$ROOT"
+  CC_FILES=() BAZEL_FILES=() PYTHON_FILES=() SHELL_FILES=()
+  for file in "${files[@]#./}"; do
+    [[ -f $file ]] || continue
+    case $file in
+      *.c | *.cc | *.h) CC_FILES+=("$file") ;;
+      *.bazel | *.bzl | WORKSPACE | */WORKSPACE) BAZEL_FILES+=("$file") ;;
+      *.py) PYTHON_FILES+=("$file") ;;
+      *.sh | dev | .ci/run) SHELL_FILES+=("$file") ;;
+    esac
+  done
+}
