@@ -1,0 +1,55 @@
+// Reads a model's interface from the C++ source that its package carries.
+#pragma once
+
+#include <aoti/dtype.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "schemas/signature.h"
+
+namespace aoti::schemas {
+
+// Numbered as PyTorch's ConstantType is.
+enum class WeightKind : uint8_t { kUnknown, kParameter, kBuffer, kTensorConstant, kFolded };
+
+struct WeightSpec {
+  std::string name;            // "l_weight"
+  std::string original_fqn;    // "l.weight"
+  std::optional<DType> dtype;  // Empty for one that DType lacks.
+  std::vector<int64_t> shape;
+  std::vector<int64_t> strides;
+  int64_t offset = 0;  // Into its storage, in elements.
+  uint64_t bytes = 0;  // Of its storage, with any padding.
+  WeightKind kind = WeightKind::kUnknown;
+  bool from_folded = false;
+  std::string layout = "strided";  // Or "_mkldnn".
+};
+
+// What the model's constructor states, and the signature.
+struct WrapperSource {
+  std::vector<std::string> argument_names;  // One for each input: "arg6_1".
+  size_t output_count = 0;
+  std::string in_spec;  // Pytree JSON; see call_spec.h.
+  std::string out_spec;
+  std::vector<WeightSpec> weights;
+  // False if the weights are in a blob, or left out of the package.
+  bool weights_included = true;
+  // Its inputs are already named by InputNames.
+  Signature signature;
+};
+
+struct ParsedWrapperSource {
+  std::optional<WrapperSource> source;
+  std::string reason;  // Why there is none: "check_input_2 is missing".
+};
+
+// Takes time linear in `text`. Whatever it does not recognise gives a reason;
+// it neither throws for that nor guesses.
+ParsedWrapperSource ParseWrapperSource(std::string_view text);
+
+}  // namespace aoti::schemas
