@@ -50,7 +50,20 @@ create_env() {
   rm -rf "$prefix"
   "$installer" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
     --file "$spec" || die "$installer could not install the packages in $spec"
+  keep_licenses "$prefix"
   touch "$prefix/.complete"
+}
+
+# Installers leave licence texts behind in their package cache, which users may clean.
+keep_licenses() {
+  local record package
+  mkdir -p "$1/licenses"
+  for record in "$1"/conda-meta/*.json; do
+    package=$(sed -n 's/.*"extracted_package_dir": *"\([^"]*\)".*/\1/p' "$record")
+    if [[ -d $package/info/licenses ]]; then
+      cp -RT "$package/info/licenses" "$1/licenses/$(basename "${record%-*-*}")"
+    fi
+  done
 }
 
 # Prints the source files, NUL-separated and relative to the root: those under the given paths, or

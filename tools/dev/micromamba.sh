@@ -1,6 +1,6 @@
 # Finds a conda package installer, or fetches one. Sourced by common.sh.
 
-MICROMAMBA_RELEASE=2.3.3-0
+MICROMAMBA_RELEASE=2.9.0-0
 MICROMAMBA_RELEASES=https://github.com/mamba-org/micromamba-releases/releases/download
 
 # Prints the path of micromamba, mamba or conda.

@@ -1,0 +1,31 @@
+# ./dev test [--all] [--BAZEL_OPTION=VALUE]... [TARGETS]: runs the tests and counts their cases.
+source "$(dirname "$0")/common.sh"
+
+all=() options=() targets=()
+for argument in "$@"; do
+  case $argument in
+    --all) all=(--all) ;;
+    -*) options+=("$argument") ;;
+    *) targets+=("$argument") ;;
+  esac
+done
+((${#targets[@]})) || targets=(//...)
+if ((${#all[@]})); then
+  export AOTI_TEST_ALL=1
+else
+  options=(--test_tag_filters=-slow "${options[@]}")
+fi
+
+# PyTorch is installed only if one of the tests reads fixtures. A query that fails is left for the
+# test run to report.
+readers=$("$ROOT/dev" bazel query --keep_going --noshow_progress --ui_event_filters=-info,-error \
+  "attr(tags, '\bfixtures\b', tests(set(${targets[*]})))" || true)
+if [[ -n $readers ]]; then "$ROOT/dev" fixtures "${all[@]}"; fi
+
+events=$(mktemp)
+trap 'rm -f "$events"' EXIT
+status=0
+"$ROOT/dev" bazel test --keep_going --build_event_json_file="$events" "${options[@]}" \
+  -- "${targets[@]}" || status=$?
+bash "$ROOT/tools/dev/count_tests.sh" "$events" "$status"
+exit "$status"
