@@ -1,0 +1,115 @@
+#include "aoti_shim/onednn/client.h"
+
+#include <cstddef>
+#include <memory>
+
+#include "aoti_shim/core/copy.h"
+#include "aoti_shim/core/function_ref.h"
+#include "aoti_shim/core/kernel_library.h"
+#include "schemas/fail.h"
+
+namespace aoti::shim::onednn {
+namespace {
+
+using KernelPtr = std::shared_ptr<const Kernel>;
+
+Library* OpenLibrary() {
+  constexpr const char* kFile = "libaoti_onednn.so";
+  const auto entry = reinterpret_cast<decltype(&aoti_onednn_library)>(
+      FindKernelSymbol(kFile, "aoti_onednn_library"));
+  Library* library = entry != nullptr ? entry(kInterfaceVersion) : nullptr;
+  if (library == nullptr) {
+    Fail(ErrorCode::kUnsupported, kFile, " does not offer interface version ", kInterfaceVersion,
+         "; install it from the same build as the runtime");
+  }
+  return library;
+}
+
+Tensor Dense(const Tensor& tensor) {
+  return !tensor.defined() || tensor.is_dense() ? tensor : Clone(tensor);
+}
+
+Operand ToOperand(const Tensor& tensor) {
+  return {tensor.dtype(), tensor.sizes(), tensor.strides()};
+}
+
+Problem ToProblem(const Tensor& output, const Tensor& input, const Tensor& weight,
+                  const Tensor& bias) {
+  return {ToOperand(input), ToOperand(weight), ToOperand(bias), ToOperand(output),
+          weight.is_constant()};
+}
+
+// Tells apart the views of one storage.
+Dims ViewKey(const Tensor& view) {
+  Dims key = {static_cast<int64_t>(view.dtype()), view.offset()};
+  for (const int64_t size : view.sizes()) key.push_back(size);
+  for (const int64_t stride : view.strides()) key.push_back(stride);
+  return key;
+}
+
+// The packing that a weight was first given. Later shapes ask for the same one,
+// so that they share its packed copy.
+struct FirstPacking {
+  Packing packing;
+};
+
+struct PackedWeight {
+  Tensor bytes;
+};
+
+void Run(const Tensor& output, const Tensor& strided_input, const Tensor& strided_weight,
+         const Tensor& strided_bias, FunctionRef<KernelPtr(const Problem&)> find_kernel) {
+  const Tensor input = Dense(strided_input);
+  const Tensor weight = Dense(strided_weight);
+  const Tensor bias = Dense(strided_bias);
+  Problem problem = ToProblem(output, input, weight, bias);
+
+  Dims key;
+  if (problem.prepacked) {
+    key = ViewKey(weight);
+    const auto choose = [&] { return FirstPacking{find_kernel(problem)->packing()}; };
+    problem.preferred_packing = weight.storage().Derived<FirstPacking>(key, choose).packing;
+  }
+  const KernelPtr kernel = find_kernel(problem);
+  const Scratch<std::byte> scratch(kernel->scratch_bytes());
+
+  const void* weight_data = weight.data();
+  if (kernel->packing() != kNoPacking) {
+    const auto pack = [&] {
+      PackedWeight packed{Tensor::Empty(DType::kUInt8, {kernel->packed_bytes()})};
+      kernel->Pack(weight.data(), packed.bytes.data(), scratch.data());
+      return packed;
+    };
+    key.push_back(kernel->packing());
+    weight_data = weight.storage().Derived<PackedWeight>(key, pack).bytes.data();
+  }
+  kernel->Run({input.data(), weight_data, bias.defined() ? bias.data() : nullptr, output.data(),
+               scratch.data()});
+}
+
+}  // namespace
+
+Library& LoadLibrary() {
+  static Library* const library = OpenLibrary();
+  return *library;
+}
+
+void Convolve(const Tensor& output, const Tensor& input, const Tensor& weight, const Tensor& bias,
+              const Window& window) {
+  Run(output, input, weight, bias,
+      [&](const Problem& problem) { return LoadLibrary().Convolution(problem, window); });
+}
+
+std::string DescribeConvolution(const Tensor& output, const Tensor& input, const Tensor& weight,
+                                const Tensor& bias, const Window& window) {
+  const KernelPtr kernel = LoadLibrary().Convolution(
+      ToProblem(output, Dense(input), Dense(weight), Dense(bias)), window);
+  return std::string(kernel->description());
+}
+
+void Matmul(const Tensor& output, const Tensor& input, const Tensor& weight, const Tensor& bias) {
+  Run(output, input, weight, bias,
+      [](const Problem& problem) { return LoadLibrary().Matmul(problem); });
+}
+
+}  // namespace aoti::shim::onednn

@@ -1,0 +1,13 @@
+// Compiles the kernels that Library hands out. These throw dnnl::error too.
+#pragma once
+
+#include <memory>
+
+#include "aoti_shim/onednn/interface.h"
+
+namespace aoti::shim::onednn {
+
+std::shared_ptr<const Kernel> MakeConvolution(const Problem& problem, const Window& window);
+std::shared_ptr<const Kernel> MakeMatmul(const Problem& problem);
+
+}  // namespace aoti::shim::onednn

@@ -1,0 +1,44 @@
+// The entry point of libaoti_onednn.so.
+#include <omp.h>
+#include <oneapi/dnnl/dnnl.h>
+
+#include <cstddef>
+#include <memory>
+
+#include "aoti_shim/onednn/interface.h"
+#include "aoti_shim/onednn/kernel_cache.h"
+#include "aoti_shim/onednn/kernels.h"
+
+namespace aoti::shim::onednn {
+namespace {
+
+class CachingLibrary final : public Library {
+ public:
+  // oneDNN would report its errors on standard output.
+  CachingLibrary() { dnnl_set_verbose(0); }
+
+  std::shared_ptr<const Kernel> Convolution(const Problem& problem, const Window& window) override {
+    return cache_.FindOrMake({problem, window, omp_get_max_threads()},
+                             [&] { return MakeConvolution(problem, window); });
+  }
+
+  std::shared_ptr<const Kernel> Matmul(const Problem& problem) override {
+    return cache_.FindOrMake({problem, omp_get_max_threads()}, [&] { return MakeMatmul(problem); });
+  }
+
+ private:
+  // Enough for the distinct layers of several large models.
+  static constexpr size_t kCachedKernels = 1024;
+
+  KernelCache cache_{kCachedKernels};
+};
+
+}  // namespace
+}  // namespace aoti::shim::onednn
+
+aoti::shim::onednn::Library* aoti_onednn_library(int32_t version) {
+  if (version != aoti::shim::onednn::kInterfaceVersion) return nullptr;
+  // Never destroyed: another thread may be running a model at exit.
+  static auto* const library = new aoti::shim::onednn::CachingLibrary;
+  return library;
+}
