@@ -1,0 +1,28 @@
+# ./dev demo: compiles a model with PyTorch, then runs it without PyTorch and checks the answer.
+source "$(dirname "$0")/common.sh"
+
+(($# == 0)) || usage_error "demo takes no arguments"
+folder=$CACHE/demo
+
+say "[1/3] building aoti (a few minutes the first time)"
+"$ROOT/dev" bazel build //:install_tree
+aoti=$ROOT/bazel-bin/install_tree/bin/aoti
+
+say "[2/3] compiling examples/compile_model.py with PyTorch $DEFAULT_TORCH (about a minute)"
+"$ROOT/dev" python -W ignore::FutureWarning "$ROOT/examples/compile_model.py" "$folder"
+
+say "[3/3] running it with aoti, and comparing with eager PyTorch's answer"
+command=("$aoti" run "$folder/model.pt2" -i "$folder/inputs.safetensors"
+  --expect "$folder/eager.safetensors")
+echo "\$ ${command[*]}"
+# The dynamic linker logs every library that it starts, those opened later included.
+rm -f "$folder"/linker.*
+env -i LD_DEBUG=libs LD_DEBUG_OUTPUT="$folder/linker" "${command[@]}" ||
+  die "the run failed, or its answer is not eager PyTorch's"
+libraries=$(sed -n 's|.*calling init: .*/\(lib[^/]*\)$|\1|p' "$folder"/linker.* | sort -u | xargs)
+say "libraries in that process: $libraries"
+[[ ! $libraries =~ lib(torch|c10|python) ]] || die "the process loaded PyTorch"
+
+say "aoti matches eager PyTorch, with no libtorch and no Python. To explore:"
+echo "  $aoti inspect $folder/model.pt2"
+echo "  $aoti bench $folder/model.pt2 -i $folder/inputs.safetensors"
