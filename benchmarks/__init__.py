@@ -1,0 +1,1 @@
+"""Measures aoti beside other runtimes. See README.md."""
