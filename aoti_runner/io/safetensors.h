@@ -1,0 +1,20 @@
+// The safetensors format: a length, a JSON table of tensors, then their bytes.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "aoti_runner/io/named_tensor.h"
+
+namespace aoti::io {
+
+bool LooksLikeSafetensors(std::string_view bytes);
+
+// In the order of their bytes in the file. Metadata is skipped.
+std::vector<NamedTensor> DecodeSafetensors(std::string_view bytes);
+
+std::string EncodeSafetensors(std::span<const NamedView> tensors);
+
+}  // namespace aoti::io
