@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -57,10 +58,13 @@ class Package {
  private:
   struct Model {
     std::string name;
-    std::vector<Member> files;  // Those directly in the model's folder.
+    std::vector<Member> files;           // Those directly in the model's folder.
+    std::optional<Member> bare_library;  // Set if it was opened by itself.
   };
 
   Package(std::vector<Member> entries, std::vector<Model> models);
+  static Package FromBytes(const std::string& name, const std::shared_ptr<const ByteSource>& bytes,
+                           std::vector<Member> companions);
   static Package FromEntries(std::vector<Member> entries);
 
   std::vector<Member> entries_;

@@ -26,6 +26,8 @@ struct DimSpec {
   // A constant for a fixed size. Empty for a dynamic size of which only the
   // bounds are known.
   std::optional<SizeExpr> size;
+  // If `size` is empty and this is not, the size equals one of these.
+  std::vector<SizeExpr> one_of;
   // In elements. Empty where the layout's dense value is meant.
   std::optional<SizeExpr> stride;
 
@@ -58,7 +60,7 @@ class Signature {
   Signature() = default;
 
   // Symbols are numbered from 0, and each must occur in some size of the form
-  // a*s + b, from which Check learns its value. Throws kBadFormat otherwise, or
+  // a*s + b with a > 0, from which Check learns its value. Throws kBadFormat otherwise, or
   // beyond kMaxRank or kMaxSymbols.
   explicit Signature(std::vector<InputSpec> inputs);
 
@@ -92,9 +94,13 @@ class Signature {
     uint8_t inner = 0;     // Entry k of an input: its k-th innermost dimension.
   };
 
-  bool Bind(const Binding& binding, std::span<const InputShape> given, int64_t& value) const;
+  void BindSymbols();
+  std::vector<int64_t> ExampleSymbols() const;
+  static bool Bind(const Binding& binding, std::span<const InputShape> given, int64_t& value);
   bool Matches(std::span<const InputShape> given, std::span<int64_t> symbols) const;
   std::string Explain(std::span<const InputShape> given) const;
+  std::string Disagreement(size_t input, size_t dim, std::span<const InputShape> given,
+                           std::span<const int64_t> symbols) const;
   std::string Label(size_t input) const;
 
   std::vector<InputSpec> inputs_;

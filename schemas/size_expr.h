@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace aoti::schemas {
@@ -45,6 +46,9 @@ class SizeExpr {
 
   std::optional<int64_t> AsConstant() const;
   std::optional<Linear> AsLinear() const;
+
+  // Where this is (x + b) / a, taken as exact: x as a function of the result.
+  std::optional<Linear> Invert() const;
 
   // In order of appearance, with repeats.
   std::vector<size_t> Symbols() const;

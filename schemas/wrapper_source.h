@@ -46,6 +46,8 @@ struct WrapperSource {
 struct ParsedWrapperSource {
   std::optional<WrapperSource> source;
   std::string reason;  // Why there is none: "check_input_2 is missing".
+  // Set in place of `source` if only the signature is unknown, and so empty.
+  std::optional<WrapperSource> without_signature;
 };
 
 // Takes time linear in `text`. Whatever it does not recognise gives a reason;

@@ -1,0 +1,151 @@
+#include "schemas/call_spec.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <unordered_map>
+#include <utility>
+
+#include "schemas/fail.h"
+#include "schemas/source_text.h"
+
+namespace aoti::schemas {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr size_t kMaxSpecBytes = size_t{16} << 20;
+constexpr size_t kMaxLeaves = size_t{1} << 16;
+constexpr size_t kMaxPathBytes = 1024;  // Also limits nesting, to half of it.
+
+// Discarded if malformed. Neither parsing nor destruction recurses.
+Json Parse(std::string_view text) { return Json::parse(text, nullptr, /*allow_exceptions=*/false); }
+
+// Null if `node` is not an object or lacks the field.
+const Json& Field(const Json& node, const char* key) {
+  static const Json kNull;
+  const auto found = node.find(key);
+  return found != node.end() ? *found : kNull;
+}
+
+// The keys of a node's `count` children; none if they are only numbered.
+std::vector<std::string> ChildKeys(const Json& node, size_t count) {
+  const Json& context = Field(node, "context");
+  // Most types dump their context as JSON within a string.
+  const Json parsed = context.is_string() ? Parse(context.get_ref<const std::string&>()) : Json();
+  const Json* list = context.is_string() ? &parsed : &context;
+  if (list->is_object()) list = &Field(*list, "dict_context");  // A defaultdict.
+  if (!list->is_array() || list->empty()) return {};
+  if (list->front().is_array()) list = &list->front();  // A dataclass: present, then absent.
+  if (list->size() != count) return {};
+
+  std::vector<std::string> keys;
+  for (const Json& key : *list) {
+    if (key.is_string()) {
+      keys.push_back(key.get<std::string>());
+    } else if (key.is_number_integer()) {
+      keys.push_back(Concat(key.get<int64_t>()));
+    } else {
+      return {};
+    }
+  }
+  return keys;
+}
+
+// Appends a path for each leaf, empty for one that no key leads to.
+bool Flatten(const Json& node, const std::string& path, bool keyed,
+             std::vector<std::string>& leaves) {
+  const Json& children = Field(node, "children_spec");
+  if (!children.is_array() || path.size() > kMaxPathBytes) return false;
+  if (Field(node, "type").is_null()) {
+    leaves.push_back(keyed ? path.substr(1) : std::string());
+    return leaves.size() <= kMaxLeaves;
+  }
+  const std::vector<std::string> keys = ChildKeys(node, children.size());
+  for (size_t i = 0; i < children.size(); ++i) {
+    const std::string child = Concat(path, '.', keys.empty() ? Concat(i) : keys[i]);
+    if (!Flatten(children[i], child, keyed || !keys.empty(), leaves)) return false;
+  }
+  return true;
+}
+
+// A spec is [version, tree]. The result is null if it is not.
+Json ParseTree(std::string_view spec) {
+  Json json = spec.size() <= kMaxSpecBytes ? Parse(spec) : Json();
+  return json.is_array() && json.size() == 2 ? std::move(json[1]) : Json();
+}
+
+// The tree is the pair (args, kwargs).
+std::vector<std::string> InputLeaves(std::string_view in_spec) {
+  const Json tree = ParseTree(in_spec);
+  const Json& halves = Field(tree, "children_spec");
+  std::vector<std::string> leaves;
+  if (!halves.is_array() || halves.size() != 2 || !Flatten(halves[0], "", false, leaves)) return {};
+  std::ranges::fill(leaves, std::string());
+  if (!Flatten(halves[1], "", false, leaves)) return {};
+  return leaves;
+}
+
+// The N of each "argN_1"; none unless all have that form and rise.
+std::vector<int64_t> ArgumentNumbers(std::span<const std::string> names) {
+  std::vector<int64_t> numbers;
+  for (std::string_view name : names) {
+    const int64_t number = Consume(name, "arg") ? TakeInteger(name).value_or(-1) : -1;
+    if (name != "_1" || number <= (numbers.empty() ? -1 : numbers.back())) return {};
+    numbers.push_back(number);
+  }
+  return numbers;
+}
+
+// Leaf k is argument `first + k`. Only where one value of `first` fits is the
+// mapping certain.
+std::vector<std::string> KeepTensors(const std::vector<std::string>& leaves,
+                                     const std::vector<int64_t>& numbers, size_t min_weights) {
+  if (numbers.empty()) return {};
+  const int64_t first = std::max(static_cast<int64_t>(min_weights),
+                                 numbers.back() - (static_cast<int64_t>(leaves.size()) - 1));
+  if (first != numbers.front()) return {};
+  std::vector<std::string> kept;
+  kept.reserve(numbers.size());
+  for (const int64_t number : numbers) kept.push_back(leaves[static_cast<size_t>(number - first)]);
+  return kept;
+}
+
+// Gives "<prefix>N" to each name that is empty, repeated, or another's number.
+std::vector<std::string> Complete(std::vector<std::string> names, size_t count,
+                                  std::string_view prefix) {
+  names.resize(count);
+  std::unordered_map<std::string, size_t> uses;
+  for (size_t i = 0; i < count; ++i) {
+    ++uses[names[i]];
+    ++uses[Concat(prefix, i)];
+  }
+  for (size_t i = 0; i < count; ++i) {
+    if (names[i].empty() || uses[names[i]] > 1) names[i] = Concat(prefix, i);
+  }
+  return names;
+}
+
+}  // namespace
+
+std::vector<std::string> InputNames(std::string_view in_spec, size_t count,
+                                    std::span<const std::string> argument_names,
+                                    size_t min_weights) {
+  std::vector<std::string> leaves = InputLeaves(in_spec);
+  if (leaves.size() > count && argument_names.size() == count) {
+    leaves = KeepTensors(leaves, ArgumentNumbers(argument_names), min_weights);
+  }
+  if (leaves.size() != count) leaves.clear();
+  return Complete(std::move(leaves), count, "input");
+}
+
+std::vector<std::string> OutputNames(std::string_view out_spec, size_t count) {
+  std::vector<std::string> leaves;
+  if (!Flatten(ParseTree(out_spec), "", false, leaves) || leaves.size() > count) leaves.clear();
+  // The outputs that the spec lacks are mutated parameters, and they come first.
+  leaves.insert(leaves.begin(), count - leaves.size(), std::string());
+  return Complete(std::move(leaves), count, "output");
+}
+
+}  // namespace aoti::schemas

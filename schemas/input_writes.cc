@@ -1,0 +1,223 @@
+#include "schemas/input_writes.h"
+
+#include <algorithm>
+#include <array>
+#include <bitset>
+#include <cstddef>
+#include <unordered_map>
+
+#include "schemas/source_text.h"
+
+namespace aoti::schemas {
+namespace {
+
+// How far from a name its context is examined, which keeps the scan linear.
+constexpr size_t kContextBytes = 1024;
+
+// Functions whose result is their first argument, or a view of it.
+constexpr auto kWrappers = std::to_array<std::string_view>({
+    "reinterpret_tensor_wrapper(",
+    "wrap_with_raii_handle_if_needed(",
+    "RAIIAtenTensorHandle(",
+    "&temporary_reference(",
+    "std::move(",
+});
+
+constexpr auto kReadingMethods = std::to_array<std::string_view>({
+    ".reset()",
+    ".sizes()",
+    ".strides()",
+    ".size(",
+    ".stride(",
+});
+
+// Functions that read every tensor they are given and return no view of one.
+// A name alone cannot tell that: reshape aliases, and batch norm mutates.
+constexpr auto kReaders = std::to_array<std::string_view>({
+    "assert_size_stride",
+    "aoti_torch_clone",
+    "aoti_torch_clone_preserve_strides",
+    "aoti_torch_get_dtype",
+    "aoti_torch_get_size",
+    "aoti_torch_get_sizes",
+    "aoti_torch_get_storage_offset",
+    "aoti_torch_get_stride",
+    "aoti_torch_get_strides",
+    "aoti_torch_cpu__adaptive_avg_pool2d",
+    "aoti_torch_cpu__cdist_forward",
+    "aoti_torch_cpu__embedding_bag",
+    "aoti_torch_cpu__embedding_bag_forward_only",
+    "aoti_torch_cpu__linear_pointwise",
+    "aoti_torch_cpu__linear_pointwise_binary",
+    "aoti_torch_cpu__mkl_linear",
+    "aoti_torch_cpu__scaled_dot_product_flash_attention_for_cpu",
+    "aoti_torch_cpu_adaptive_max_pool2d",
+    "aoti_torch_cpu_avg_pool2d",
+    "aoti_torch_cpu_convolution",
+    "aoti_torch_cpu_cummax",
+    "aoti_torch_cpu_cummin",
+    "aoti_torch_cpu_cumprod",
+    "aoti_torch_cpu_cumsum",
+    "aoti_torch_cpu_index_Tensor",
+    "aoti_torch_cpu_masked_select",
+    "aoti_torch_cpu_max_pool2d_with_indices",
+    "aoti_torch_cpu_mkldnn__convolution_pointwise",
+    "aoti_torch_cpu_mkldnn__convolution_pointwise_binary",
+    "aoti_torch_cpu_mkldnn__convolution_transpose_pointwise",
+    "aoti_torch_cpu_nonzero",
+    "aoti_torch_cpu_sort",
+    "aoti_torch_cpu_sort_stable",
+    "aoti_torch_cpu_topk",
+});
+
+// The same, except that they write to their first argument.
+constexpr auto kWritersOfFirst = std::to_array<std::string_view>({
+    "aoti_torch_copy_",
+    "aoti_torch_cpu__int_mm_out",
+    "aoti_torch_cpu_addmm_out",
+    "aoti_torch_cpu_baddbmm_out",
+    "aoti_torch_cpu_bmm_out",
+    "aoti_torch_cpu_mm_out",
+});
+
+// The text on either side of an expression, within its line.
+struct Use {
+  std::string_view before;
+  std::string_view after;
+  bool starts_line = false;  // Whether `before` reaches back that far.
+};
+
+std::string_view LastWord(std::string_view text) {
+  size_t start = text.size();
+  while (start > 0 && IsWordChar(text[start - 1])) --start;
+  return text.substr(start);
+}
+
+// Widens `use` to the outermost expression that still denotes the same memory.
+Use Unwrap(Use use) {
+  while (true) {
+    Consume(use.after, ".get()");
+    const auto* wrapper = std::ranges::find_if(
+        kWrappers, [&](std::string_view name) { return use.before.ends_with(name); });
+    if (wrapper == kWrappers.end()) return use;
+    size_t end = 0;
+    for (int depth = 1; depth > 0; ++end) {
+      if (end == use.after.size()) return {};
+      if (use.after[end] == '(') ++depth;
+      if (use.after[end] == ')') --depth;
+    }
+    use.before.remove_suffix(wrapper->size());
+    use.after.remove_prefix(end);
+  }
+}
+
+// "(const float*)(" + name + ".data_ptr())"
+bool IsConstKernelArgument(Use use) {
+  if (!use.after.starts_with(".data_ptr())") || !use.before.ends_with("*)(")) return false;
+  use.before.remove_suffix(3);
+  const size_t cast = use.before.rfind('(');
+  return cast != std::string_view::npos && use.before.substr(cast).starts_with("(const ");
+}
+
+bool IsReadOperand(const Use& use) {
+  if (!use.after.starts_with(',') && !use.after.starts_with(')')) return false;
+  int depth = 0;
+  bool first = true;
+  for (size_t i = use.before.size(); i-- > 0;) {
+    const char c = use.before[i];
+    if (c == ')' || c == '}') ++depth;
+    if (c == ',' && depth == 0) first = false;
+    if ((c != '(' && c != '{') || depth-- > 0) continue;
+    const std::string_view function = LastWord(use.before.substr(0, i));
+    return function.starts_with("aoti_torch_item_") || std::ranges::count(kReaders, function) > 0 ||
+           (!first && std::ranges::count(kWritersOfFirst, function) > 0);
+  }
+  return false;
+}
+
+bool IsReturned(Use use) {
+  Consume(use.after, ".release()");
+  return use.starts_line && Consume(use.before, "output_handles[") && TakeInteger(use.before) &&
+         use.before == "] = " && use.after.starts_with(';');
+}
+
+bool IsRead(const Use& use) {
+  return std::ranges::any_of(kReadingMethods,
+                             [&](std::string_view name) { return use.after.starts_with(name); }) ||
+         IsConstKernelArgument(use) || IsReturned(use) || IsReadOperand(use);
+}
+
+// The "alias" of "auto alias = <use>;", or nothing.
+std::string_view DefinedAlias(Use use) {
+  if (!use.starts_line || !Consume(use.before, "auto ") || !use.after.starts_with(';')) return {};
+  const std::string_view alias = TakeWord(use.before);
+  return use.before == " = " ? alias : std::string_view();
+}
+
+class WriteFinder {
+ public:
+  explicit WriteFinder(std::span<const std::string> argument_names)
+      : unpacked_(argument_names.size()), written_(argument_names.size()) {
+    for (size_t i = 0; i < argument_names.size(); ++i) Track(argument_names[i], i);
+  }
+
+  void ReadLine(std::string_view line) {
+    for (size_t end = 0; end < line.size(); ++end) {
+      const size_t start = end;
+      while (end < line.size() && IsWordChar(line[end])) ++end;
+      if (end == start || !initials_[static_cast<unsigned char>(line[start])]) continue;
+      const auto found = input_of_.find(line.substr(start, end - start));
+      if (found == input_of_.end()) continue;
+      const size_t back = std::min(start, kContextBytes);
+      ReadUse(found->second, {.before = line.substr(start - back, back),
+                              .after = line.substr(end, kContextBytes),
+                              .starts_line = back == start});
+    }
+  }
+
+  std::vector<bool> Result() const {
+    std::vector<bool> result(written_.size());
+    for (size_t i = 0; i < result.size(); ++i) result[i] = written_[i] || !unpacked_[i];
+    return result;
+  }
+
+ private:
+  void Track(std::string_view name, size_t input) {
+    if (name.empty()) return;
+    initials_[static_cast<unsigned char>(name.front())] = true;
+    const size_t owner = input_of_.try_emplace(name, input).first->second;
+    if (owner != input) written_[owner] = written_[input] = true;  // Scopes are not followed.
+  }
+
+  void ReadUse(size_t input, const Use& name) {
+    if (written_[input]) return;
+    if (name.before == "auto " && name.after.starts_with(" = std::move(inputs[")) {
+      unpacked_[input] = true;
+      return;
+    }
+    const Use use = Unwrap(name);
+    if (const std::string_view alias = DefinedAlias(use); !alias.empty()) {
+      Track(alias, input);
+    } else if (!IsRead(use)) {
+      written_[input] = true;
+    }
+  }
+
+  std::unordered_map<std::string_view, size_t> input_of_;  // By argument or alias.
+  std::bitset<256> initials_;                              // Of those names, to spare most lookups.
+  std::vector<bool> unpacked_;
+  std::vector<bool> written_;
+};
+
+}  // namespace
+
+std::vector<bool> FindWrittenInputs(std::string_view run_impl,
+                                    std::span<const std::string> argument_names) {
+  WriteFinder finder(argument_names);
+  for (std::string_view line = TakeLine(run_impl); !line.empty(); line = TakeLine(run_impl)) {
+    if (!line.starts_with("//")) finder.ReadLine(line);
+  }
+  return finder.Result();
+}
+
+}  // namespace aoti::schemas

@@ -1,0 +1,16 @@
+// Finds the inputs that a model provably leaves alone.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace aoti::schemas {
+
+// For each argument, false only if every use that `run_impl` makes of it, or of
+// an alias or view of it, is a known kind of read.
+std::vector<bool> FindWrittenInputs(std::string_view run_impl,
+                                    std::span<const std::string> argument_names);
+
+}  // namespace aoti::schemas

@@ -1,0 +1,45 @@
+#include "schemas/input_writes.h"
+
+#include <gtest/gtest.h>
+
+#include <array>
+
+namespace aoti::schemas {
+namespace {
+
+bool Written(const std::string& body) {
+  return FindWrittenInputs("auto x = std::move(inputs[0]);\n" + body,
+                           std::array<std::string, 1>{"x"})[0];
+}
+
+TEST(InputWritesTest, KnowsReads) {
+  for (const char* body : {
+           "",
+           "// (float*)(x.data_ptr())",
+           "auto x_size = x.sizes();\nx.reset();",
+           "kernel((const float*)(x.data_ptr()), (float*)(xy.data_ptr()));",
+           "CHECK(aoti_torch_cpu_mm_out(buf0, reinterpret_tensor_wrapper(x, 2, a, b, 0L), w));",
+           "auto y = std::move(x);\nkernel((const at::Half*)(y.data_ptr()));",
+           "output_handles[4] = x.release();",
+       }) {
+    EXPECT_FALSE(Written(body)) << body;
+  }
+}
+
+TEST(InputWritesTest, AnythingElseMayWrite) {
+  for (const char* body : {
+           "kernel((const float*)(x.data_ptr()), (float*)(x.data_ptr()));",
+           "CHECK(aoti_torch_cpu_mm_out(reinterpret_tensor_wrapper(x, 2, a, b, 0L), p, q));",
+           "CHECK(aoti_torch_copy_(x, buf0, 0));",
+           "CHECK(aoti_torch_cpu_reshape(x, sizes, 2, &buf0_handle));",
+           "auto y = reinterpret_tensor_wrapper(x, 1, a, b, 0L);\nk((float*)(y.data_ptr()));",
+           "proxy_call(std::array<AtenTensorHandle, 2>{x, buf0}.data());",
+           "subgraph_input = std::move(x);",
+       }) {
+    EXPECT_TRUE(Written(body)) << body;
+  }
+  EXPECT_TRUE(FindWrittenInputs("use(inputs[0]);", std::array<std::string, 1>{"x"})[0]);
+}
+
+}  // namespace
+}  // namespace aoti::schemas

@@ -1,0 +1,295 @@
+#include "schemas/package.h"
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <map>
+#include <nlohmann/json.hpp>
+#include <system_error>
+#include <utility>
+
+#include "schemas/byte_source.h"
+#include "schemas/fail.h"
+#include "schemas/wrong_file.h"
+#include "schemas/zip.h"
+
+namespace aoti::schemas {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kDefaultModel = "model";
+constexpr std::string_view kModelsFolder = "aotinductor";
+constexpr std::string_view kLibrarySuffix = ".so";
+// What follows the library's stem in the name of each companion file.
+constexpr std::string_view kSourceSuffix = ".cpp";
+constexpr std::string_view kNodesSuffix = ".json";
+constexpr std::string_view kMetadataSuffix = "_metadata.json";
+constexpr std::string_view kBlobSuffix = "_weights.blob";
+// The kernels' source has a stem of its own.
+constexpr std::string_view kKernelSuffix = ".kernel.cpp";
+
+constexpr uint64_t kMaxMetadataBytes = uint64_t{16} << 20;
+constexpr size_t kMaxFolderEntries = 100'000;
+
+// Splits at the last separator. Some Windows tools write backslashes in a zip.
+std::pair<std::string_view, std::string_view> SplitPath(std::string_view path) {
+  const size_t slash = path.find_last_of("/\\");
+  if (slash == std::string_view::npos) return {{}, path};
+  return {path.substr(0, slash), path.substr(slash + 1)};
+}
+
+std::string_view BaseName(std::string_view path) { return SplitPath(path).second; }
+
+std::string_view Stem(std::string_view library) {
+  if (library.ends_with(kLibrarySuffix)) library.remove_suffix(kLibrarySuffix.size());
+  return library;
+}
+
+// macOS keeps each file's attributes in a "._" twin.
+bool IsAttributeFile(std::string_view path) { return BaseName(path).starts_with("._"); }
+
+bool IsLibraryName(const Member& file) { return file.name().ends_with(kLibrarySuffix); }
+
+bool LooksLikeElf(const ByteSource& bytes) {
+  std::array<char, 4> magic{};
+  if (bytes.size() < magic.size()) return false;
+  bytes.Read(0, std::as_writable_bytes(std::span(magic)));
+  return magic == std::array{'\x7f', 'E', 'L', 'F'};
+}
+
+bool IsFolder(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_directory(path, ignored);
+}
+
+bool IsFile(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored);
+}
+
+std::vector<fs::path> List(const fs::path& folder, std::error_code& error) {
+  std::vector<fs::path> paths;
+  for (fs::directory_iterator it(folder, error); !error && it != fs::directory_iterator();
+       it.increment(error)) {
+    if (paths.size() == kMaxFolderEntries) {
+      Fail(ErrorCode::kBadFormat, folder.native(), ": expected a folder of at most ",
+           kMaxFolderEntries, " entries");
+    }
+    paths.push_back(it->path());
+  }
+  std::ranges::sort(paths);
+  return paths;
+}
+
+std::vector<fs::path> List(const fs::path& folder) {
+  std::error_code error;
+  std::vector<fs::path> paths = List(folder, error);
+  if (error) Fail(ErrorCode::kSystem, "cannot list ", folder.native(), ": ", error.message());
+  return paths;
+}
+
+// `root` may be a model's folder, any folder between that and the package's
+// root, or the one in which the package was unpacked.
+std::vector<fs::path> FindModelFolders(const fs::path& root) {
+  std::vector<fs::path> parents;
+  const fs::path below_package = fs::path("data") / kModelsFolder;
+  for (const fs::path& path : {root / below_package, root / kModelsFolder}) {
+    if (IsFolder(path)) parents.push_back(path);
+  }
+  if (root.filename() == kModelsFolder) parents.push_back(root);
+  if (parents.empty()) {
+    for (const fs::path& child : List(root)) {
+      if (child.extension() == kLibrarySuffix) return {root};
+      if (IsFolder(child / below_package)) parents.push_back(child / below_package);
+    }
+  }
+  std::vector<fs::path> folders;
+  for (const fs::path& parent : parents) {
+    for (const fs::path& child : List(parent)) {
+      if (IsFolder(child)) folders.push_back(child);
+    }
+  }
+  return folders;
+}
+
+// Only those that Select can use, as each holds a descriptor.
+std::vector<Member> OpenModelFiles(const fs::path& folder) {
+  std::vector<Member> files;
+  for (const fs::path& path : List(folder)) {
+    const std::string& name = path.native();
+    const bool wanted = name.ends_with(kLibrarySuffix) || name.ends_with(kSourceSuffix) ||
+                        name.ends_with(kNodesSuffix) || name.ends_with(kBlobSuffix);
+    if (wanted && !IsAttributeFile(name) && IsFile(path)) files.emplace_back(name, OpenFile(name));
+  }
+  return files;
+}
+
+// The names in a folder that holds no model, for ExplainWrongEntries.
+std::vector<Member> NamesOnly(const fs::path& root) {
+  std::vector<Member> names;
+  for (const fs::path& folder : {root, root / "models"}) {
+    std::error_code ignored;
+    for (const fs::path& path : List(folder, ignored)) {
+      if (path.extension() != kSourceSuffix) names.emplace_back(path.native(), ViewMemory({}));
+    }
+  }
+  return names;
+}
+
+std::optional<Member> FindNamed(std::span<const Member> files, std::string_view name) {
+  const auto found = std::ranges::find(files, name, &Member::name);
+  return found != files.end() ? std::optional(*found) : std::nullopt;
+}
+
+// Beside the model's library may lie others, such as its custom operators.
+const Member& PickLibrary(std::string_view model, std::span<const Member> files) {
+  std::vector<const Member*> all;
+  std::vector<const Member*> generated;
+  for (const Member& file : files) {
+    if (!IsLibraryName(file)) continue;
+    all.push_back(&file);
+    if (file.name().ends_with(".wrapper.so") ||
+        FindNamed(files, Concat(Stem(file.name()), kMetadataSuffix))) {
+      generated.push_back(&file);
+    }
+  }
+  if (all.size() == 1) return *all.front();
+  if (generated.size() == 1) return *generated.front();
+  std::vector<std::string_view> names;
+  names.reserve(all.size());
+  for (const Member* file : all) names.push_back(BaseName(file->name()));
+  Fail(ErrorCode::kBadFormat, "expected one library for model \"", model, "\", found ", all.size(),
+       " (", Join(names), "); remove the others, or give the library's own path");
+}
+
+ModelMetadata ReadMetadata(const Member& file) {
+  const auto json = nlohmann::json::parse(file.ReadAll(kMaxMetadataBytes), nullptr,
+                                          /*allow_exceptions=*/false);
+  if (!json.is_object()) {
+    Fail(ErrorCode::kBadFormat, file.name(), ": expected a JSON object; the file is damaged");
+  }
+  const auto field = [&](const char* key) {
+    const auto found = json.find(key);
+    return found != json.end() && found->is_string() ? found->get<std::string>() : std::string();
+  };
+  return {.device = field("AOTI_DEVICE_KEY"),
+          .platform = field("AOTI_PLATFORM"),
+          .machine = field("AOTI_MACHINE"),
+          .cpu_isa = field("AOTI_CPU_ISA"),
+          .compute_capability = field("AOTI_COMPUTE_CAPABILITY")};
+}
+
+}  // namespace
+
+Package::Package(std::vector<Member> entries, std::vector<Model> models)
+    : entries_(std::move(entries)), models_(std::move(models)) {}
+
+Package Package::Open(const std::string& path) {
+  if (IsFolder(path)) {
+    std::error_code error;
+    const fs::path root = fs::canonical(path, error);
+    if (error) Fail(ErrorCode::kSystem, "cannot open ", path, ": ", error.message());
+    std::vector<Member> entries;
+    for (const fs::path& folder : FindModelFolders(root)) {
+      std::ranges::move(OpenModelFiles(folder), std::back_inserter(entries));
+    }
+    if (entries.empty()) Fail(ErrorCode::kBadFormat, ExplainWrongEntries(NamesOnly(root)));
+    return FromEntries(std::move(entries));
+  }
+
+  const std::shared_ptr<const ByteSource> bytes = OpenFile(path);
+  std::vector<Member> companions;
+  if (LooksLikeElf(*bytes)) {
+    for (const std::string_view suffix : {kNodesSuffix, kMetadataSuffix, kBlobSuffix}) {
+      const std::string sibling = Concat(Stem(path), suffix);
+      if (IsFile(sibling)) companions.emplace_back(sibling, OpenFile(sibling));
+    }
+  }
+  return FromBytes(path, bytes, std::move(companions));
+}
+
+Package Package::FromMemory(std::span<const std::byte> bytes) {
+  return FromBytes("the library in memory", ViewMemory(bytes), {});
+}
+
+Package Package::FromBytes(const std::string& name, const std::shared_ptr<const ByteSource>& bytes,
+                           std::vector<Member> companions) {
+  if (LooksLikeZip(*bytes)) return FromEntries(ReadZip(bytes));
+  if (!LooksLikeElf(*bytes)) Fail(ErrorCode::kBadFormat, ExplainWrongFile(*bytes));
+  Model model{.name = std::string(kDefaultModel),
+              .files = std::move(companions),
+              .bare_library = Member(name, bytes)};
+  return {{}, {std::move(model)}};
+}
+
+Package Package::FromEntries(std::vector<Member> entries) {
+  std::map<std::string_view, std::vector<Member>> folders;
+  for (const Member& entry : entries) {
+    if (!IsAttributeFile(entry.name())) folders[SplitPath(entry.name()).first].push_back(entry);
+  }
+  std::erase_if(folders, [](const auto& folder) {
+    return std::ranges::none_of(folder.second, IsLibraryName);
+  });
+  if (folders.empty()) Fail(ErrorCode::kBadFormat, ExplainWrongEntries(entries));
+
+  std::vector<Model> models;
+  for (auto& [folder, files] : folders) {
+    const auto [parent, name] = SplitPath(folder);
+    if (BaseName(parent) == kModelsFolder) {
+      models.push_back({.name = std::string(name), .files = std::move(files), .bare_library = {}});
+    } else if (folders.size() == 1) {  // One model's files, moved out of their package.
+      models.push_back(
+          {.name = std::string(kDefaultModel), .files = std::move(files), .bare_library = {}});
+    }
+  }
+  if (models.empty()) Fail(ErrorCode::kBadFormat, ExplainWrongEntries({}));
+  std::ranges::sort(models, {}, &Model::name);
+  if (const auto twin = std::ranges::adjacent_find(models, {}, &Model::name);
+      twin != models.end()) {
+    Fail(ErrorCode::kBadFormat, "several packages here have a model called \"", twin->name,
+         "\"; give the path of one package");
+  }
+  return {std::move(entries), std::move(models)};
+}
+
+std::vector<std::string> Package::model_names() const {
+  std::vector<std::string> names;
+  names.reserve(models_.size());
+  for (const Model& model : models_) names.push_back(model.name);
+  return names;
+}
+
+ModelFiles Package::Select(std::optional<std::string_view> name) const {
+  const std::string_view wanted =
+      name.value_or(models_.size() == 1 ? std::string_view(models_.front().name) : kDefaultModel);
+  const auto model = std::ranges::find(models_, wanted, &Model::name);
+  if (model == models_.end()) {
+    Fail(ErrorCode::kNotFound,
+         name ? Concat("there is no model called \"", wanted, '"') : "there are several models",
+         "; choose one of: ", Join(model_names()));
+  }
+
+  const std::vector<Member>& files = model->files;
+  const Member& library =
+      model->bare_library ? *model->bare_library : PickLibrary(model->name, files);
+  const auto companion = [&](std::string_view suffix) {
+    return FindNamed(files, Concat(Stem(library.name()), suffix));
+  };
+  const auto kernels = std::ranges::find_if(
+      files, [](const Member& file) { return file.name().ends_with(kKernelSuffix); });
+  const std::optional<Member> metadata = companion(kMetadataSuffix);
+  return {.name = model->name,
+          .library = library,
+          .source = companion(kSourceSuffix),
+          .kernel_source = kernels != files.end() ? std::optional(*kernels) : std::nullopt,
+          .nodes = companion(kNodesSuffix),
+          .weights_blob = companion(kBlobSuffix),
+          .metadata = metadata ? ReadMetadata(*metadata) : ModelMetadata()};
+}
+
+void Package::Verify() const {
+  for (const Member& entry : entries_) entry.Verify();
+}
+
+}  // namespace aoti::schemas
