@@ -1,6 +1,6 @@
 #include "schemas/test_support.h"
 
-#include <miniz.h>
+#include <miniz/miniz.h>
 
 #include "schemas/fail.h"
 

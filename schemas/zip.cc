@@ -1,7 +1,7 @@
 #include "schemas/zip.h"
 
 #include <libdeflate.h>
-#include <miniz.h>
+#include <miniz/miniz.h>
 
 #include <array>
 #include <cstring>
