@@ -1,6 +1,6 @@
 #include "aoti_runner/io/npz.h"
 
-#include <miniz.h>
+#include <miniz/miniz.h>
 
 #include <algorithm>
 #include <cstddef>

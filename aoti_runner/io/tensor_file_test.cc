@@ -1,7 +1,7 @@
 #include "aoti_runner/io/tensor_file.h"
 
 #include <gtest/gtest.h>
-#include <miniz.h>
+#include <miniz/miniz.h>
 
 #include <array>
 #include <filesystem>
