@@ -1,0 +1,216 @@
+#include "aoti_runner/cli/command_line.h"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "aoti_runner/cli/terminal.h"
+#include "aoti_runner/io/tensor_file.h"
+#include "schemas/fail.h"
+
+namespace aoti::cli {
+namespace {
+
+constexpr const char* kExamples = R"(Examples:
+  aoti inspect model.pt2
+  aoti run model.pt2 -i x.npy -o out.safetensors
+  aoti bench model.pt2
+
+Exit status: 0 on success, 1 on failure, 2 on wrong usage.
+'aoti SUBCOMMAND --help' lists a subcommand's options.)";
+
+constexpr const char* kRunExamples = R"(Examples:
+  aoti run model.pt2 -i x.npy -i y.npy
+  aoti run model.pt2 -i ids.npy -i mask=mask.npy -o out.npz
+  aoti run model.pt2 -i inputs.safetensors --expect eager.safetensors
+  aoti run model.pt2 --random --shape input0=8x10)";
+
+constexpr const char* kInspectExamples = R"(Examples:
+  aoti inspect model.pt2
+  aoti inspect models.pt2 --model encoder --json)";
+
+constexpr const char* kBenchExamples = R"(Examples:
+  aoti bench model.pt2
+  aoti bench model.pt2 --shape input0=64x10 --threads 4
+  aoti bench model.pt2 -i inputs.npz --iterations 1000 --json)";
+
+// Decimal only: CLI11's own conversion would read "010" as eight.
+template <typename T>
+T ParseNumber(const std::string& option, std::string_view text, T minimum) {
+  T number{};
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error == std::errc::result_out_of_range) {
+    throw CLI::ValidationError(option, Concat(text, " is out of range"));
+  }
+  if (error != std::errc() || end != text.end() || number < minimum || !std::isfinite(number)) {
+    throw CLI::ValidationError(
+        option, Concat("expected a ", std::is_integral_v<T> ? "whole " : "", "number of at least ",
+                       minimum, ", got '", text, "'"));
+  }
+  return number;
+}
+
+// "NAME=8x10", or with commas.
+ShapeRequest ParseShape(std::string_view text) {
+  const size_t equals = text.rfind('=');
+  if (equals == std::string_view::npos || equals == 0) {
+    throw CLI::ValidationError("--shape", Concat("expected NAME=8x10, got '", text, "'"));
+  }
+  ShapeRequest request{.input = std::string(text.substr(0, equals))};
+  for (size_t start = equals + 1; start <= text.size();) {
+    const size_t end = std::min(text.find_first_of("x,", start), text.size());
+    request.sizes.push_back(ParseNumber<int64_t>("--shape", text.substr(start, end - start), 0));
+    start = end + 1;
+  }
+  return request;
+}
+
+template <typename Target, typename T>
+CLI::Option* AddNumber(CLI::App& app, const std::string& name, Target& target, T minimum,
+                       const std::string& help) {
+  const auto store = [name, &target, minimum](const std::string& text) {
+    target = ParseNumber(name, text, minimum);
+  };
+  return app.add_option_function<std::string>(name, store, help)
+      ->type_name(std::is_integral_v<T> ? "N" : "X");
+}
+
+// An empty value, as from an unset shell variable, must not pass for an absent option.
+CLI::Option* AddText(CLI::App& app, const std::string& name, std::string& target,
+                     const std::string& type, const std::string& help) {
+  return app.add_option(name, target, help)->type_name(type)->check([](const std::string& text) {
+    return std::string(text.empty() ? "the value is empty" : "");
+  });
+}
+
+// An option that takes one value each time it appears.
+CLI::Option* AddRepeatable(CLI::App& app, const std::string& name, const std::string& type,
+                           const std::string& help,
+                           const std::function<void(const std::string&)>& add) {
+  return app.add_option(name, CLI::callback_t(), help)->type_name(type)->take_all()->each(add);
+}
+
+void AddModelOptions(CLI::App& app, ModelOptions& options) {
+  AddText(app, "MODEL", options.path, "", "A .pt2 package, an unpacked one, or a bare .so")
+      ->required();
+  AddText(app, "--model", options.load.model_name, "NAME",
+          "Which model of a package that has several");
+}
+
+// For the subcommands that run the model.
+void AddRunningOptions(CLI::App& app, ModelOptions& model, InputOptions& inputs) {
+  AddModelOptions(app, model);
+  AddRepeatable(app, "-i,--input", "[NAME=]FILE",
+                "A .npy file for the next input or the named one, or a .npz or .safetensors file "
+                "keyed by name or by input0, input1, ... Repeatable",
+                [&inputs](const std::string& file) { inputs.files.push_back(file); });
+  app.add_flag("--random", inputs.random, "Make up the inputs that no file gives");
+  AddRepeatable(app, "--shape", "NAME=8x10",
+                "Make up that input with these sizes; implies --random",
+                [&inputs](const std::string& text) {
+                  inputs.shapes.push_back(ParseShape(text));
+                  inputs.random = true;
+                });
+  AddNumber(app, "--seed", inputs.seed, uint64_t{0}, "Seed of the made-up inputs (default: 0)");
+  AddNumber(app, "--threads", model.load.num_threads, int32_t{1},
+            "Threads for each run (default: OMP_NUM_THREADS, or every core)");
+  app.add_flag_callback(
+      "--no-input-checks", [&model] { model.load.fallback_checks = false; },
+      "For a model with no signature, skip its own input checks. A wrong input may then crash");
+}
+
+void AddOptions(CLI::App& app, RunCommand& command) {
+  AddRunningOptions(app, command.model, command.inputs);
+  AddText(app, "-o,--output", command.output_path, "FILE",
+          "Save the outputs as .safetensors or .npz, keyed output0, output1, ..., or one as .npy")
+      ->check([](const std::string& path) {
+        return io::HasTensorFileExtension(path)
+                   ? std::string()
+                   : Concat("expected a name ending in .safetensors, .npz or .npy, got '", path,
+                            "'");
+      });
+  AddNumber(app, "--repeat", command.repeat, int64_t{1},
+            "Run exactly N times on one instance and keep the last outputs");
+  CLI::Option* expect = AddText(app, "--expect", command.expect.path, "FILE",
+                                "Compare the outputs with this file's; exit 1 if they differ");
+  AddNumber(app, "--rtol", command.expect.rtol, 0.0,
+            "Error allowed, relative to the largest expected value (default: 2e-4 for float32)")
+      ->needs(expect);
+  AddNumber(app, "--atol", command.expect.atol, 0.0, "Absolute error allowed on top (default: 0)")
+      ->needs(expect);
+}
+
+void AddOptions(CLI::App& app, InspectCommand& command) {
+  AddModelOptions(app, command.model);
+  app.add_flag("--weights", command.all_weights, "List every weight, not just the first ten");
+  app.add_flag("--json", command.json, "Print JSON");
+}
+
+void AddOptions(CLI::App& app, BenchCommand& command) {
+  AddRunningOptions(app, command.model, command.inputs);
+  AddNumber(app, "--iterations", command.iterations, int64_t{1},
+            "Timed runs (default: a second's worth, and at least 5)");
+  AddNumber(app, "--warmup", command.warmup, int64_t{0},
+            "Untimed runs after the first (default: 0.2 seconds' worth)");
+  app.add_flag("--json", command.json, "Print JSON");
+}
+
+// If the arguments name this subcommand, parsing leaves it in `chosen`.
+template <typename Subcommand>
+void AddSubcommand(CLI::App& app, const char* name, const char* summary, const char* examples,
+                   Command& chosen) {
+  const auto command = std::make_shared<Subcommand>();
+  CLI::App* subcommand = app.add_subcommand(name, summary);
+  subcommand->footer(examples)->callback([command, &chosen] { chosen = *command; });
+  AddOptions(*subcommand, *command);
+}
+
+void PrintUsageError(const CLI::App& app, const CLI::ParseError& error) {
+  const std::vector<CLI::App*> chosen = app.get_subcommands();
+  const std::vector<std::string> unknown = app.remaining(/*recurse=*/true);
+  std::string message = error.what();
+  if (!unknown.empty()) {
+    const bool is_subcommand = chosen.empty() && !unknown.front().starts_with('-');
+    message = Concat(is_subcommand ? "unknown subcommand '" : "unexpected argument '",
+                     unknown.front(), "'");
+  }
+  PrintError(Concat(message, "\nSee 'aoti ", chosen.empty() ? "" : chosen.front()->get_name() + " ",
+                    "--help'."));
+}
+
+}  // namespace
+
+Command ParseCommandLine(int argc, const char* const* argv) {
+  Command chosen = Answered{ExitCode::kUsage};
+  CLI::App app("Runs PyTorch AOTInductor models without PyTorch.", "aoti");
+  app.get_formatter()->enable_footer_formatting(false);
+  app.footer(kExamples)->require_subcommand(1);
+  app.set_version_flag("--version",
+                       Concat("aoti ", aoti_version_major(), '.', aoti_version_minor()));
+  AddSubcommand<RunCommand>(app, "run", "Run a model and summarize its outputs", kRunExamples,
+                            chosen);
+  AddSubcommand<InspectCommand>(app, "inspect", "Show a model's signature, weights and operators",
+                                kInspectExamples, chosen);
+  AddSubcommand<BenchCommand>(app, "bench", "Measure a model's load time, latency and memory",
+                              kBenchExamples, chosen);
+  try {
+    app.parse(argc, argv);
+    return chosen;
+  } catch (const CLI::CallForVersion& version) {
+    Print(version.what());
+  } catch (const CLI::CallForHelp&) {
+    Print(app.help());
+  } catch (const CLI::ParseError& error) {
+    PrintUsageError(app, error);
+    return Answered{ExitCode::kUsage};
+  }
+  return Answered{ExitCode::kSuccess};
+}
+
+}  // namespace aoti::cli

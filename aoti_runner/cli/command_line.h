@@ -1,0 +1,25 @@
+// Turns the arguments into a command. The only place that knows their spelling.
+#pragma once
+
+#include <variant>
+
+#include "aoti_runner/cli/bench.h"
+#include "aoti_runner/cli/inspect.h"
+#include "aoti_runner/cli/options.h"
+#include "aoti_runner/cli/run.h"
+
+namespace aoti::cli {
+
+// The arguments were answered already, with help, the version or a usage error.
+struct Answered {
+  ExitCode exit_code;
+};
+
+inline ExitCode Execute(const Answered& answered) { return answered.exit_code; }
+
+// Each alternative has an overload of Execute.
+using Command = std::variant<Answered, RunCommand, InspectCommand, BenchCommand>;
+
+Command ParseCommandLine(int argc, const char* const* argv);
+
+}  // namespace aoti::cli

@@ -1,0 +1,109 @@
+#include "aoti_runner/cli/inspect.h"
+
+#include <nlohmann/json.hpp>
+#include <string>
+#include <vector>
+
+#include "aoti_runner/cli/terminal.h"
+#include "schemas/fail.h"
+
+namespace aoti::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr size_t kWeightsShown = 10;
+
+std::string Text(const Json& value) {
+  return value.is_null() ? "unknown" : value.get<std::string>();
+}
+
+std::string Section(const std::string& title, const Table& rows) {
+  return rows.empty() ? "" : Concat('\n', title, '\n', FormatTable(rows, "  "));
+}
+
+std::string Overview(const Json& report) {
+  Table rows = {{"path", Text(report.at("path"))}, {"model", Text(report.at("model"))}};
+  const auto models = report.at("models").get<std::vector<std::string>>();
+  if (models.size() > 1) rows.push_back({"models", Join(models)});
+  rows.push_back({"device", Text(report.at("device"))});
+  rows.push_back({"machine", Text(report.at("machine"))});
+  rows.push_back({"instruction set", Text(report.at("instruction_set"))});
+  if (const Json& reason = report.at("signature").at("incomplete_reason"); !reason.is_null()) {
+    rows.push_back({"signature", Text(reason)});
+  }
+  return FormatTable(rows);
+}
+
+std::string Signature(const Json& signature) {
+  Table inputs;
+  for (const Json& input : signature.at("inputs")) {
+    inputs.push_back({Concat(inputs.size()), Text(input.at("name")), Text(input.at("type")),
+                      input.at("may_be_written").get<bool>() ? "may be written" : ""});
+  }
+  Table outputs;
+  for (const Json& output : signature.at("outputs")) {
+    outputs.push_back({Concat(outputs.size()), Text(output.at("name"))});
+  }
+  return Section("Inputs", inputs) + Section("Outputs", outputs);
+}
+
+std::string DescribeStorage(const std::string& storage) {
+  if (storage == "library") return "in the library";
+  if (storage == "appended") return "appended to the library";
+  if (storage == "blob") return "in a blob";
+  return storage == "absent" ? "not in the package" : storage;
+}
+
+std::string Weights(const Json& weights, bool show_all) {
+  const Json& tensors = weights.at("tensors");
+  const auto bytes = weights.at("bytes").get<uint64_t>();
+  if (tensors.empty() && bytes == 0) return "";
+  Table rows;
+  for (const Json& tensor : tensors) {
+    if (!show_all && rows.size() == kWeightsShown) break;
+    rows.push_back(
+        {Text(tensor.at("name")),
+         Concat(Text(tensor.at("dtype")), tensor.at("shape").get<std::vector<int64_t>>()),
+         FormatBytes(tensor.at("bytes").get<uint64_t>())});
+  }
+  const size_t hidden = tensors.size() - rows.size();
+  return Concat(
+      "\nWeights: ", FormatBytes(bytes), ", ", DescribeStorage(Text(weights.at("storage"))),
+      weights.at("mutable").get<bool>() ? ", may be written\n" : "\n", FormatTable(rows, "  "),
+      hidden == 0 ? "" : Concat("  and ", hidden, " more; --weights lists them all\n"));
+}
+
+std::string Names(const std::string& title, const Json& names) {
+  Table rows;
+  for (const Json& name : names) rows.push_back({Text(name)});
+  return Section(title, rows);
+}
+
+std::string Problems(const Json& problems) {
+  Table rows;
+  for (const Json& problem : problems) {
+    rows.push_back({Text(problem.at("message"))});
+    const Json& remedy = problem.at("remedy");
+    if (remedy.is_string() && !Text(remedy).empty()) rows.push_back({"  remedy: " + Text(remedy)});
+  }
+  return Section("This model cannot load here", rows);
+}
+
+}  // namespace
+
+ExitCode Execute(const InspectCommand& command) {
+  const Json report = Json::parse(Inspect(command.model.path, command.model.load));
+  if (command.json) {
+    Print(report.dump(2, ' ', /*ensure_ascii=*/true));
+    return ExitCode::kSuccess;
+  }
+  Print(Concat(Overview(report), Signature(report.at("signature")),
+               Weights(report.at("weights"), command.all_weights),
+               Names("Operators", report.at("operators")),
+               Names("Custom operators", report.at("custom_ops")),
+               Problems(report.at("problems"))));
+  return ExitCode::kSuccess;
+}
+
+}  // namespace aoti::cli

@@ -1,0 +1,22 @@
+// The aoti program.
+
+#include <csignal>
+#include <variant>
+
+#include "aoti_runner/cli/command_line.h"
+#include "aoti_runner/cli/terminal.h"
+#include "schemas/fail.h"
+
+int main(int argc, char** argv) {
+  namespace cli = aoti::cli;
+  // A closed pipe or a file size limit is then a failed write like any other.
+  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+  try {
+    return static_cast<int>(std::visit([](const auto& command) { return cli::Execute(command); },
+                                       cli::ParseCommandLine(argc, argv)));
+  } catch (...) {
+    cli::PrintError(aoti::CurrentError().what());
+    return static_cast<int>(cli::ExitCode::kFailure);
+  }
+}

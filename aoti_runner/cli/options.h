@@ -1,0 +1,38 @@
+// What the command line asks for, apart from how it is spelled.
+#pragma once
+
+#include <aoti/model.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace aoti::cli {
+
+enum class ExitCode : uint8_t { kSuccess = 0, kFailure = 1, kUsage = 2 };
+
+struct ModelOptions {
+  std::string path;
+  LoadOptions load;
+};
+
+struct ShapeRequest {
+  std::string input;
+  std::vector<int64_t> sizes;
+};
+
+struct InputOptions {
+  std::vector<std::string> files;  // Each "[NAME=]FILE".
+  bool random = false;             // Make up the inputs that no file gives.
+  std::vector<ShapeRequest> shapes;
+  uint64_t seed = 0;
+};
+
+struct ExpectOptions {
+  std::string path;
+  std::optional<double> rtol;
+  std::optional<double> atol;
+};
+
+}  // namespace aoti::cli

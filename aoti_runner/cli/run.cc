@@ -1,0 +1,84 @@
+#include "aoti_runner/cli/run.h"
+
+#include <utility>
+#include <vector>
+
+#include "aoti_runner/cli/inputs.h"
+#include "aoti_runner/cli/load.h"
+#include "aoti_runner/cli/slots.h"
+#include "aoti_runner/cli/summary.h"
+#include "aoti_runner/cli/terminal.h"
+#include "aoti_runner/io/compare.h"
+#include "aoti_runner/io/tensor_file.h"
+#include "schemas/fail.h"
+
+namespace aoti::cli {
+namespace {
+
+std::string OutputKey(size_t index) { return Concat("output", index); }
+
+// "output0", or "output0 (logits)".
+std::string OutputLabel(const AotiSignature& signature, size_t index) {
+  const std::string key = OutputKey(index);
+  const char* name = signature.outputs[index]->name;
+  return key == name ? key : Concat(key, " (", Printable(name), ')');
+}
+
+std::vector<Tensor> ReadExpected(const AotiSignature& signature, const std::string& path) {
+  Slots slots = Slots::ForOutputs(signature);
+  for (io::NamedTensor& named : io::ReadTensorFile(path)) slots.Add(std::move(named), path);
+  return std::move(slots).Take(Concat(path, " does not hold one tensor for each output"),
+                               Slots::Missing::kIsAProblem);
+}
+
+void WriteOutputs(const std::string& path, const std::vector<Tensor>& outputs) {
+  std::vector<io::NamedView> views;
+  views.reserve(outputs.size());
+  for (const Tensor& output : outputs) views.push_back({OutputKey(views.size()), output});
+  io::WriteTensorFile(path, views);
+}
+
+ExitCode CheckOutputs(const AotiSignature& signature, const std::vector<Tensor>& outputs,
+                      const std::vector<Tensor>& expected, const ExpectOptions& options) {
+  std::vector<std::string> differences;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const io::Tolerance usual = io::DefaultTolerance(expected[i].dtype());
+    const io::Comparison comparison =
+        io::Compare(outputs[i], expected[i],
+                    {options.rtol.value_or(usual.rtol), options.atol.value_or(usual.atol)});
+    const std::string label = OutputLabel(signature, i);
+    if (comparison.matches) {
+      Print(Concat(label, " matches: ", comparison.description));
+    } else {
+      differences.push_back(Concat(label, ": ", comparison.description));
+    }
+  }
+  if (differences.empty()) return ExitCode::kSuccess;
+  PrintError(Concat("the outputs differ from ", options.path, ":\n  ", Join(differences, "\n  ")));
+  return ExitCode::kFailure;
+}
+
+}  // namespace
+
+ExitCode Execute(const RunCommand& command) {
+  const Model model = LoadModel(command.model);
+  const AotiSignature& signature = model.signature();
+  const bool saves = !command.output_path.empty();
+  const bool checks = !command.expect.path.empty();
+
+  // Whatever can be refused is refused before the model runs.
+  const std::vector<Tensor> inputs = GatherInputs(signature, command.inputs);
+  if (saves) io::CheckTensorFileWritable(command.output_path, signature.num_outputs);
+  std::vector<Tensor> expected;
+  if (checks) expected = ReadExpected(signature, command.expect.path);
+
+  for (int64_t run = 1; run < command.repeat; ++run) model.Run(inputs);
+  const std::vector<Tensor> outputs = model.Run(inputs);
+
+  if (saves) WriteOutputs(command.output_path, outputs);
+  for (size_t i = 0; i < outputs.size(); ++i)
+    Print(Summarize(OutputLabel(signature, i), outputs[i]));
+  return checks ? CheckOutputs(signature, outputs, expected, command.expect) : ExitCode::kSuccess;
+}
+
+}  // namespace aoti::cli

@@ -1,0 +1,52 @@
+#include "aoti_runner/cli/summary.h"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "aoti_runner/cli/terminal.h"
+#include "aoti_runner/io/dense.h"
+#include "aoti_runner/io/elements.h"
+#include "schemas/fail.h"
+
+namespace aoti::cli {
+namespace {
+
+constexpr size_t kValuesShown = 8;
+
+std::string Statistics(const io::Elements& elements) {
+  size_t count = 0;
+  size_t smallest = 0;
+  size_t largest = 0;
+  double sum = 0;
+  for (size_t i = 0; i < elements.size(); ++i) {
+    const double value = elements.Value(i).real();
+    if (std::isnan(value)) continue;
+    if (count == 0 || elements.Less(i, smallest)) smallest = i;
+    if (count == 0 || elements.Less(largest, i)) largest = i;
+    sum += value;
+    ++count;
+  }
+  std::string text;
+  if (count > 0) {
+    text = Concat("  min ", elements.Text(smallest), "  max ", elements.Text(largest), "  mean ",
+                  io::FormatNumber(sum / static_cast<double>(count)));
+  }
+  if (count < elements.size()) text += Concat("  (", elements.size() - count, " NaN)");
+  return text;
+}
+
+}  // namespace
+
+std::string Summarize(std::string_view label, const TensorView& tensor) {
+  const io::Elements elements(tensor);
+  const io::NumberKind kind = io::KindOf(tensor.dtype());
+  const bool is_ordered = kind == io::NumberKind::kInteger || kind == io::NumberKind::kReal;
+  std::vector<std::string> values(std::min(elements.size(), kValuesShown));
+  for (size_t i = 0; i < values.size(); ++i) values[i] = elements.Text(i);
+  if (values.size() < elements.size()) values.emplace_back("...");
+  return Concat(Printable(label), ": ", io::TypeName(tensor),
+                is_ordered ? Statistics(elements) : "", "\n  [", Join(values), "]\n");
+}
+
+}  // namespace aoti::cli

@@ -1,0 +1,32 @@
+// Everything that the program prints.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace aoti::cli {
+
+// Escapes, as \xNN, control characters, bidirectional overrides and invalid
+// UTF-8, so that text from a model or a file cannot drive the terminal.
+std::string Printable(std::string_view text);
+
+// Writes lines to standard output, each made printable. Throws if that fails.
+void Print(std::string_view lines);
+
+// Write "aoti: error: ..." and "aoti: note: ..." to standard error.
+void PrintError(std::string_view message);
+void PrintNote(std::string_view message);
+
+// Lines of printable, aligned columns.
+using Table = std::vector<std::vector<std::string>>;
+std::string FormatTable(const Table& rows, std::string_view indent = "");
+
+// "12 B", "3.4 MiB".
+std::string FormatBytes(uint64_t bytes);
+
+// "1.25 us", "28.1 ms".
+std::string FormatSeconds(double seconds);
+
+}  // namespace aoti::cli

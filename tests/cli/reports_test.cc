@@ -1,0 +1,60 @@
+// The subcommands that report on a model: inspect and bench.
+
+#include <gtest/gtest.h>
+
+#include <nlohmann/json.hpp>
+
+#include "tests/cli/aoti.h"
+
+namespace aoti::testing {
+namespace {
+
+using nlohmann::json;
+
+json Report(const std::vector<std::string>& arguments) {
+  const ProcessResult result = Aoti(arguments);
+  EXPECT_TRUE(Prints(result));
+  return json::parse(result.out);
+}
+
+TEST(InspectTest, DescribesAModel) {
+  EXPECT_TRUE(Prints(Aoti({"inspect", FixturePath("mlp")}),
+                     {"cpu", "instruction set", "input0", "1..64, 10]", "output0", "in the library",
+                      "float32[16, 10]", "aoti_torch_cpu_addmm_out"}));
+  EXPECT_TRUE(
+      Prints(Aoti({"inspect", FixturePath("two_models"), "--model", "decoder"}), {"encoder"}));
+}
+
+TEST(InspectTest, PrintsJson) {
+  const json report = Report({"inspect", FixturePath("mlp"), "--json"});
+  const json& input = report.at("signature").at("inputs").at(0);
+  EXPECT_EQ(input.at("dtype"), "float32");
+  EXPECT_EQ(input.at("dims").at(0).at("max"), 64);
+  EXPECT_EQ(report.at("weights").at("tensors").size(), 4U);
+  EXPECT_TRUE(report.at("problems").empty());
+}
+
+TEST(InspectTest, SucceedsOnAModelThatCannotLoad) {
+  EXPECT_TRUE(Prints(Aoti({"inspect", FixturePath("unsupported_ops")}),
+                     {"cannot load here", "grid_sampler_2d_backward", "remedy"}));
+}
+
+TEST(BenchTest, PrintsJson) {
+  const json report = Report({"bench", FixturePath("mlp"), "--iterations", "37", "--warmup", "0",
+                              "--json", "-i", FixturePath("mlp", "max.inputs.safetensors")});
+  EXPECT_EQ(report.at("iterations"), 37);
+  for (const char* key : {"load_ms", "first_run_ms", "p50_us", "peak_rss_bytes"}) {
+    EXPECT_GT(report.at(key).get<double>(), 0) << key;
+  }
+  EXPECT_LE(report.at("p50_us").get<double>(), report.at("p99_us").get<double>());
+  EXPECT_NEAR(report.at("mean_us").get<double>() * report.at("runs_per_second").get<double>(), 1e6,
+              100);
+}
+
+TEST(BenchTest, MakesUpInputsWhenGivenNone) {
+  EXPECT_TRUE(Prints(Aoti({"bench", FixturePath("add_one"), "--iterations", "3", "--warmup", "1"}),
+                     {"float32[4, 4]", "first run", "p50", "p99", "over 3 runs", "peak memory"}));
+}
+
+}  // namespace
+}  // namespace aoti::testing
