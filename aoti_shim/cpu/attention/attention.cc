@@ -1,0 +1,164 @@
+#include "aoti_shim/cpu/attention/attention.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <cstdint>
+
+#include "aoti_shim/core/copy.h"
+#include "aoti_shim/core/device_backend.h"
+#include "aoti_shim/core/parallel.h"
+#include "aoti_shim/core/views.h"
+#include "aoti_shim/cpu/attention/head.h"
+#include "schemas/fail.h"
+
+namespace aoti::shim::cpu {
+namespace {
+
+// About how many multiply-adds repay handing work to another thread.
+constexpr double kGrain = 64 * 1024;
+
+// The dtype that the arithmetic is done in.
+DType ComputeDType(DType dtype) {
+  if (dtype == DType::kFloat32 || dtype == DType::kFloat64) return dtype;
+  if (dtype == DType::kBFloat16 || dtype == DType::kFloat16) return DType::kFloat32;
+  Fail(ErrorCode::kUnsupported, "expected float32, float64, bfloat16 or float16, got ", dtype);
+}
+
+void Check(const Tensor& query, const Tensor& key, const Tensor& value, const Tensor& mask) {
+  const auto fail = [&](const char* expected) {
+    Fail(ErrorCode::kInvalidArgument, "expected ", expected, ", got query ", query, ", key ", key,
+         " and value ", value);
+  };
+  if (query.rank() != 4 || key.rank() != 4 || value.rank() != 4) {
+    fail("sizes [batch, heads, length, features]");
+  }
+  if (key.dtype() != query.dtype() || value.dtype() != query.dtype()) fail("one dtype");
+  if (key.sizes() != value.sizes()) fail("key and value of equal sizes");
+  if (key.size(0) != query.size(0) || key.size(3) != query.size(3)) {
+    fail("one batch size and one number of features");
+  }
+  if (key.size(1) == 0 ? query.size(1) != 0 : query.size(1) % key.size(1) != 0) {
+    fail("a number of key heads that divides the number of query heads");
+  }
+  for (const Tensor* tensor : {&query, &key, &value, &mask}) {
+    if (tensor->defined() && tensor->device().type != DeviceType::kCpu) {
+      Fail(ErrorCode::kInvalidArgument, "expected a CPU tensor, got ", *tensor, " on ",
+           tensor->device());
+    }
+  }
+  if (!mask.defined()) return;
+  if ((mask.rank() != 2 && mask.rank() != 4) ||
+      (mask.dtype() != query.dtype() && mask.dtype() != DType::kFloat32)) {
+    Fail(ErrorCode::kInvalidArgument,
+         "expected a mask of rank 2 or 4 in float32 or the query's dtype, ", query.dtype(),
+         ", got ", mask);
+  }
+}
+
+bool HasDenseFeatures(const Tensor& tensor) { return tensor.stride(3) == 1 || tensor.size(3) <= 1; }
+
+// `tensor` as the kernels read it.
+Tensor Prepare(const Tensor& tensor, DType dtype) {
+  return Cast(HasDenseFeatures(tensor) ? tensor : Contiguous(tensor), dtype);
+}
+
+// The matrix of one head. It is absent if the tensor is undefined.
+template <typename T>
+Matrix<T> HeadOf(const Tensor& tensor, int64_t batch, int64_t head) {
+  if (!tensor.defined()) return {};
+  return {tensor.data<T>() + batch * tensor.stride(0) + head * tensor.stride(1), tensor.stride(2),
+          tensor.rank() == 4 ? tensor.stride(3) : 1};
+}
+
+// Checked tensors of one dtype, with the mask expanded.
+struct Operands {
+  Tensor query;
+  Tensor key;
+  Tensor value;
+  Tensor mask;
+  Tensor out;
+  Tensor logsumexp;
+  bool causal;
+  double scale;
+};
+
+template <typename T>
+Head<T> HeadAt(const Operands& operands, int64_t batch, int64_t head) {
+  const int64_t group = head / (operands.query.size(1) / operands.key.size(1));
+  return {.queries = operands.query.size(2),
+          .keys = operands.key.size(2),
+          .features = operands.query.size(3),
+          .causal = operands.causal,
+          .scale = static_cast<T>(operands.scale),
+          .query = HeadOf<const T>(operands.query, batch, head),
+          .key = HeadOf<const T>(operands.key, batch, group),
+          .value = HeadOf<const T>(operands.value, batch, group),
+          .mask = HeadOf<const T>(operands.mask, batch, head),
+          .out = HeadOf<T>(operands.out, batch, head),
+          .logsumexp = HeadOf<T>(operands.logsumexp, batch, head)};
+}
+
+template <typename T>
+void AttendAllHeads(const Operands& operands) {
+  const int64_t heads = operands.query.size(1);
+  const int64_t all_heads = operands.query.size(0) * heads;
+  const int64_t queries = operands.query.size(2);
+  const int64_t keys = operands.key.size(2);
+  const int64_t features = operands.query.size(3);
+  // A few queries take as long as several, since they read as much.
+  const double work = static_cast<double>(all_heads * std::max<int64_t>(queries, 8)) *
+                      static_cast<double>(keys * features);
+  const auto threads = static_cast<int64_t>(std::clamp<double>(work / kGrain, 1, MaxThreads()));
+
+  // Heads stay whole if there are enough, so that one core reads each one's keys.
+  const int64_t run = all_heads >= 4 * threads ? queries : kQueryBlock;
+  const int64_t runs = CeilDiv(queries, run);
+  const int64_t workspace_size = AttentionWorkspaceSize(keys, features);
+  const Scratch<T> workspaces(threads * workspace_size);
+  // Causal runs differ in length, so threads take them as they go, longest first.
+  std::atomic<int64_t> next_task = 0;
+  ParallelFor(0, threads, 1, [&](int64_t thread, int64_t /*end*/) {
+    for (int64_t task = next_task++; task < all_heads * runs; task = next_task++) {
+      const int64_t first = (runs - 1 - task % runs) * run;
+      const Head<T> head = HeadAt<T>(operands, task / runs / heads, task / runs % heads);
+      Attend(head.Queries(first, std::min(run, queries - first)),
+             workspaces.data() + thread * workspace_size);
+    }
+  });
+}
+
+}  // namespace
+
+std::array<Tensor, 2> FlashAttention(const Tensor& query, const Tensor& key, const Tensor& value,
+                                     double dropout, bool causal, const Tensor& mask,
+                                     std::optional<double> scale) {
+  Check(query, key, value, mask);
+  if (dropout != 0) {
+    Fail(ErrorCode::kUnsupported, "expected no dropout, got a probability of ", dropout,
+         "; export the model in eval mode");
+  }
+  const DType dtype = ComputeDType(query.dtype());
+  const int64_t batch = query.size(0);
+  const int64_t heads = query.size(1);
+  const int64_t queries = query.size(2);
+  const Tensor out = EmptyLike(query, query.dtype());
+  const bool in_place = dtype == out.dtype() && HasDenseFeatures(out);
+  const Operands operands = {
+      .query = Prepare(query, dtype),
+      .key = Prepare(key, dtype),
+      .value = Prepare(value, dtype),
+      .mask =
+          mask.defined() ? Expand(Cast(mask, dtype), {batch, heads, queries, key.size(2)}) : mask,
+      .out = in_place ? out : Tensor::Empty(dtype, out.sizes()),
+      .logsumexp = Transpose(Tensor::Empty(dtype, {batch, queries, heads}), 1, 2),
+      .causal = causal,
+      .scale = scale.value_or(1 / std::sqrt(static_cast<double>(query.size(3))))};
+  if (operands.logsumexp.numel() > 0) {
+    (dtype == DType::kFloat32 ? AttendAllHeads<float> : AttendAllHeads<double>)(operands);
+  }
+  if (!in_place) Copy(out, operands.out);
+  return {out, operands.logsumexp};
+}
+
+}  // namespace aoti::shim::cpu

@@ -1,0 +1,15 @@
+#include "aoti_shim/cpu/attention/attention.h"
+#include "aoti_shim/exports/adapter.h"
+
+namespace aoti::shim {
+
+AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu__scaled_dot_product_flash_attention_for_cpu,
+                   AtenTensorHandle query, AtenTensorHandle key, AtenTensorHandle value,
+                   double dropout_p, int32_t is_causal, const AtenTensorHandle* attn_mask,
+                   const double* scale, AtenTensorHandle* ret0, AtenTensorHandle* ret1) {
+  return CallOp("_scaled_dot_product_flash_attention_for_cpu", cpu::FlashAttention,
+                Returns(ret0, ret1), query, key, value, dropout_p, is_causal != 0, attn_mask,
+                scale);
+}
+
+}  // namespace aoti::shim
