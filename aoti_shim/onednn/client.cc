@@ -67,20 +67,23 @@ void Run(const Tensor& output, const Tensor& strided_input, const Tensor& stride
   Dims key;
   if (problem.prepacked) {
     key = ViewKey(weight);
-    const auto choose = [&] { return FirstPacking{find_kernel(problem)->packing()}; };
+    const auto choose = [&] {
+      const KernelPtr first = find_kernel(problem);
+      return FirstPacking{first->packer() != nullptr ? first->packer()->packing() : kNoPacking};
+    };
     problem.preferred_packing = weight.storage().Derived<FirstPacking>(key, choose).packing;
   }
   const KernelPtr kernel = find_kernel(problem);
   const Scratch<std::byte> scratch(kernel->scratch_bytes());
 
   const void* weight_data = weight.data();
-  if (kernel->packing() != kNoPacking) {
+  if (const Packer* packer = kernel->packer()) {
     const auto pack = [&] {
-      PackedWeight packed{Tensor::Empty(DType::kUInt8, {kernel->packed_bytes()})};
-      kernel->Pack(weight.data(), packed.bytes.data(), scratch.data());
+      PackedWeight packed{Tensor::Empty(DType::kUInt8, {packer->packed_bytes()})};
+      packer->Pack(weight.data(), packed.bytes.data(), scratch.data());
       return packed;
     };
-    key.push_back(kernel->packing());
+    key.push_back(packer->packing());
     weight_data = weight.storage().Derived<PackedWeight>(key, pack).bytes.data();
   }
   kernel->Run({input.data(), weight_data, bias.defined() ? bias.data() : nullptr, output.data(),

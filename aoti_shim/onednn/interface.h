@@ -36,11 +36,11 @@ struct Problem {
   Operand output;
   // Whether the caller packs the weight once, and runs the kernel on that.
   bool prepacked = false;
-  // A packing that the caller already has. It is used unless that costs speed.
+  // A packing that the caller already has. It is used if the best implementation takes it.
   Packing preferred_packing = kNoPacking;
 };
 
-// Each list has one entry for each spatial dimension.
+// Each list has one entry for each spatial dimension. The output padding is below the stride.
 struct Window {
   Span<int64_t> stride;
   Span<int64_t> padding;
@@ -52,10 +52,22 @@ struct Window {
 
 struct Buffers {
   const void* input;
-  const void* weight;  // Packed, if the kernel has a packing.
+  const void* weight;  // Packed, if the kernel has a packer.
   const void* bias;
   void* output;
   void* scratch;  // Of scratch_bytes(), aligned to 64.
+};
+
+// Rearranges a weight for a Kernel.
+class Packer {
+ public:
+  virtual Packing packing() const = 0;
+  virtual int64_t packed_bytes() const = 0;
+  // `scratch` is as for the kernel.
+  virtual void Pack(const void* weight, void* packed, void* scratch) const = 0;
+
+ protected:
+  ~Packer() = default;
 };
 
 // Compiled code for one Problem, at the thread count of the thread that asked for it.
@@ -66,13 +78,11 @@ class Kernel {
   // oneDNN's name for the implementation, such as "brg_conv_fwd:avx2".
   virtual std::string_view description() const = 0;
 
-  // kNoPacking if Run takes the weight as the Problem describes it.
-  virtual Packing packing() const = 0;
-  virtual int64_t packed_bytes() const = 0;
   virtual int64_t scratch_bytes() const = 0;
-
-  virtual void Pack(const void* weight, void* packed, void* scratch) const = 0;
   virtual void Run(const Buffers& buffers) const = 0;
+
+  // Null if Run takes the weight as the Problem describes it.
+  virtual const Packer* packer() const { return nullptr; }
 };
 
 // Makes kernels for float32, bfloat16 and float16, and caches the recent ones.

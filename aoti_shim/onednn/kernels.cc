@@ -80,11 +80,11 @@ std::shared_ptr<const Kernel> MakeMatmul(const Problem& problem) {
     };
     // The primitive packs a changing weight itself, a block at a time.
     const MemoryDesc weight =
-        problem.prepacked ? packed : plain(packed, problem.weight.strides[1] == 1 ? Tag::ab : Tag::ba);
-    return dnnl::matmul::primitive_desc(CpuEngine(), plain(operands.input, Tag::ab), weight,
-                                        plain(operands.bias, Tag::ab),
-                                        plain(operands.output, Tag::ab), CallerScratch(),
-                                        kAllowEmpty);
+        problem.prepacked ? packed
+                          : plain(packed, problem.weight.strides[1] == 1 ? Tag::ab : Tag::ba);
+    return dnnl::matmul::primitive_desc(
+        CpuEngine(), plain(operands.input, Tag::ab), weight, plain(operands.bias, Tag::ab),
+        plain(operands.output, Tag::ab), CallerScratch(), kAllowEmpty);
   };
   return MakePrimitiveKernel(problem, operands, propose);
 }

@@ -8,6 +8,7 @@
 #include "aoti_shim/onednn/interface.h"
 #include "aoti_shim/onednn/kernel_cache.h"
 #include "aoti_shim/onednn/kernels.h"
+#include "aoti_shim/onednn/sliced_convolution.h"
 
 namespace aoti::shim::onednn {
 namespace {
@@ -18,8 +19,10 @@ class CachingLibrary final : public Library {
   CachingLibrary() { dnnl_set_verbose(0); }
 
   std::shared_ptr<const Kernel> Convolution(const Problem& problem, const Window& window) override {
-    return cache_.FindOrMake({problem, window, omp_get_max_threads()},
-                             [&] { return MakeConvolution(problem, window); });
+    return cache_.FindOrMake({problem, window, omp_get_max_threads()}, [&] {
+      const std::shared_ptr<const Kernel> sliced = MakeSlicedConvolution(problem, window);
+      return sliced != nullptr ? sliced : MakeConvolution(problem, window);
+    });
   }
 
   std::shared_ptr<const Kernel> Matmul(const Problem& problem) override {

@@ -69,7 +69,7 @@ class Reorder {
 
 // The scratch memory starts with the area that the primitives use in turn. The
 // reordered operands follow it.
-class PrimitiveKernel final : public Kernel {
+class PrimitiveKernel final : public Kernel, public Packer {
  public:
   PrimitiveKernel(const dnnl::primitive_desc& desc, const OperandDescs& operands, bool prepacked)
       : primitive_(desc),
@@ -89,6 +89,7 @@ class PrimitiveKernel final : public Kernel {
   }
 
   std::string_view description() const override { return description_; }
+  const Packer* packer() const override { return packing_ != kNoPacking ? this : nullptr; }
   Packing packing() const override { return packing_; }
   int64_t packed_bytes() const override { return static_cast<int64_t>(weight_.to().get_size()); }
   int64_t scratch_bytes() const override { return static_cast<int64_t>(scratch_bytes_); }

@@ -26,7 +26,8 @@ Tensor RandomTensor(DType dtype, const Dims& sizes, Arrangement arrangement, std
     for (size_t axis = 2; axis < sizes.size(); ++axis) strides[axis] *= sizes[1];
     strides[1] = 1;
   } else if (arrangement == Arrangement::kReversed) {
-    for (size_t axis = 0; axis < sizes.size(); ++axis) strides[axis] = Product({sizes.data(), axis});
+    for (size_t axis = 0; axis < sizes.size(); ++axis)
+      strides[axis] = Product({sizes.data(), axis});
   } else if (arrangement == Arrangement::kGaps) {
     for (int64_t& stride : strides) stride *= 2;
   } else if (arrangement == Arrangement::kRepeated) {
@@ -40,7 +41,8 @@ Tensor RandomTensor(DType dtype, const Dims& sizes, Arrangement arrangement, std
 
 Dims Unravel(int64_t flat, IntSpan sizes) {
   Dims index(sizes.size());
-  for (size_t axis = sizes.size(); axis-- > 0; flat /= sizes[axis]) index[axis] = flat % sizes[axis];
+  for (size_t axis = sizes.size(); axis-- > 0; flat /= sizes[axis])
+    index[axis] = flat % sizes[axis];
   return index;
 }
 

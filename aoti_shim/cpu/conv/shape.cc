@@ -92,7 +92,8 @@ int64_t OutputLength(const Tensor& input, const Tensor& weight, const ConvShape&
   const int64_t result = (length - 1) * shape.stride[axis] - 2 * shape.padding[axis] + span +
                          shape.output_padding[axis];
   if (result < (no_images ? 0 : 1)) {
-    Refuse("padding ", shape.padding, " leaves no output for input ", input, " and weight ", weight);
+    Refuse("padding ", shape.padding, " leaves no output for input ", input, " and weight ",
+           weight);
   }
   return result;
 }
