@@ -79,6 +79,9 @@ DimSpec& DimAt(InputSpec& input, int64_t index) {
 
 std::vector<InputSpec> ReadInputChecks(std::string_view text,
                                        std::span<const std::string> argument_names) {
+  if (!argument_names.empty() && !Contains(text, "check_input_")) {
+    Fail(ErrorCode::kBadFormat, "it records no input shapes, as is usual for PyTorch 2.6");
+  }
   std::vector<InputSpec> inputs;
   for (const std::string& argument : argument_names) {
     const std::string function = Concat("check_input_", inputs.size());

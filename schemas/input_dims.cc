@@ -26,6 +26,35 @@ struct Origin {
   bool is_stride = false;
 };
 
+// Takes "(-1.0/2.0)", "(-1L)" or "3L", as numerator and denominator.
+std::optional<std::pair<int64_t, int64_t>> TakeFraction(std::string_view& text) {
+  const bool bracketed = Consume(text, "(");
+  const std::optional<int64_t> numerator = TakeInteger(text);
+  const std::optional<int64_t> denominator = Consume(text, ".0/") ? TakeInteger(text) : 1;
+  Consume(text, ".0");
+  if (!numerator || !denominator || *denominator <= 0 || (bracketed && !Consume(text, ")"))) {
+    return std::nullopt;
+  }
+  return std::pair(*numerator, *denominator);
+}
+
+// Older versions solve for a symbol in fractions: "(-1.0/2.0) + (1.0/2.0)*size".
+// Gives the same as an exact division of integers, or else `text` as it is.
+std::string WithoutFractions(std::string_view text) {
+  std::string_view rest = text;
+  std::optional<std::pair<int64_t, int64_t>> offset = std::pair<int64_t, int64_t>(0, 1);
+  auto scale = TakeFraction(rest);
+  if (Consume(rest, "+")) offset = std::exchange(scale, TakeFraction(rest));
+  if (!offset || !scale || scale->first != 1 || scale->second % offset->second != 0 ||
+      !Consume(rest, "*")) {
+    return std::string(text);
+  }
+  const std::string_view size = TakeWord(rest);
+  if (!rest.empty()) return std::string(text);
+  return Concat("c10::div_floor_integer(", size, " + ", offset->first, '*',
+                scale->second / offset->second, ", ", scale->second, ')');
+}
+
 class DimReader {
  public:
   DimReader(std::span<const std::string> argument_names, std::span<InputSpec> inputs)
@@ -48,7 +77,7 @@ class DimReader {
       if (type != "int64_t" && (type != "auto" || !is_symbol)) continue;
       if (!Consume(line, "=")) continue;
       const std::string_view value = line.substr(0, line.find(';'));
-      if (!ReadElement(name, value)) ReadSolution(name, ParseOrFail(value));
+      if (!ReadElement(name, value)) ReadSolution(name, ParseOrFail(WithoutFractions(value)));
     }
   }
 

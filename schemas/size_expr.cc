@@ -73,10 +73,10 @@ class SizeExpr::Parser {
     if (Consume(text_, "std::min")) return Call(Op::kMin);
     if (Consume(text_, "std::max")) return Call(Op::kMax);
 
-    const std::string_view word = TakeWord(text_);
-    if (word.empty()) return false;
+    const std::string_view start = text_ = Trim(text_);
+    if (TakeWord(text_).empty()) return false;
     if (text_.starts_with('[') && !SkipPast(text_, "]")) return false;
-    const std::optional<SizeExpr> meaning = resolve_(std::string_view(word.data(), text_.data()));
+    const std::optional<SizeExpr> meaning = resolve_(start.substr(0, start.size() - text_.size()));
     return meaning && std::ranges::all_of(meaning->steps_, [&](const Step& step) {
              return Emit(step.op, step.value);
            });

@@ -105,6 +105,16 @@ TEST(WrapperSourceTest, ReadsSolvedSymbolsAliasesAndUncheckedDimensions) {
   EXPECT_EQ(Strides(Solved(), {{9}, {3, 4}}), (Sizes{1, 4, 1}));
 }
 
+TEST(WrapperSourceTest, ReadsSolutionsInFractions) {
+  const auto solved = [](int min, std::string_view solution) {
+    return Describe(Source({Range('a', min, 99)},
+                           Concat("int64_t a_size_0 = a_size[0];\nint64_t s9 = ", solution, ';')));
+  };
+  EXPECT_EQ(solved(5, "(-1.0/2.0) + (1.0/2.0)*a_size_0"), "float32[3..99] 2*s0 + 1");
+  EXPECT_EQ(solved(9, "(-1L) + (1.0/3.0)*a_size_0"), "float32[6..99] 3*s0 + 3");
+  EXPECT_EQ(solved(6, "(1.0/3.0)*a_size_0"), "float32[3..99] 3*s0");
+}
+
 TEST(WrapperSourceTest, KeepsAMinimumAboveTwo) {
   EXPECT_EQ(Describe(Source({Range('a', 3, 9)}, "int64_t s1 = a_size[0];")), "float32[3..9] s0");
 }
