@@ -8,6 +8,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <vector>
 
 #include "aoti_runner/cli/terminal.h"
@@ -93,7 +94,11 @@ CLI::Option* AddText(CLI::App& app, const std::string& name, std::string& target
 CLI::Option* AddRepeatable(CLI::App& app, const std::string& name, const std::string& type,
                            const std::string& help,
                            const std::function<void(const std::string&)>& add) {
-  return app.add_option(name, CLI::callback_t(), help)->type_name(type)->take_all()->each(add);
+  const auto add_each = [add](const CLI::results_t& values) {
+    std::ranges::for_each(values, add);
+    return true;
+  };
+  return app.add_option(name, CLI::callback_t(add_each), help)->type_name(type)->take_all();
 }
 
 void AddModelOptions(CLI::App& app, ModelOptions& options) {

@@ -18,12 +18,21 @@ std::string Statistics(const io::Elements& elements) {
   size_t count = 0;
   size_t smallest = 0;
   size_t largest = 0;
+  double low = 0;
+  double high = 0;
   double sum = 0;
   for (size_t i = 0; i < elements.size(); ++i) {
     const double value = elements.Value(i).real();
     if (std::isnan(value)) continue;
-    if (count == 0 || elements.Less(i, smallest)) smallest = i;
-    if (count == 0 || elements.Less(largest, i)) largest = i;
+    // The doubles settle most comparisons; Less settles the rest exactly.
+    if (count == 0 || (value <= low && elements.Less(i, smallest))) {
+      smallest = i;
+      low = value;
+    }
+    if (count == 0 || (value >= high && elements.Less(largest, i))) {
+      largest = i;
+      high = value;
+    }
     sum += value;
     ++count;
   }

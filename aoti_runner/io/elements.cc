@@ -61,6 +61,7 @@ std::string FormatNumber(double number, int digits) {
 Elements::Elements(const TensorView& tensor)
     : dense_(Dense(tensor)),
       bytes_(BytesOf(dense_)),
+      size_(static_cast<size_t>(tensor.numel())),
       width_(ElementSize(tensor.dtype())),
       read_(ReaderFor(tensor.dtype())) {}
 

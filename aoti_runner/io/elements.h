@@ -28,11 +28,11 @@ class Elements {
  public:
   explicit Elements(const TensorView& tensor);
 
-  size_t size() const { return bytes_.size() / width_; }
+  size_t size() const { return size_; }
   std::string_view Bytes(size_t i) const { return bytes_.substr(i * width_, width_); }
 
   // Exact, except for an integer beyond 2^53.
-  std::complex<double> Value(size_t i) const { return read_(Bytes(i).data()); }
+  std::complex<double> Value(size_t i) const { return read_(&bytes_[i * width_]); }
 
   // An integer exactly; anything else with `digits` significant digits.
   std::string Text(size_t i, int digits = 6) const;
@@ -43,6 +43,7 @@ class Elements {
  private:
   Tensor dense_;
   std::string_view bytes_;
+  size_t size_;
   size_t width_;
   std::complex<double> (*read_)(const char* element);
 };
