@@ -47,15 +47,25 @@ Dims ViewKey(const Tensor& view) {
   return key;
 }
 
-// The packing that a weight was first given. Later shapes ask for the same one,
-// so that they share its packed copy.
-struct FirstPacking {
-  Packing packing;
-};
-
 struct PackedWeight {
+  Packing packing;
   Tensor bytes;
 };
+
+// Returns the constant `weight` as `kernel` takes it, or null if it is kept in
+// another packing. oneDNN picks the packing by the input's shape and the thread
+// count; keeping only the first stops dynamic shapes from multiplying the copies.
+const void* FindPacked(const Tensor& weight, const Kernel& kernel) {
+  const Packer* packer = kernel.packer();
+  if (packer == nullptr) return weight.data();
+  const auto& kept = weight.storage().Derived<PackedWeight>(ViewKey(weight), [&] {
+    PackedWeight packed{packer->packing(), Tensor::Empty(DType::kUInt8, {packer->packed_bytes()})};
+    const Scratch<std::byte> scratch(kernel.scratch_bytes());
+    packer->Pack(weight.data(), packed.bytes.data(), scratch.data());
+    return packed;
+  });
+  return kept.packing == packer->packing() ? kept.bytes.data() : nullptr;
+}
 
 void Run(const Tensor& output, const Tensor& strided_input, const Tensor& strided_weight,
          const Tensor& strided_bias, FunctionRef<KernelPtr(const Problem&)> find_kernel) {
@@ -64,28 +74,14 @@ void Run(const Tensor& output, const Tensor& strided_input, const Tensor& stride
   const Tensor bias = Dense(strided_bias);
   Problem problem = ToProblem(output, input, weight, bias);
 
-  Dims key;
-  if (problem.prepacked) {
-    key = ViewKey(weight);
-    const auto choose = [&] {
-      const KernelPtr first = find_kernel(problem);
-      return FirstPacking{first->packer() != nullptr ? first->packer()->packing() : kNoPacking};
-    };
-    problem.preferred_packing = weight.storage().Derived<FirstPacking>(key, choose).packing;
+  KernelPtr kernel = find_kernel(problem);
+  const void* weight_data = problem.prepacked ? FindPacked(weight, *kernel) : weight.data();
+  if (weight_data == nullptr) {
+    problem.prepacked = false;
+    kernel = find_kernel(problem);
+    weight_data = weight.data();
   }
-  const KernelPtr kernel = find_kernel(problem);
   const Scratch<std::byte> scratch(kernel->scratch_bytes());
-
-  const void* weight_data = weight.data();
-  if (const Packer* packer = kernel->packer()) {
-    const auto pack = [&] {
-      PackedWeight packed{Tensor::Empty(DType::kUInt8, {packer->packed_bytes()})};
-      packer->Pack(weight.data(), packed.bytes.data(), scratch.data());
-      return packed;
-    };
-    key.push_back(packer->packing());
-    weight_data = weight.storage().Derived<PackedWeight>(key, pack).bytes.data();
-  }
   kernel->Run({input.data(), weight_data, bias.defined() ? bias.data() : nullptr, output.data(),
                scratch.data()});
 }

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <array>
 #include <string>
 
 #include "aoti_shim/core/copy.h"
@@ -35,19 +36,32 @@ TEST(OneDnnClientTest, OrdinaryLayersGetNoReferenceCode) {
   }
 }
 
+TEST(OneDnnClientTest, MultipliesByPlainAndPackedWeights) {
+  std::array<float, 6> input = {1, 2, 3, 4, 5, 6};
+  std::array<float, 2> bias = {100, 200};
+  const Tensor weight = Tensor::EmptyStrided(DType::kFloat32, {3, 2}, {1, 3});
+  std::ranges::copy(std::array<float, 6>{1, 0, -1, 2, 2, 2}, weight.data<float>());
+  for (const Tensor& form : {weight, AsConstant(weight)}) {
+    std::array<float, 4> output{};
+    Matmul(Tensor::Borrow(output.data(), DType::kFloat32, {2, 2}, {2, 1}),
+           Tensor::Borrow(input.data(), DType::kFloat32, {2, 3}, {3, 1}), form,
+           Tensor::Borrow(bias.data(), DType::kFloat32, {2}, {1}));
+    EXPECT_EQ(output, (std::array<float, 4>{98, 212, 98, 230}));
+  }
+}
+
 // Breaks the promise that a constant never changes, to see which copy is read.
-TEST(OneDnnClientTest, PacksAConstantOnceForAllShapes) {
+TEST(OneDnnClientTest, PacksAConstantOnce) {
   const Tensor values = Image({64, 16, 3, 3});
   const Tensor weight = AsConstant(values);
-  Fill(values, 1.0F);
-  for (const int64_t size : {30, 30, 12, 5}) {
-    const Tensor input = Image({1, 16, size, size});
-    const Tensor output = Image({1, 64, size - 2, size - 2});
-    Fill(input, 1.0F);
+  const Tensor input = Image({1, 16, 12, 12});
+  const Tensor output = Image({1, 64, 10, 10});
+  Fill(input, 1.0F);
+  for (const float value : {1.0F, 2.0F}) {
+    Fill(values, value);
     Convolve(output, input, weight, {}, {{1, 1}, {0, 0}, {1, 1}, {0, 0}});
     EXPECT_EQ(std::count(output.data<float>(), output.data<float>() + output.numel(), 144.0F),
               output.numel());
-    Zero(values);
   }
 }
 

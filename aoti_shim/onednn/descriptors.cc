@@ -20,17 +20,12 @@ DataType ToDataType(DType dtype) {
 // One entry for each shape and layout of weight, however many weights have it.
 struct PackingTable {
   std::mutex mutex;
-  std::vector<MemoryDesc> descs = {MemoryDesc()};  // Entry 0 is kNoPacking.
+  std::vector<MemoryDesc> descs;
 };
-
-// Never destroyed, like the engine: another thread may be running at exit.
-PackingTable& Packings() {
-  static auto* const table = new PackingTable;
-  return *table;
-}
 
 }  // namespace
 
+// Statics here are never destroyed: another thread may be running at exit.
 const dnnl::engine& CpuEngine() {
   static const auto* const engine = new dnnl::engine(dnnl::engine::kind::cpu, 0);
   return *engine;
@@ -64,17 +59,11 @@ MemoryDesc AnyLayout(const MemoryDesc& desc, DataType type) {
 }
 
 Packing PackingOf(const MemoryDesc& desc) {
-  PackingTable& table = Packings();
+  static PackingTable& table = *new PackingTable;
   const std::scoped_lock lock(table.mutex);
   const Packing packing = std::ranges::find(table.descs, desc) - table.descs.begin();
   if (packing == std::ssize(table.descs)) table.descs.push_back(desc);
   return packing;
-}
-
-MemoryDesc DescOf(Packing packing) {
-  PackingTable& table = Packings();
-  const std::scoped_lock lock(table.mutex);
-  return table.descs.at(packing);
 }
 
 }  // namespace aoti::shim::onednn

@@ -24,6 +24,5 @@ MemoryDesc AnyLayout(const MemoryDesc& desc, DataType type);
 
 // Equal descriptors get equal numbers, which last as long as the process.
 Packing PackingOf(const MemoryDesc& desc);
-MemoryDesc DescOf(Packing packing);
 
 }  // namespace aoti::shim::onednn

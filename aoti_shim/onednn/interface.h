@@ -26,7 +26,6 @@ struct Operand {
 
 // Names one arrangement of a packed weight, within this process.
 using Packing = int64_t;
-inline constexpr Packing kNoPacking = 0;
 
 // The operands of `output = f(input, weight) + bias`, in PyTorch's axis order.
 struct Problem {
@@ -36,8 +35,6 @@ struct Problem {
   Operand output;
   // Whether the caller packs the weight once, and runs the kernel on that.
   bool prepacked = false;
-  // A packing that the caller already has. It is used if the best implementation takes it.
-  Packing preferred_packing = kNoPacking;
 };
 
 // Each list has one entry for each spatial dimension. The output padding is below the stride.

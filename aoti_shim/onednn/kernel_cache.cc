@@ -3,7 +3,7 @@
 namespace aoti::shim::onednn {
 
 KernelKey::KernelKey(const Problem& problem, int threads) {
-  Add({threads, static_cast<int64_t>(problem.prepacked), problem.preferred_packing});
+  Add({threads, static_cast<int64_t>(problem.prepacked)});
   for (const Operand* operand : {&problem.input, &problem.weight, &problem.bias, &problem.output}) {
     Add({static_cast<int64_t>(operand->dtype), static_cast<int64_t>(operand->sizes.size())});
     Add(operand->sizes);

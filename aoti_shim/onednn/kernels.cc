@@ -51,9 +51,10 @@ std::shared_ptr<const Kernel> MakeConvolution(const Problem& problem, const Wind
   }
 
   // The fast kernels are channels-last; other activations are reordered for them.
-  const auto propose = [&](DataType type, const MemoryDesc& weight) -> dnnl::primitive_desc {
+  const auto propose = [&](DataType type) -> dnnl::primitive_desc {
     constexpr auto kInference = dnnl::prop_kind::forward_inference;
     const MemoryDesc input = ChannelsLast(operands.input, type);
+    const MemoryDesc weight = AnyLayout(operands.weight, type);
     const MemoryDesc bias = AnyLayout(operands.bias, type);
     const MemoryDesc output = ChannelsLast(operands.output, type);
     if (window.transposed) {
@@ -74,14 +75,13 @@ std::shared_ptr<const Kernel> MakeMatmul(const Problem& problem) {
   if (!operands.bias.is_zero()) {
     operands.bias = {{1, problem.bias.sizes[0]}, operands.bias.get_data_type(), Tag::ab};
   }
-  const auto propose = [&](DataType type, const MemoryDesc& packed) -> dnnl::primitive_desc {
+  const auto propose = [&](DataType type) -> dnnl::primitive_desc {
     const auto plain = [type](const MemoryDesc& desc, Tag tag) {
       return desc.is_zero() ? desc : MemoryDesc(desc.get_dims(), type, tag);
     };
     // The primitive packs a changing weight itself, a block at a time.
-    const MemoryDesc weight =
-        problem.prepacked ? packed
-                          : plain(packed, problem.weight.strides[1] == 1 ? Tag::ab : Tag::ba);
+    const Tag order = problem.weight.strides[1] == 1 ? Tag::ab : Tag::ba;
+    const MemoryDesc weight = plain(operands.weight, problem.prepacked ? Tag::any : order);
     return dnnl::matmul::primitive_desc(
         CpuEngine(), plain(operands.input, Tag::ab), weight, plain(operands.bias, Tag::ab),
         plain(operands.output, Tag::ab), CallerScratch(), kAllowEmpty);

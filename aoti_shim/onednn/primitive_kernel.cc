@@ -79,7 +79,8 @@ class PrimitiveKernel final : public Kernel, public Packer {
         weight_(operands.weight, desc.weights_desc(0)),
         bias_(operands.bias, desc.weights_desc(1)),
         output_(desc.dst_desc(), operands.output),
-        packing_(prepacked && weight_ ? PackingOf(weight_.to()) : kNoPacking) {
+        prepacked_(prepacked && weight_),
+        packing_(prepacked_ ? PackingOf(weight_.to()) : 0) {
     Reserve(std::max({scratch_.get_size(), input_.scratch_bytes(), weight_.scratch_bytes(),
                       bias_.scratch_bytes(), output_.scratch_bytes()}));
     if (input_) input_offset_ = Reserve(input_.to().get_size());
@@ -89,7 +90,7 @@ class PrimitiveKernel final : public Kernel, public Packer {
   }
 
   std::string_view description() const override { return description_; }
-  const Packer* packer() const override { return packing_ != kNoPacking ? this : nullptr; }
+  const Packer* packer() const override { return prepacked_ ? this : nullptr; }
   Packing packing() const override { return packing_; }
   int64_t packed_bytes() const override { return static_cast<int64_t>(weight_.to().get_size()); }
   int64_t scratch_bytes() const override { return static_cast<int64_t>(scratch_bytes_); }
@@ -108,7 +109,7 @@ class PrimitiveKernel final : public Kernel, public Packer {
     const void* input = stage(input_, buffers.input, input_offset_);
     const void* bias = stage(bias_, buffers.bias, bias_offset_);
     const void* weight =
-        packing_ != kNoPacking ? buffers.weight : stage(weight_, buffers.weight, weight_offset_);
+        prepacked_ ? buffers.weight : stage(weight_, buffers.weight, weight_offset_);
     void* output = output_ ? scratch + output_offset_ : buffers.output;
     Execute(primitive_, {{DNNL_ARG_SRC, input_.to(), input},
                          {DNNL_ARG_WEIGHTS, weight_.to(), weight},
@@ -133,6 +134,7 @@ class PrimitiveKernel final : public Kernel, public Packer {
   Reorder weight_;
   Reorder bias_;
   Reorder output_;
+  bool prepacked_;
   Packing packing_;
   size_t scratch_bytes_ = 0;
   size_t input_offset_ = 0;
@@ -151,21 +153,12 @@ std::shared_ptr<const Kernel> MakePrimitiveKernel(const Problem& problem,
                                                   const OperandDescs& operands,
                                                   const Propose& propose) {
   DataType type = operands.input.get_data_type();
-  dnnl::primitive_desc best = propose(type, AnyLayout(operands.weight, type));
+  dnnl::primitive_desc best = propose(type);
   if (type != DataType::f32 && !IsOptimised(best)) {
     type = DataType::f32;
-    best = propose(type, AnyLayout(operands.weight, type));
+    best = propose(type);
   }
   if (!best) throw Error(ErrorCode::kUnsupported, "oneDNN has no kernel for these shapes");
-
-  if (problem.preferred_packing != kNoPacking) {
-    const MemoryDesc preferred = DescOf(problem.preferred_packing);
-    if (preferred != best.weights_desc(0) && preferred.get_data_type() == type &&
-        preferred.get_dims() == operands.weight.get_dims()) {
-      const dnnl::primitive_desc reuse = propose(type, preferred);
-      if (reuse && std::string_view(reuse.impl_info_str()) == best.impl_info_str()) best = reuse;
-    }
-  }
   return std::make_shared<PrimitiveKernel>(best, operands, problem.prepacked);
 }
 

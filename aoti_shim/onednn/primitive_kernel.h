@@ -16,9 +16,8 @@ struct OperandDescs {
   MemoryDesc output;
 };
 
-// Proposes a primitive that computes in `type` on a weight laid out as `weight`.
-// Returns an empty descriptor if oneDNN has none.
-using Propose = std::function<dnnl::primitive_desc(DataType type, const MemoryDesc& weight)>;
+// Proposes a primitive that computes in `type`; an empty one if oneDNN has none.
+using Propose = std::function<dnnl::primitive_desc(DataType type)>;
 
 // Wraps the best proposal in the reorders that bring `operands` to the layouts
 // and types that it takes. It computes in float32 where the operands' own type

@@ -217,7 +217,7 @@ TEST_F(ConvolutionTest, TellsApartViewsOfOneConstant) {
 TEST_F(ConvolutionTest, SharesAConstantBetweenShapesAndThreads) {
   const Tensor weight = AsConstant(Layer(8, 64, 1, random_).weight);
   std::vector<std::jthread> threads;
-  for (const int64_t size : {3, 9, 9}) {
+  for (const int64_t size : {3, 14, 14}) {
     Case c = Layer(8, 64, size, random_);
     c.weight = weight;
     threads.emplace_back([c] {
