@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <numbers>
 
 #include "aoti_shim/cpu/attention/head.h"
 
@@ -31,12 +32,23 @@ constexpr float kMinusInfinity = -std::numeric_limits<float>::infinity();
 constexpr int64_t kKeyBlock = 64;
 static_assert(kQueryBlock % kPanelWidth == 0);
 
-// exp(x) for x <= 0, keeping NaN. Weights too small to matter become 0, since
-// arithmetic on subnormal numbers is very slow.
+// exp(x) for x <= 0, to about 2e-7, in half the instructions of a general one.
+// NaN stays NaN. Weights too small to matter become 0, since arithmetic on
+// subnormal numbers is very slow.
 HWY_INLINE Vector Weight(Vector x) {
-  const Vector floor = hn::Set(kFloats, -64.0F);
-  return hn::IfThenElse(hn::Ge(x, floor), hn::Exp(kFloats, hn::Max(x, floor)),
-                        hn::IfThenElseZero(hn::IsNaN(x), x));
+  // Adding this rounds to an integer, and leaves it in the low bits with the exponent's bias.
+  const Vector rounder = hn::Set(kFloats, 0x1.8p23F + 127);
+  const Vector biased = hn::MulAdd(x, hn::Set(kFloats, std::numbers::log2e_v<float>), rounder);
+  const Vector rest =
+      hn::NegMulAdd(hn::Sub(biased, rounder), hn::Set(kFloats, std::numbers::ln2_v<float>), x);
+  Vector series = hn::Set(kFloats, 1.0F / 720);
+  AOTI_UNROLL
+  for (const float coefficient : {1.0F / 120, 1.0F / 24, 1.0F / 6, 0.5F, 1.0F, 1.0F}) {
+    series = hn::MulAdd(series, rest, hn::Set(kFloats, coefficient));
+  }
+  const Vector power_of_two =
+      hn::BitCast(kFloats, hn::ShiftLeft<23>(hn::BitCast(hn::RebindToUnsigned<Floats>(), biased)));
+  return hn::IfThenZeroElse(hn::Lt(x, hn::Set(kFloats, -64.0F)), hn::Mul(series, power_of_two));
 }
 
 // What to subtract from scores whose maximum is `max`.

@@ -81,7 +81,8 @@ void Gemm(const GemmProblem<T>& first, const GemmBatch& batch) {
     }
   };
   if (threads == 1) {
-    for (int64_t i = 0; i < batch.count; ++i) solve(ProblemAt(first, batch, i), 0);
+    if (batch.count > 0) solve(first, 0);
+    for (int64_t i = 1; i < batch.count; ++i) solve(ProblemAt(first, batch, i), 0);
     return;
   }
 

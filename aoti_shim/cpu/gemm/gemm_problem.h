@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 namespace aoti::shim::cpu {
 
@@ -45,9 +46,11 @@ struct GemmProblem {
   // Writes one element of `c`, given that of the bare product.
   void Finish(int64_t row, int64_t col, T sum) const {
     // Multiplying by a complex 1 would turn an infinity into NaN.
-    if (alpha != T{1}) sum *= alpha;
-    if (addend.data != nullptr) sum += beta != T{1} ? beta * addend(row, col) : addend(row, col);
-    c(row, col) = sum;
+    const auto scale = [](T factor, T x) {
+      return std::is_arithmetic_v<T> || factor != T{1} ? factor * x : x;
+    };
+    sum = scale(alpha, sum);
+    c(row, col) = addend.data != nullptr ? sum + scale(beta, addend(row, col)) : sum;
   }
 
   int64_t m = 0;

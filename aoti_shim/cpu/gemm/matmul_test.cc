@@ -100,8 +100,12 @@ TEST_P(MatmulTest, TakesAnyStrides) {
 TEST_P(MatmulTest, SplitsLargeProductsIntoBlocksAndThreads) {
   for (const int threads : {1, 3}) {
     const ThreadCountScope scope(threads);
-    for (const auto [m, n, k] :
-         {std::array{197, 210, 800}, {530, 600, 20}, {1, 2100, 130}, {40, 70, 1700}}) {
+    for (const auto [m, n, k] : {std::array{197, 210, 800},
+                                 {530, 600, 20},
+                                 {1, 2100, 130},
+                                 {40, 70, 1700},
+                                 {7, 70, 300},
+                                 {70, 7, 300}}) {
       for (const Form form : {Form::kRowMajor, Form::kColumnMajor}) {
         ASSERT_TRUE(AddmmIsRight(RandomTensor({m, n}), RandomTensor({n}), RandomTensor({m, k}),
                                  RandomMatrix(k, n, form), 0.5, 0.5));

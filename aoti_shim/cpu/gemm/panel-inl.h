@@ -43,10 +43,8 @@ HWY_NOINLINE inline void PackPanel(const Matrix<const float> from, int64_t rows,
                                    float* HWY_RESTRICT panel) {
   const int64_t stride = PanelStride(cols);
   if (from.row_stride != 1 || from.col_stride <= 1) {
-    constexpr int64_t kRowsAhead = 16;
     for (int64_t row = 0; row < rows; ++row) {
       for (int64_t col = 0; col < cols; col += kLanes) {
-        hwy::Prefetch(&from(std::min(row + kRowsAhead, rows - 1), col));
         hn::Store(LoadStrided(&from(row, col), from.col_stride, cols - col), kFloats,
                   panel + row * stride + col);
       }
@@ -102,7 +100,7 @@ struct Lookahead {
 };
 
 template <int64_t kVectors>
-HWY_NOINLINE void MultiplyTileOf(const GemmProblem<float>& tile, Lookahead ahead) {
+[[gnu::flatten]] HWY_NOINLINE void MultiplyTileOf(const GemmProblem<float>& tile, Lookahead ahead) {
   Vector sums[kTileRows][kVectors];
   const float* rows[kTileRows];
   AOTI_UNROLL
@@ -113,29 +111,43 @@ HWY_NOINLINE void MultiplyTileOf(const GemmProblem<float>& tile, Lookahead ahead
     for (int64_t v = 0; v < kVectors; ++v) sums[i][v] = hn::Zero(kFloats);
   }
 
+  constexpr int64_t kStride = kVectors * kLanes;
+  const auto accumulate = [&](const float* panel_row, int64_t offset) HWY_ATTR {
+    Vector columns[kVectors];
+    AOTI_UNROLL
+    for (int64_t v = 0; v < kVectors; ++v) columns[v] = hn::Load(kFloats, panel_row + v * kLanes);
+    AOTI_UNROLL
+    for (int64_t i = 0; i < kTileRows; ++i) {
+      const Vector scalar = hn::Set(kFloats, rows[i][offset]);
+      AOTI_UNROLL
+      for (int64_t v = 0; v < kVectors; ++v)
+        sums[i][v] = hn::MulAdd(scalar, columns[v], sums[i][v]);
+    }
+  };
   const int64_t step = tile.a.col_stride;
   const float* panel = tile.b.data;
   int64_t offset = 0;
-  for (int64_t left = tile.k; left > 0; left -= kFloatsPerLine) {
-    for (int64_t i = 0; i < ahead.rows; ++i) {
-      __builtin_prefetch(ahead.first + i * tile.a.row_stride + offset, 0, 2);
-    }
-    const float* const end = panel + std::min(left, kFloatsPerLine) * kVectors * kLanes;
-    do {
-      Vector columns[kVectors];
+  if (step == 1) {
+    // Each turn consumes a cache line of every row, and spreads its fetches evenly.
+    constexpr int64_t kPeriod = kFloatsPerLine / kTileRows;
+    for (; offset + kFloatsPerLine <= tile.k; offset += kFloatsPerLine) {
+      const float* next = ahead.first;
       AOTI_UNROLL
-      for (int64_t v = 0; v < kVectors; ++v) columns[v] = hn::Load(kFloats, panel + v * kLanes);
-      AOTI_UNROLL
-      for (int64_t i = 0; i < kTileRows; ++i) {
-        const Vector scalar = hn::Set(kFloats, rows[i][offset]);
-        AOTI_UNROLL
-        for (int64_t v = 0; v < kVectors; ++v)
-          sums[i][v] = hn::MulAdd(scalar, columns[v], sums[i][v]);
+      for (int64_t k = 0; k < kFloatsPerLine; ++k, panel += kStride) {
+        if (k % kPeriod == 0 && k / kPeriod < ahead.rows) {
+          __builtin_prefetch(next + offset, 0, 2);
+          next += tile.a.row_stride;
+        }
+        accumulate(panel, offset + k);
       }
-      offset += step;
-      panel += kVectors * kLanes;
-    } while (panel != end);
+    }
   }
+  const float* const end = tile.b.data + tile.k * kStride;
+  while (end - panel >= 4 * kStride) {
+    AOTI_UNROLL
+    for (int64_t k = 0; k < 4; ++k, panel += kStride, offset += step) accumulate(panel, offset);
+  }
+  for (; panel != end; panel += kStride, offset += step) accumulate(panel, offset);
 
   const GemmProblem<float> p = tile;  // A copy that stores cannot alias.
   if (p.m == kTileRows && p.n == kVectors * kLanes &&
@@ -182,6 +194,10 @@ HWY_INLINE void MultiplyTile(const GemmProblem<float>& tile, Lookahead ahead = {
 
 // MultiplyTile for any number of rows.
 inline void MultiplyPanel(const GemmProblem<float>& p) {
+  if (p.m <= kTileRows) {
+    MultiplyTile(p);
+    return;
+  }
   for (int64_t row = 0; row < p.m; row += kTileRows) {
     MultiplyTile(p.Block(row, std::min(kTileRows, p.m - row), 0, p.n));
   }

@@ -56,12 +56,35 @@ void MultiplyRows(const Problem& p, int64_t first, int64_t last, const float* pa
   }
 }
 
+// Packs all of `p.b` as consecutive panels, reading it in memory order.
+void PackPanels(const Problem& p, float* packed) {
+  if (p.b.col_stride != 1) {
+    for (int64_t col = 0, cols = 0; col < p.n; col += cols) {
+      cols = NextPanelCols(p.n - col);
+      PackPanel(p.b.From(0, col), p.k, cols, packed + col * p.k);
+    }
+    return;
+  }
+  constexpr int64_t kRowsAhead = 4;
+  const int64_t n = p.n;
+  const int64_t depth = p.k;
+  for (int64_t k = 0; k < depth; ++k) {
+    const float* const row = &p.b(k, 0);
+    const float* const ahead = &p.b(std::min(k + kRowsAhead, depth - 1), 0);
+    for (int64_t col = 0; col < n;) {
+      const int64_t stride = PanelStride(NextPanelCols(n - col));
+      float* const to = packed + col * depth + k * stride;
+      for (int64_t i = 0; i < stride; i += kLanes, col += kLanes) {
+        __builtin_prefetch(ahead + col, 0, 2);
+        hn::Store(LoadUpTo(row + col, n - col), kFloats, to + i);
+      }
+    }
+  }
+}
+
 // Solves a problem whose `b` fits in kPackedFloats.
 void MultiplyBlock(const Problem& p, float* workspace) {
-  for (int64_t col = 0, cols = 0; col < p.n; col += cols) {
-    cols = NextPanelCols(p.n - col);
-    PackPanel(p.b.From(0, col), p.k, cols, workspace + col * p.k);
-  }
+  PackPanels(p, workspace);
   if (p.c.col_stride == 1) {
     MultiplyRows(p, 0, p.m, workspace);
     return;
@@ -78,7 +101,9 @@ void MultiplyBlock(const Problem& p, float* workspace) {
 
 // Packs `b`, a block at a time, and reads `a` in place.
 void MultiplyByPanels(const Problem& p, float* workspace) {
-  const int64_t depth = BlockSize(p.k, kMaxBlockDepth);
+  // With few rows, packing is most of the work, and it is fastest in shallow blocks.
+  const bool shallow = p.m <= kStripRows && p.b.col_stride == 1 && p.c.col_stride == 1;
+  const int64_t depth = BlockSize(p.k, shallow ? 64 : kMaxBlockDepth);
   const int64_t width =
       BlockSize(p.n, std::min(kMaxBlockCols, kPackedFloats / depth / kLanes * kLanes));
   for (int64_t col = 0; col < p.n; col += width) {
@@ -110,18 +135,18 @@ double PanelCost(const Problem& p) {
 // Chooses the kernel, for a `c` of unit column stride.
 void Multiply(const Problem& p, float* workspace) {
   const bool contiguous_along_k = p.a.col_stride == 1 && p.b.row_stride == 1;
-  if (contiguous_along_k && p.m <= kMaxSkinnyRows) {
+  // Long dot products also beat a panel whose one vector is half empty.
+  const int64_t max_dot_rows = p.k >= 256 ? std::max(kMaxSkinnyRows, kLanes / 2) : kMaxSkinnyRows;
+  if (contiguous_along_k && p.m <= max_dot_rows) {
     MultiplyByDots(p);
-  } else if (contiguous_along_k && p.n <= kMaxSkinnyRows) {
+  } else if (contiguous_along_k && p.n <= max_dot_rows) {
     MultiplyByDots(p.Transposed());
   } else if (p.b.col_stride == 1 && p.m <= kMaxSkinnyRows) {
     MultiplyByScaledRows(p);
   } else if (p.n <= kLanes && p.k <= kMaxBlockDepth && p.m <= kStripRows) {
     // Too small to repay any planning.
     PackPanel(p.b, p.k, p.n, workspace);
-    Problem packed = p;
-    packed.b = {workspace, kLanes, 1};
-    MultiplyPanel(packed);
+    MultiplyPanel({p.m, p.n, p.k, p.a, {workspace, kLanes, 1}, p.c, p.addend, p.alpha, p.beta});
   } else {
     // For a linear layer the transposed form wins: it packs the activations, not the weights.
     const Problem transposed = p.Transposed();
@@ -137,9 +162,13 @@ void SerialGemm(const Problem& problem, float* workspace) {
     PlainGemm(problem);
     return;
   }
-  Problem p = problem.c.col_stride == 1 || problem.n == 1 ? problem : problem.Transposed();
+  if (problem.c.col_stride == 1) {
+    Multiply(problem, workspace);
+    return;
+  }
+  Problem p = problem.n == 1 ? problem : problem.Transposed();
   // The stride of a dimension of size 1 is arbitrary.
-  if (p.n == 1) p.b.col_stride = p.c.col_stride = 1;
+  if (p.n == 1) p.c.col_stride = 1;
   Multiply(p, workspace);
 }
 

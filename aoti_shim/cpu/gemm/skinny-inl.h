@@ -85,6 +85,9 @@ HWY_INLINE void DotTile(const GemmProblem<float>& p, int64_t row, int64_t col) {
   const GemmProblem<float> p = problem;  // A copy that stores cannot alias.
   for (int64_t col = 0; col < p.n; col += kDotColumns) {
     int64_t row = 0;
+    if constexpr (HWY_TARGET <= HWY_AVX3) {
+      for (; row + 4 <= p.m; row += 4) DotTile<4>(p, row, col);
+    }
     for (; row + 2 <= p.m; row += 2) DotTile<2>(p, row, col);
     if (row < p.m) DotTile<1>(p, row, col);
   }
