@@ -151,14 +151,17 @@ std::array<Tensor, 2> FlashAttention(const Tensor& query, const Tensor& key, con
       .mask =
           mask.defined() ? Expand(Cast(mask, dtype), {batch, heads, queries, key.size(2)}) : mask,
       .out = in_place ? out : Tensor::Empty(dtype, out.sizes()),
-      .logsumexp = Transpose(Tensor::Empty(dtype, {batch, queries, heads}), 1, 2),
+      // PyTorch's layout interleaves the heads, which would make threads share cache lines.
+      .logsumexp = Tensor::Empty(dtype, {batch, heads, queries}),
       .causal = causal,
       .scale = scale.value_or(1 / std::sqrt(static_cast<double>(query.size(3))))};
   if (operands.logsumexp.numel() > 0) {
     (dtype == DType::kFloat32 ? AttendAllHeads<float> : AttendAllHeads<double>)(operands);
   }
   if (!in_place) Copy(out, operands.out);
-  return {out, operands.logsumexp};
+  const Tensor logsumexp = Transpose(Tensor::Empty(dtype, {batch, queries, heads}), 1, 2);
+  Copy(logsumexp, operands.logsumexp);
+  return {out, logsumexp};
 }
 
 }  // namespace aoti::shim::cpu

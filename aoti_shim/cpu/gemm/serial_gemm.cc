@@ -122,7 +122,7 @@ void MultiplyByPanels(const Problem& p, float* workspace) {
 // Estimates the time of MultiplyByPanels, in multiply-adds.
 double PanelCost(const Problem& p) {
   constexpr double kMoveCost = 16;  // Of packing or transposing an element.
-  const auto rows = static_cast<double>((p.m + kTileRows - 1) / kTileRows * kTileRows);
+  const auto rows = static_cast<double>(hwy::RoundUpTo(p.m, kTileRows));
   const auto cols = static_cast<double>(PanelStride(p.n));
   const auto depth = static_cast<double>(p.k);
   double moves = cols * depth;
