@@ -1,0 +1,24 @@
+// Crosses between tensors and DLPack without copying elements.
+#pragma once
+
+#include <dlpack/dlpack.h>
+
+#include "aoti_shim/core/tensor.h"
+
+namespace aoti::shim {
+
+// Describes `tensor`, borrowing its sizes and strides.
+DLTensor DescribeAsDLPack(const Tensor& tensor);
+
+// The result keeps the elements alive until its deleter is called.
+DLManagedTensorVersioned* ExportToDLPack(Tensor tensor);
+
+// Validates a description from outside and views its memory, which the caller
+// keeps alive. Unlike any other Tensor, the result may have negative strides or
+// be misaligned: unless IsAddressable() holds, pass it to CopyOnHost alone.
+Tensor BorrowFromDLPack(const DLTensor& tensor);
+
+// Whether no stride is negative and the elements are aligned to their size.
+bool IsAddressable(const Tensor& tensor);
+
+}  // namespace aoti::shim

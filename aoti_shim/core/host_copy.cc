@@ -1,0 +1,112 @@
+#include "aoti_shim/core/host_copy.h"
+
+#include <algorithm>
+#include <array>
+#include <complex>
+#include <cstring>
+#include <type_traits>
+
+#include "aoti_shim/core/strided_loop.h"
+#include "schemas/small_float.h"
+
+namespace aoti::shim {
+namespace {
+
+using Complex = std::complex<double>;
+
+// The source need not be aligned: a caller's input is copied here when it is not.
+template <int64_t kBytes>
+void CopyRow(const Row& shared_row) {
+  const Row row = shared_row;
+  if (row.step[0] == kBytes && row.step[1] == kBytes) {
+    std::memcpy(row.data[0], row.data[1], row.count * kBytes);
+    return;
+  }
+  for (int64_t i = 0; i < row.count; ++i) {
+    std::memcpy(row.data[0] + i * row.step[0], row.data[1] + i * row.step[1], kBytes);
+  }
+}
+
+void CopyBytes(const Tensor& destination, const Tensor& source) {
+  void (*copy_row)(const Row&) = CopyRow<16>;
+  if (source.element_size() == 1) copy_row = CopyRow<1>;
+  if (source.element_size() == 2) copy_row = CopyRow<2>;
+  if (source.element_size() == 4) copy_row = CopyRow<4>;
+  if (source.element_size() == 8) copy_row = CopyRow<8>;
+  ForEachRow({&destination, &source}, kElementGrain, copy_row);
+}
+
+// A conversion goes through the type that holds the source exactly, which takes
+// a few functions for each dtype instead of one for each pair.
+template <typename T>
+using Wide = std::conditional_t<
+    IsComplex(kDTypeOf<T>), Complex,
+    std::conditional_t<std::is_integral_v<T>,
+                       std::conditional_t<std::is_same_v<T, uint64_t>, uint64_t, int64_t>,
+                       std::conditional_t<std::is_same_v<T, double>, double, float>>>;
+
+template <typename T>
+Wide<T> Widen(T value) {
+  if constexpr (std::is_same_v<T, ComplexHalf>) {
+    return Complex(std::complex<float>(value));
+  } else {
+    return static_cast<Wide<T>>(value);
+  }
+}
+
+template <typename To, typename From>
+To Convert(From value) {
+  if constexpr (std::is_same_v<To, bool>) {
+    return value != From{};
+  } else if constexpr (std::is_same_v<To, ComplexHalf>) {
+    return Convert<std::complex<float>>(value);
+  } else if constexpr (IsComplex(kDTypeOf<To>)) {
+    return To(Convert<Wide<typename To::value_type>>(value), std::imag(value));
+  } else if constexpr (std::is_same_v<From, Complex>) {
+    return Convert<To>(value.real());
+  } else if constexpr (std::is_integral_v<To> && std::is_floating_point_v<From>) {
+    // Out of range is undefined in C++; x86 gives the lowest value, which then wraps.
+    if (std::is_same_v<To, uint64_t> && value >= 0 && value < From{0x1p64}) return To(value);
+    return static_cast<To>(value > From{-0x1p63} && value < From{0x1p63} ? int64_t(value)
+                                                                         : INT64_MIN);
+  } else if constexpr (std::is_arithmetic_v<To>) {
+    return static_cast<To>(value);
+  } else {
+    return To(static_cast<float>(value));
+  }
+}
+
+template <typename Through>
+using Store = void (*)(const Row& row, int64_t first, const Through* values, int64_t count);
+
+template <typename Through>
+Store<Through> StoreFor(DType dtype) {
+  return VisitDType(dtype, []<typename To>() -> Store<Through> {
+    return [](const Row& row, int64_t first, const Through* values, int64_t count) {
+      for (int64_t i = 0; i < count; ++i) row.At<To>(0, first + i) = Convert<To>(values[i]);
+    };
+  });
+}
+
+}  // namespace
+
+void CopyOnHost(const Tensor& destination, const Tensor& source) {
+  if (destination.dtype() == source.dtype()) {
+    CopyBytes(destination, source);
+    return;
+  }
+  VisitDType(source.dtype(), [&]<typename From>() {
+    const auto store = StoreFor<Wide<From>>(destination.dtype());
+    ForEachRow({&destination, &source}, kElementGrain, [store](const Row& row) {
+      constexpr int64_t kChunk = 256;
+      std::array<Wide<From>, kChunk> values;
+      for (int64_t first = 0; first < row.count; first += kChunk) {
+        const int64_t count = std::min(kChunk, row.count - first);
+        for (int64_t i = 0; i < count; ++i) values[i] = Widen(row.At<From>(1, first + i));
+        store(row, first, values.data(), count);
+      }
+    });
+  });
+}
+
+}  // namespace aoti::shim

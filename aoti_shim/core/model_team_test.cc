@@ -1,0 +1,61 @@
+#include "aoti_shim/core/model_team.h"
+
+#include <gtest/gtest.h>
+#include <omp.h>
+
+#include <atomic>
+
+#include "aoti_shim/core/parallel.h"
+#include "aoti_shim/core/pending_error.h"
+
+namespace aoti::shim {
+namespace {
+
+constexpr int kThreads = 4;
+constexpr int kRounds = 50;
+
+struct Rounds {
+  int failing_thread = -1;
+  std::atomic<int> steps{0};
+  std::atomic<bool> out_of_step{false};
+};
+
+void StepTogether(void* data) {
+  auto& rounds = *static_cast<Rounds*>(data);
+  for (int round = 1; round <= kRounds; ++round) {
+    if (round == 3 && omp_get_thread_num() == rounds.failing_thread) {
+      SetPendingError(Error(ErrorCode::kModelFailed, "bad index"));
+      AbandonModelCode();
+    }
+    ++rounds.steps;
+    ModelTeamBarrier();
+    if (rounds.steps < round * kThreads) rounds.out_of_step = true;
+  }
+}
+
+TEST(ModelTeamTest, BarriersKeepThreadsInStep) {
+  Rounds rounds;
+  RunModelTeam(StepTogether, &rounds, kThreads, 0);
+  EXPECT_EQ(rounds.steps, kRounds * kThreads);
+  EXPECT_FALSE(rounds.out_of_step);
+}
+
+TEST(ModelTeamTest, AFailureOnAnyThreadReachesTheCaller) {
+  for (int thread = 0; thread < kThreads; ++thread) {
+    Rounds rounds{thread};
+    EXPECT_THROW(RunModelTeam(StepTogether, &rounds, kThreads, 0), Error);
+    EXPECT_LT(rounds.steps, 3 * kThreads);
+    EXPECT_STREQ(TakePendingError().value().what(), "bad index");
+  }
+}
+
+TEST(ModelTeamTest, ALimitCapsTheDefaultTeam) {
+  const ThreadCountScope threads(kThreads);
+  const ModelTeamLimit limit(2);
+  std::atomic<int> members{0};
+  RunModelTeam([](void* count) { ++*static_cast<std::atomic<int>*>(count); }, &members, 0, 0);
+  EXPECT_EQ(members, 2);
+}
+
+}  // namespace
+}  // namespace aoti::shim

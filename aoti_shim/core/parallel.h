@@ -1,0 +1,37 @@
+// Threads for operators. They come from the OpenMP runtime that the models use,
+// so the two never compete for cores.
+#pragma once
+
+#include <cstdint>
+
+#include "aoti_shim/core/function_ref.h"
+
+namespace aoti::shim {
+
+// About how many simple element operations repay handing work to another thread.
+inline constexpr int64_t kElementGrain = 32768;
+
+// How many threads a parallel loop started here may use: 1 inside another.
+int MaxThreads();
+
+// This thread's index in the running loop, below the caller's MaxThreads().
+int ThreadIndex();
+
+// Splits [begin, end) into one range for each thread, each of at least `grain`
+// items, and calls `body(first, last)` on them. Rethrows one of its exceptions.
+void ParallelFor(int64_t begin, int64_t end, int64_t grain,
+                 FunctionRef<void(int64_t, int64_t)> body);
+
+// Sets the calling thread's thread count for a scope. 0 leaves it as it is.
+class ThreadCountScope {
+ public:
+  explicit ThreadCountScope(int count);
+  ThreadCountScope(const ThreadCountScope&) = delete;
+  ThreadCountScope& operator=(const ThreadCountScope&) = delete;
+  ~ThreadCountScope();
+
+ private:
+  int previous_ = 0;
+};
+
+}  // namespace aoti::shim

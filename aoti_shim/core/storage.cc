@@ -1,0 +1,60 @@
+#include "aoti_shim/core/storage.h"
+
+#include <vector>
+
+#include "schemas/fail.h"
+
+namespace aoti::shim {
+
+struct Storage::DerivedEntry {
+  const void* type;
+  std::vector<int64_t> key;
+  std::shared_ptr<void> value;
+  DerivedEntry* next;
+};
+
+Storage::Storage(void* data, size_t nbytes, Device device, StorageKind kind, Deleter deleter,
+                 void* context) {
+  try {
+    block_ = new Block{{}, static_cast<std::byte*>(data), nbytes, device, kind, deleter, context};
+  } catch (...) {
+    if (deleter != nullptr) deleter(data, context);
+    throw;
+  }
+}
+
+Storage::Storage(void* data, size_t nbytes, Device device, StorageKind kind,
+                 std::shared_ptr<void> owner)
+    : Storage(
+          data, nbytes, device, kind,
+          [](void*, void* context) { delete static_cast<std::shared_ptr<void>*>(context); },
+          new std::shared_ptr<void>(std::move(owner))) {}
+
+void Storage::Release() noexcept {
+  // The only holder needs no atomic write: nobody else can take a reference.
+  if (is_shared() && block_->references.fetch_sub(1, std::memory_order_acq_rel) != 1) return;
+  for (DerivedEntry* entry = block_->derived.load(std::memory_order_relaxed); entry != nullptr;) {
+    delete std::exchange(entry, entry->next);
+  }
+  if (block_->deleter != nullptr) block_->deleter(block_->data, block_->context);
+  delete block_;
+}
+
+const void* Storage::FindOrDerive(const void* type, IntSpan key,
+                                  FunctionRef<std::shared_ptr<void>()> make) const {
+  if (kind() != StorageKind::kConstantWeight) {
+    Fail(ErrorCode::kInternal, "data derived from memory that can change would go stale");
+  }
+  std::unique_ptr<DerivedEntry> fresh;
+  DerivedEntry* head = block_->derived.load(std::memory_order_acquire);
+  do {
+    for (const DerivedEntry* entry = head; entry != nullptr; entry = entry->next) {
+      if (entry->type == type && IntSpan(entry->key) == key) return entry->value.get();
+    }
+    if (!fresh) fresh = std::make_unique<DerivedEntry>(type, key.ToVector(), make(), nullptr);
+    fresh->next = head;
+  } while (!block_->derived.compare_exchange_strong(head, fresh.get(), std::memory_order_acq_rel));
+  return fresh.release()->value.get();
+}
+
+}  // namespace aoti::shim

@@ -1,0 +1,153 @@
+// Adapts typed C++ functions to the conventions of PyTorch's C shim.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "aoti_shim/core/pending_error.h"
+#include "aoti_shim/core/tensor.h"
+#include "aoti_shim/exports/symbol_table.h"
+#include "schemas/fail.h"
+
+// A handle is a heap-allocated aoti::shim::Tensor.
+struct AtenTensorOpaque;
+using AtenTensorHandle = AtenTensorOpaque*;
+using AOTITorchError = int32_t;
+
+namespace aoti::shim {
+
+inline constexpr AOTITorchError kSuccess = 0;
+inline constexpr AOTITorchError kFailure = 1;
+
+// The handle takes ownership of `tensor`.
+inline AtenTensorHandle ToHandle(Tensor* tensor) {
+  return reinterpret_cast<AtenTensorHandle>(tensor);
+}
+
+// A handle to Tensor(args...).
+template <typename... Args>
+AtenTensorHandle NewHandle(Args&&... args) {
+  return ToHandle(new Tensor(std::forward<Args>(args)...));
+}
+
+// Accepts null.
+inline void DeleteHandle(AtenTensorHandle handle) noexcept {
+  delete reinterpret_cast<Tensor*>(handle);
+}
+
+// The tensor behind a handle, which may be undefined.
+inline Tensor& Slot(AtenTensorHandle handle) {
+  if (handle == nullptr) Fail(ErrorCode::kInvalidArgument, "got a null tensor handle");
+  return *reinterpret_cast<Tensor*>(handle);
+}
+
+// The tensor behind a handle, which must be defined.
+inline Tensor& Unwrap(AtenTensorHandle handle) {
+  Tensor& tensor = Slot(handle);
+  if (!tensor.defined()) Fail(ErrorCode::kInvalidArgument, "got an undefined tensor");
+  return tensor;
+}
+
+// Runs `body`, and turns an exception into a pending error and kFailure.
+template <typename Body>
+AOTITorchError Guard(std::string_view context, const Body& body) noexcept {
+  try {
+    body();
+    return kSuccess;
+  } catch (...) {
+    SetPendingError(context);
+    return kFailure;
+  }
+}
+
+// Arguments whose C form does not say what they mean. Wrap them in these.
+struct IntList {  // -> IntSpan
+  const int64_t* data;
+  int64_t size;
+};
+struct DTypeCode {  // -> DType
+  int32_t code;
+};
+struct OptionalDTypeCode {  // -> std::optional<DType>
+  const int32_t* code;
+};
+struct OptionalTensorList {  // -> std::vector<Tensor>, undefined where absent
+  const AtenTensorHandle* const* data;
+  int64_t size;
+};
+
+// Decode maps one C argument to what the typed function takes.
+inline Tensor& Decode(AtenTensorHandle handle) { return Unwrap(handle); }
+// An optional tensor is undefined where it is absent.
+inline Tensor Decode(const AtenTensorHandle* handle) {
+  return handle != nullptr && *handle != nullptr ? Slot(*handle) : Tensor();
+}
+inline IntSpan Decode(IntList list) {
+  if (list.size < 0) Fail(ErrorCode::kInvalidArgument, "got a list of length ", list.size);
+  return {list.data, static_cast<size_t>(list.size)};
+}
+inline DType Decode(DTypeCode dtype) { return ToDType(dtype.code); }
+inline std::optional<DType> Decode(OptionalDTypeCode dtype) {
+  return dtype.code != nullptr ? std::optional(ToDType(*dtype.code)) : std::nullopt;
+}
+inline std::vector<Tensor> Decode(OptionalTensorList list) {
+  std::vector<Tensor> tensors;
+  tensors.reserve(std::max<int64_t>(list.size, 0));
+  for (int64_t i = 0; i < list.size; ++i) tensors.push_back(Decode(list.data[i]));
+  return tensors;
+}
+inline std::string_view Decode(const char* text) { return text != nullptr ? text : ""; }
+template <typename T>
+  requires std::is_arithmetic_v<T>
+T Decode(T value) {
+  return value;
+}
+template <typename T>
+  requires std::is_arithmetic_v<T>
+std::optional<T> Decode(const T* value) {
+  return value != nullptr ? std::optional(*value) : std::nullopt;
+}
+
+// Where an operator's returned tensors go, in order.
+template <typename... Outs>
+std::array<AtenTensorHandle*, sizeof...(Outs)> Returns(Outs... outs) {
+  return {outs...};
+}
+
+// Gives each tensor a handle. On failure, none keeps one.
+template <size_t kCount>
+void StoreResults(std::array<Tensor, kCount> tensors,
+                  const std::array<AtenTensorHandle*, kCount>& outs) {
+  std::array<std::unique_ptr<Tensor>, kCount> handles;
+  for (size_t i = 0; i < kCount; ++i) handles[i] = std::make_unique<Tensor>(std::move(tensors[i]));
+  for (size_t i = 0; i < kCount; ++i) {
+    if (outs[i] != nullptr) *outs[i] = ToHandle(handles[i].release());
+  }
+}
+
+// The one point that every operator call passes. Decodes `args`, calls `op`, and
+// stores what it returns: nothing, a Tensor, or a std::array of them. An error
+// is prefixed with `name`.
+//
+//   return CallOp("cumsum", cpu::Cumsum, Returns(ret0), self, dim, OptionalDTypeCode{dtype});
+template <typename Op, size_t kCount, typename... Args>
+AOTITorchError CallOp(std::string_view name, const Op& op,
+                      const std::array<AtenTensorHandle*, kCount>& outs, Args... args) noexcept {
+  return Guard(name, [&] {
+    if constexpr (kCount == 0) {
+      op(Decode(args)...);
+    } else {
+      StoreResults<kCount>({op(Decode(args)...)}, outs);
+    }
+  });
+}
+
+}  // namespace aoti::shim

@@ -1,0 +1,56 @@
+// Everything that can be learned about a model without running its code.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "schemas/elf.h"
+#include "schemas/package.h"
+#include "schemas/wrapper_source.h"
+
+namespace aoti::schemas {
+
+// The symbol at which a model library looks for its weights.
+inline constexpr std::string_view kWeightsSymbol = "_binary_constants_bin_start";
+
+enum class WeightStorage : uint8_t {
+  kLibrary,   // In a section of the library; also a model that has no weights.
+  kAppended,  // After the end of the library, in the same file.
+  kBlob,      // In a file of their own.
+  kAbsent,    // Left out. Only the packaged source can tell this from having none.
+};
+
+struct WeightLocation {
+  WeightStorage storage = WeightStorage::kLibrary;
+  uint64_t offset = 0;  // In the library's file, for kLibrary and kAppended.
+  uint64_t bytes = 0;
+  // PyTorch puts the weights' symbol in a read-only section exactly when the
+  // model writes to none of them.
+  bool constant = false;
+};
+
+struct CompiledModel {
+  // Reads the library's tables and the packaged source. Throws if they are
+  // damaged, or if the library is not a model.
+  explicit CompiledModel(ModelFiles model_files);
+
+  // "cpu" or "cuda", from the metadata or else from the library's imports.
+  std::string Device() const;
+
+  // Null where the package does not give one.
+  const Signature* signature() const {
+    return source && no_signature_reason.empty() ? &source->signature : nullptr;
+  }
+
+  ModelFiles files;
+  ElfFile elf;
+  WeightLocation weights;
+  std::optional<WrapperSource> source;
+  // Empty if `source` holds a signature; otherwise why there is none.
+  std::string no_signature_reason;
+  std::optional<int> max_team_size;  // See MaxTeamSize.
+};
+
+}  // namespace aoti::schemas

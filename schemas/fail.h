@@ -1,0 +1,64 @@
+// Builds messages and raises errors.
+#pragma once
+
+#include <aoti/dtype.h>
+#include <aoti/error.h>
+
+#include <concepts>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace aoti {
+
+// The parts that Concat understands. Another type joins them by overloading
+// Append in its own namespace.
+inline void Append(std::string& out, std::string_view text) { out += text; }
+inline void Append(std::string& out, const char* text) { out += text; }
+inline void Append(std::string& out, char letter) { out += letter; }
+inline void Append(std::string& out, DType dtype) { out += Name(dtype); }
+void Append(std::string& out, double number);
+void Append(std::string& out, std::span<const int64_t> numbers);  // "[2, 3]"
+template <std::integral T>
+void Append(std::string& out, T number) {
+  out += std::to_string(number);
+}
+
+template <typename... Parts>
+std::string Concat(const Parts&... parts) {
+  std::string out;
+  (Append(out, parts), ...);
+  return out;
+}
+
+// Concatenates `items` with `separator` between them.
+template <typename Range>
+std::string Join(const Range& items, std::string_view separator = ", ") {
+  std::string out;
+  std::string_view gap;
+  for (const auto& item : items) {
+    out += gap;
+    Append(out, item);
+    gap = separator;
+  }
+  return out;
+}
+
+// Throws an Error whose message is the concatenated parts. Kept out of line, so
+// that a check costs its caller one branch.
+template <typename... Parts>
+[[noreturn, gnu::cold, gnu::noinline]] void Fail(ErrorCode code, const Parts&... parts) {
+  throw Error(code, Concat(parts...));
+}
+
+// Throws for the system call that has just set errno: "<action>: <reason>".
+[[noreturn]] void FailWithErrno(std::string_view action);
+
+// The exception being handled, as an Error. Call it only inside a catch block.
+Error CurrentError();
+
+// Rethrows the exception being handled as an Error: "<context>: <message>".
+[[noreturn]] void RethrowWithContext(std::string_view context);
+
+}  // namespace aoti
