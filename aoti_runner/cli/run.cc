@@ -27,14 +27,17 @@ std::string OutputLabel(const AotiSignature& signature, size_t index) {
 std::vector<Tensor> ReadExpected(const AotiSignature& signature, const std::string& path) {
   Slots slots = Slots::ForOutputs(signature);
   for (io::NamedTensor& named : io::ReadTensorFile(path)) slots.Add(std::move(named), path);
-  return std::move(slots).Take(Concat(path, " does not hold one tensor for each output"),
-                               Slots::Missing::kIsAProblem);
+  // A file has no entry for an output that is None, and only a run tells which those are.
+  return std::move(slots).Take(Concat(path, " does not match the model's outputs"),
+                               Slots::Missing::kIsLeftEmpty);
 }
 
 void WriteOutputs(const std::string& path, const std::vector<Tensor>& outputs) {
   std::vector<io::NamedView> views;
   views.reserve(outputs.size());
-  for (const Tensor& output : outputs) views.push_back({OutputKey(views.size()), output});
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (outputs[i]) views.push_back({OutputKey(i), outputs[i]});
+  }
   io::WriteTensorFile(path, views);
 }
 
@@ -42,11 +45,16 @@ ExitCode CheckOutputs(const AotiSignature& signature, const std::vector<Tensor>&
                       const std::vector<Tensor>& expected, const ExpectOptions& options) {
   std::vector<std::string> differences;
   for (size_t i = 0; i < outputs.size(); ++i) {
+    const std::string label = OutputLabel(signature, i);
+    if (!outputs[i] || !expected[i]) {
+      if (outputs[i]) differences.push_back(Concat(label, ": missing from the file"));
+      if (expected[i]) differences.push_back(Concat(label, ": expected a tensor, got None"));
+      continue;
+    }
     const io::Tolerance usual = io::DefaultTolerance(expected[i].dtype());
     const io::Comparison comparison =
         io::Compare(outputs[i], expected[i],
                     {options.rtol.value_or(usual.rtol), options.atol.value_or(usual.atol)});
-    const std::string label = OutputLabel(signature, i);
     if (comparison.matches) {
       Print(Concat(label, " matches: ", comparison.description));
     } else {
@@ -76,8 +84,10 @@ ExitCode Execute(const RunCommand& command) {
   const std::vector<Tensor> outputs = model.Run(inputs);
 
   if (saves) WriteOutputs(command.output_path, outputs);
-  for (size_t i = 0; i < outputs.size(); ++i)
-    Print(Summarize(OutputLabel(signature, i), outputs[i]));
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const std::string label = OutputLabel(signature, i);
+    Print(outputs[i] ? Summarize(label, outputs[i]) : Concat(label, ": None"));
+  }
   return checks ? CheckOutputs(signature, outputs, expected, command.expect) : ExitCode::kSuccess;
 }
 

@@ -30,7 +30,8 @@ TEST(InspectTest, PrintsJson) {
   const json& input = report.at("signature").at("inputs").at(0);
   EXPECT_EQ(input.at("dtype"), "float32");
   EXPECT_EQ(input.at("dims").at(0).at("max"), 64);
-  EXPECT_EQ(report.at("weights").at("tensors").size(), 4U);
+  // The last bias has one element, which PyTorch compiles into the code.
+  EXPECT_EQ(report.at("weights").at("tensors").size(), 3U);
   EXPECT_TRUE(report.at("problems").empty());
 }
 

@@ -56,7 +56,7 @@ TEST_F(RunTest, MixesNamedAndPositionalInputs) {
 TEST_F(RunTest, CarriesEveryDType) {
   const std::string model = FixturePath("dtypes");
   const std::string path = dir_.Path("y.safetensors");
-  ASSERT_TRUE(Prints(Aoti({"run", model, "-i", Inputs("dtypes"), "-o", path}), {"bfloat16[2, 3]"}));
+  ASSERT_TRUE(Prints(Aoti({"run", model, "-i", Inputs("dtypes"), "-o", path}), {"bfloat16[3, 2]"}));
   EXPECT_TRUE(MatchesEager(ReadNumberedTensors(path, "output"), LoadCase("dtypes").outputs));
   EXPECT_TRUE(Fails(Aoti({"run", model, "--random", "-o", dir_.Path("y.npz")}), 1,
                     {"bfloat16", ".safetensors"}));

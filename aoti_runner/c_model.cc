@@ -1,0 +1,76 @@
+// <aoti/c/model.h>, over runner::Model.
+
+#include <aoti/c/model.h>
+
+#include <algorithm>
+#include <span>
+#include <string>
+
+#include "aoti_runner/c_error.h"
+#include "aoti_runner/describe.h"
+#include "aoti_runner/model.h"
+
+using aoti::runner::CatchErrors;
+using aoti::runner::ReadOptions;
+using aoti::runner::Required;
+using aoti::schemas::Package;
+
+struct AotiModel {
+  std::string label;  // Begins every message about the model.
+  aoti::runner::Model model;
+};
+
+namespace {
+
+template <typename OpenPackage>
+AotiError* Load(std::string_view label, const OpenPackage& open_package,
+                const AotiLoadOptions* options, AotiModel** model) noexcept {
+  return CatchErrors(label, [&] {
+    *Required(model, "model") = nullptr;
+    const aoti::runner::LoadSettings settings = ReadOptions(options);
+    const aoti::schemas::CompiledModel compiled(open_package().Select(settings.model_name));
+    *model = new AotiModel{std::string(label), {compiled, settings}};
+  });
+}
+
+std::string_view LabelOf(const char* path) { return path != nullptr ? path : ""; }
+
+}  // namespace
+
+AotiError* aoti_model_load(const char* path, const AotiLoadOptions* options, AotiModel** model) {
+  return Load(LabelOf(path), [&] { return Package::Open(Required(path, "path")); }, options, model);
+}
+
+AotiError* aoti_model_load_from_memory(const void* bytes, size_t size,
+                                       const AotiLoadOptions* options, AotiModel** model) {
+  const auto open_package = [&] {
+    if (size > 0) Required(bytes, "bytes");
+    return Package::FromMemory({static_cast<const std::byte*>(bytes), size});
+  };
+  return Load("model from memory", open_package, options, model);
+}
+
+void aoti_model_release(AotiModel* model) { delete model; }
+
+const AotiSignature* aoti_model_signature(const AotiModel* model) {
+  return model != nullptr ? &model->model.signature() : nullptr;
+}
+
+AotiError* aoti_model_run(AotiModel* model, const AotiRunOptions* options,
+                          const DLManagedTensorVersioned* const* inputs, size_t num_inputs,
+                          DLManagedTensorVersioned** outputs, size_t num_outputs) {
+  return CatchErrors(model != nullptr ? model->label : std::string_view(), [&] {
+    if (num_outputs > 0) std::fill_n(Required(outputs, "outputs"), num_outputs, nullptr);
+    if (num_inputs > 0) Required(inputs, "inputs");
+    Required(model, "model")
+        ->model.Run(ReadOptions(options), {inputs, num_inputs}, {outputs, num_outputs});
+  });
+}
+
+AotiError* aoti_inspect(const char* path, const AotiLoadOptions* options, char** json) {
+  return CatchErrors(LabelOf(path), [&] {
+    *Required(json, "json") = nullptr;
+    *json = aoti::runner::NewCString(
+        aoti::runner::DescribeModel(Required(path, "path"), ReadOptions(options)));
+  });
+}

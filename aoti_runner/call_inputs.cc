@@ -1,0 +1,144 @@
+#include "aoti_runner/call_inputs.h"
+
+#include <cstring>
+
+#include "aoti_shim/core/device_backend.h"
+#include "aoti_shim/core/dlpack.h"
+#include "aoti_shim/core/host_copy.h"
+#include "aoti_shim/core/strided_loop.h"
+#include "schemas/fail.h"
+
+namespace aoti::runner {
+namespace {
+
+using shim::Tensor;
+
+constexpr ErrorCode kInvalid = ErrorCode::kInvalidArgument;
+
+bool HaveSameBytes(const Tensor& a, const Tensor& b) {
+  bool same = true;
+  shim::ForEachRow({&a, &b}, shim::kInOrder, [&](const shim::Row& row) {
+    const bool packed = row.step[0] == a.element_size() && row.step[1] == a.element_size();
+    const int64_t chunk = packed ? row.count : 1;
+    for (int64_t i = 0; same && i < row.count; i += chunk) {
+      same = std::memcmp(&row.At<char>(0, i), &row.At<char>(1, i), chunk * a.element_size()) == 0;
+    }
+  });
+  return same;
+}
+
+}  // namespace
+
+CallInputs::CallInputs(const schemas::Signature* signature, const std::vector<std::string>& names)
+    : signature_(signature),
+      names_(names),
+      inputs_(names.size()),
+      shapes_(names.size()),
+      expected_strides_(signature != nullptr ? signature->total_rank() : 0) {}
+
+void CallInputs::Bind(DLPackInputs inputs) {
+  if (inputs.size() != inputs_.size()) {
+    Fail(kInvalid, "expected ", inputs_.size(), inputs_.size() == 1 ? " input (" : " inputs (",
+         Join(names_), "), got ", inputs.size());
+  }
+  for (size_t i = 0; i < inputs.size(); ++i) Borrow(i, inputs[i]);
+
+  if (signature_ == nullptr) {
+    for (size_t i = 0; i < inputs_.size(); ++i) {
+      const Tensor& given = inputs_[i].given;
+      const bool permuted =
+          shim::IsAddressable(given) && !given.is_contiguous() && given.is_dense();
+      Pass(i, permuted ? shim::Dims(given.strides()) : shim::DenseStrides(given.sizes()));
+    }
+    return;
+  }
+  signature_->Check(shapes_, expected_strides_);
+  const int64_t* strides = expected_strides_.data();
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    const size_t rank = shapes_[i].sizes.size();
+    Pass(i, {strides, rank});
+    strides += rank;
+  }
+}
+
+void CallInputs::Borrow(size_t index, const DLManagedTensorVersioned* tensor) {
+  Input& input = inputs_[index];
+  try {
+    if (tensor == nullptr) Fail(kInvalid, "it is a null pointer");
+    if (tensor->version.major != DLPACK_MAJOR_VERSION) {
+      Fail(kInvalid, "expected DLPack version ", DLPACK_MAJOR_VERSION, ", got ",
+           tensor->version.major);
+    }
+    input.given = shim::BorrowFromDLPack(tensor->dl_tensor);
+    if (input.given.device().type != DeviceType::kCpu) {
+      Fail(kInvalid, "expected a tensor on cpu, got one on ", input.given.device());
+    }
+  } catch (const Error&) {
+    RethrowWithContext(Label(index));
+  }
+  input.read_only = (tensor->flags & DLPACK_FLAG_BITMASK_READ_ONLY) != 0;
+  shapes_[index] = {input.given.dtype(), input.given.sizes()};
+}
+
+void CallInputs::Pass(size_t index, shim::IntSpan strides) {
+  Input& input = inputs_[index];
+  const Tensor& given = input.given;
+  input.copied = !shim::AreEquivalentStrides(given.sizes(), given.strides(), strides) ||
+                 (input.read_only && MayBeWritten(index));
+  if (!input.copied) {
+    input.passed = given.AsStrided(given.sizes(), strides, 0);
+    input.copied = !shim::IsAddressable(input.passed);
+  }
+  if (!input.copied) return;
+
+  input.passed = Tensor::EmptyStrided(given.dtype(), given.sizes(), strides);
+  shim::CopyOnHost(input.passed, given);
+  // A model that was compiled for a broadcast input reads one element for many.
+  if (!input.passed.is_dense() && !HaveSameBytes(input.passed, given)) {
+    Fail(kInvalid, Label(index), ": the model was compiled for strides ", strides,
+         ", which cannot hold these values; export it with a contiguous example input");
+  }
+}
+
+bool CallInputs::MakeContiguous() {
+  bool changed = false;
+  for (size_t i = 0; signature_ == nullptr && i < inputs_.size(); ++i) {
+    if (inputs_[i].passed.is_contiguous()) continue;
+    Pass(i, shim::DenseStrides(inputs_[i].given.sizes()));
+    changed = true;
+  }
+  return changed;
+}
+
+void CallInputs::NewHandles(std::span<AtenTensorHandle> handles) const {
+  for (size_t i = 0; i < inputs_.size(); ++i) handles[i] = shim::NewHandle(inputs_[i].passed);
+}
+
+void CallInputs::WriteBack() const {
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    const auto& [given, passed, read_only, copied] = inputs_[i];
+    if (!copied || read_only || !MayBeWritten(i) || HaveSameBytes(passed, given)) continue;
+    if (shim::HasRepeatedElements(given.sizes(), given.strides())) {
+      Fail(kInvalid, Label(i), ": the model writes to this input, but with strides ",
+           given.strides(), " several of its elements share one address; pass a contiguous tensor");
+    }
+    shim::CopyOnHost(given, passed);
+  }
+}
+
+void CallInputs::Clear() noexcept {
+  for (Input& input : inputs_) {
+    input.given.Reset();
+    input.passed.Reset();
+  }
+}
+
+bool CallInputs::MayBeWritten(size_t index) const {
+  return signature_ == nullptr || signature_->inputs()[index].may_be_written;
+}
+
+std::string CallInputs::Label(size_t index) const {
+  return Concat("input ", index, " (", names_[index], ")");
+}
+
+}  // namespace aoti::runner

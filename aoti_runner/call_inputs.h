@@ -1,0 +1,62 @@
+#pragma once
+
+#include <dlpack/dlpack.h>
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "aoti_shim/core/tensor.h"
+#include "aoti_shim/exports/adapter.h"
+#include "schemas/signature.h"
+
+namespace aoti::runner {
+
+using DLPackInputs = std::span<const DLManagedTensorVersioned* const>;
+
+// Turns a caller's tensors into what the compiled code assumes. An input is used
+// in place unless its strides or alignment differ, or it is read-only and the
+// model might write to it. Reused from run to run, so it does not allocate.
+class CallInputs {
+ public:
+  // `signature` is null for a model that has none. Both must outlive this object.
+  CallInputs(const schemas::Signature* signature, const std::vector<std::string>& names);
+
+  // Validates the inputs and borrows them until Clear.
+  void Bind(DLPackInputs inputs);
+
+  // Without a signature, a dense input with permuted strides is passed on as it
+  // is, since the model may have been compiled so. This makes those contiguous
+  // instead, and returns whether there were any.
+  bool MakeContiguous();
+
+  // Writes a new handle for each input.
+  void NewHandles(std::span<AtenTensorHandle> handles) const;
+
+  // Carries the model's writes to a copy back to the caller's tensor.
+  void WriteBack() const;
+
+  void Clear() noexcept;
+
+ private:
+  struct Input {
+    shim::Tensor given;
+    shim::Tensor passed;
+    bool read_only = false;
+    bool copied = false;
+  };
+
+  void Borrow(size_t index, const DLManagedTensorVersioned* tensor);
+  void Pass(size_t index, shim::IntSpan strides);
+  bool MayBeWritten(size_t index) const;
+  std::string Label(size_t index) const;
+
+  const schemas::Signature* signature_;
+  const std::vector<std::string>& names_;
+  std::vector<Input> inputs_;
+  std::vector<schemas::InputShape> shapes_;
+  std::vector<int64_t> expected_strides_;
+};
+
+}  // namespace aoti::runner

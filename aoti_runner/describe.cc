@@ -1,0 +1,171 @@
+#include "aoti_runner/describe.h"
+
+#include <algorithm>
+#include <array>
+#include <nlohmann/json.hpp>
+#include <string_view>
+#include <vector>
+
+#include "abi_check/model_check.h"
+#include "aoti_runner/model.h"
+#include "schemas/call_spec.h"
+#include "schemas/fail.h"
+
+namespace aoti::runner {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// "float32[s0: 1..64, 10]"
+std::string TypeText(const schemas::InputSpec& input) {
+  std::vector<std::string> dims;
+  for (const schemas::DimSpec& dim : input.dims) {
+    std::string& text = dims.emplace_back();
+    if (!dim.fixed() && dim.size) text = Concat(dim.Expression(), ": ");
+    text += dim.fixed() ? Concat(dim.min) : Concat(dim.min, "..");
+    if (!dim.fixed() && dim.max != schemas::kUnbounded) text += Concat(dim.max);
+  }
+  return Concat(input.dtype, '[', Join(dims), ']');
+}
+
+Json DescribeInput(const schemas::InputSpec& input) {
+  Json dims = Json::array();
+  for (const schemas::DimSpec& dim : input.dims) {
+    const std::optional<int64_t> stride = dim.stride ? dim.stride->AsConstant() : std::nullopt;
+    dims.push_back({{"min", dim.min},
+                    {"max", dim.max != schemas::kUnbounded ? Json(dim.max) : Json()},
+                    {"expression", !dim.fixed() && dim.size ? Json(dim.Expression()) : Json()},
+                    {"stride", stride ? Json(*stride) : Json()}});
+  }
+  return {{"name", input.name},
+          {"dtype", Name(input.dtype)},
+          {"type", TypeText(input)},
+          {"dims", dims},
+          {"may_be_written", input.may_be_written}};
+}
+
+Json DescribeWeight(std::string_view name, DType dtype, const std::vector<int64_t>& shape) {
+  return {{"name", name},
+          {"dtype", Name(dtype)},
+          {"shape", shape},
+          {"bytes", shim::Product(shape) * ElementSize(dtype)}};
+}
+
+Json DescribeUntypedInput(std::string_view name) {
+  return {{"name", name},
+          {"dtype", nullptr},
+          {"type", nullptr},
+          {"dims", nullptr},
+          {"may_be_written", true}};
+}
+
+void DescribeFromSource(const schemas::WrapperSource& source, Json& signature, Json& weights) {
+  const std::vector<schemas::InputSpec>& typed = source.signature.inputs();
+  const std::vector<std::string> names =
+      schemas::InputNames(source.in_spec, source.argument_names.size(), source.argument_names);
+  for (size_t i = 0; i < names.size(); ++i) {
+    signature["inputs"].push_back(typed.empty() ? DescribeUntypedInput(names[i])
+                                                : DescribeInput(typed[i]));
+  }
+  for (const std::string& name : schemas::OutputNames(source.out_spec, source.output_count)) {
+    signature["outputs"].push_back({{"name", name}});
+  }
+  for (const schemas::WeightSpec& weight : source.weights) {
+    if (weight.from_folded) continue;
+    weights.push_back(
+        DescribeWeight(weight.original_fqn, weight.dtype.value_or(DType{-1}), weight.shape));
+  }
+}
+
+void DescribeFromLoaded(const Model& model, Json& signature, Json& weights) {
+  const AotiSignature& loaded = model.signature();
+  for (const AotiInputInfo* input : std::span(loaded.inputs, loaded.num_inputs)) {
+    signature["inputs"].push_back(DescribeUntypedInput(input->name));
+  }
+  for (const AotiOutputInfo* output : std::span(loaded.outputs, loaded.num_outputs)) {
+    signature["outputs"].push_back({{"name", output->name}});
+  }
+  for (const auto& [name, tensor] : model.weights()) {
+    weights.push_back(DescribeWeight(name, tensor.dtype(), tensor.sizes().ToVector()));
+  }
+}
+
+// The imports that compute something, as opposed to those that manage tensors.
+std::vector<std::string_view> Operators(const schemas::ElfFile& elf) {
+  constexpr std::array<std::string_view, 6> kPrefixes = {
+      "aoti_torch_cpu_",    "aoti_torch_cuda_",     "aoti_torch_aten_",
+      "aoti_torch_scatter", "aoti_torch_index_put", "aoti_torch__mm_plus_mm"};
+  std::vector<std::string_view> names;
+  for (const schemas::ElfImport& import : elf.imports()) {
+    const auto matches = [&](std::string_view prefix) { return import.name.starts_with(prefix); };
+    if (std::ranges::any_of(kPrefixes, matches)) names.push_back(import.name);
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+std::string_view StorageName(schemas::WeightStorage storage) {
+  switch (storage) {
+    case schemas::WeightStorage::kLibrary:
+      return "library";
+    case schemas::WeightStorage::kAppended:
+      return "appended";
+    case schemas::WeightStorage::kBlob:
+      return "blob";
+    case schemas::WeightStorage::kAbsent:
+      break;
+  }
+  return "absent";
+}
+
+}  // namespace
+
+std::string DescribeModel(const std::string& path, const LoadSettings& settings) {
+  const schemas::Package package = schemas::Package::Open(path);
+  package.Verify();
+  const schemas::CompiledModel compiled(package.Select(settings.model_name));
+  std::vector<check::Finding> findings = check::CheckModel(compiled);
+
+  const bool complete = compiled.signature() != nullptr;
+  Json signature = {
+      {"complete", complete},
+      {"incomplete_reason", complete ? Json() : Json(DescribeMissingSignature(compiled, settings))},
+      {"inputs", Json::array()},
+      {"outputs", Json::array()}};
+  Json weights = Json::array();
+  if (compiled.source) {
+    DescribeFromSource(*compiled.source, signature, weights);
+  } else {
+    try {
+      if (findings.empty()) DescribeFromLoaded(Model(compiled, settings), signature, weights);
+    } catch (const Error& error) {
+      findings.push_back({error.what(), "compile the model again, as a .pt2 package"});
+    }
+  }
+  Json problems = Json::array();
+  for (const auto& [message, remedy] : findings) {
+    problems.push_back({{"message", message}, {"remedy", remedy}});
+  }
+
+  const std::string& instruction_set = compiled.files.metadata.cpu_isa;
+  const Json description = {
+      {"path", path},
+      {"model", compiled.files.name},
+      {"models", package.model_names()},
+      {"device", compiled.Device()},
+      {"machine", compiled.elf.Machine()},
+      {"instruction_set", instruction_set.empty() ? Json() : Json(instruction_set)},
+      {"signature", signature},
+      {"weights",
+       {{"storage", StorageName(compiled.weights.storage)},
+        {"bytes", compiled.weights.bytes},
+        {"mutable", compiled.weights.bytes > 0 && !compiled.weights.constant},
+        {"tensors", weights}}},
+      {"operators", Operators(compiled.elf)},
+      {"custom_ops", Json::array()},
+      {"problems", problems},
+  };
+  return description.dump(2, ' ', false, Json::error_handler_t::replace);
+}
+
+}  // namespace aoti::runner

@@ -1,0 +1,135 @@
+#include "aoti_runner/instance.h"
+
+#include <cstdlib>
+#include <optional>
+#include <string_view>
+#include <utility>
+
+#include "aoti_runner/weight_binder.h"
+#include "aoti_shim/core/model_team.h"
+#include "aoti_shim/core/pending_error.h"
+#include "schemas/fail.h"
+
+namespace aoti::runner {
+namespace {
+
+// The model's getenv: its input checks follow the load options, not the environment.
+template <bool kCheckInputs>
+const char* Getenv(const char* name) noexcept {
+  if (std::string_view(name) != "AOTI_RUNTIME_CHECK_INPUTS") return std::getenv(name);
+  return kCheckInputs ? "1" : nullptr;
+}
+
+// The last "Error: ..." that the model printed, without the prefix.
+std::string_view LastReport(std::string_view log) {
+  constexpr std::string_view kPrefix = "Error: ";
+  const size_t line = log.rfind(Concat('\n', kPrefix));
+  if (!log.starts_with(kPrefix) && line != std::string_view::npos) log.remove_prefix(line + 1);
+  if (log.starts_with(kPrefix)) log.remove_prefix(kPrefix.size());
+  return log.substr(0, log.find_last_not_of('\n') + 1);
+}
+
+}  // namespace
+
+Instance::Instance(Program& program)
+    : program_(program),
+      library_(program.image, [this](std::string_view name) { return FindHook(name); }),
+      entry_(library_),
+      container_(nullptr, entry_.destroy) {
+  CreateContainer();
+}
+
+void* Instance::FindHook(std::string_view name) {
+  if (name == "_ZSt4cerr") return static_cast<std::ostream*>(&log_);
+  if (name == "getenv") {
+    return reinterpret_cast<void*>(program_.model_checks_inputs ? &Getenv<true> : &Getenv<false>);
+  }
+  if (name == "GOMP_parallel") return reinterpret_cast<void*>(&shim::RunModelTeam);
+  if (name == "GOMP_barrier") return reinterpret_cast<void*>(&shim::ModelTeamBarrier);
+  return WeightBinder::FindHook(name);
+}
+
+void Instance::CreateContainer() {
+  const std::byte* bytes = program_.weights.bytes().data();
+  const bool in_library = program_.storage == schemas::WeightStorage::kLibrary;
+  WeightBinder binder(program_.weights,
+                      in_library ? library_.Find(schemas::kWeightsSymbol) : bytes);
+
+  shim::TakePendingError();
+  void* container = nullptr;
+  Check(entry_.create(&container, 1, "cpu", nullptr));
+  container_.reset(container);
+  if (program_.storage == schemas::WeightStorage::kBlob && entry_.load_blob != nullptr) {
+    Check(entry_.load_blob(container, reinterpret_cast<const uint8_t*>(bytes)));
+  }
+
+  size_t count = 0;
+  Check(entry_.num_constants(container, &count));
+  std::vector<std::string> names;
+  for (size_t i = 0; i < count; ++i) {
+    bool folded = false;
+    const char* name = nullptr;
+    Check(entry_.constant_is_folded(container, i, &folded));
+    Check(entry_.constant_fqn(container, i, &name));
+    if (!folded) names.emplace_back(name != nullptr ? name : "");
+  }
+  if (names.size() != binder.declared().size()) {
+    Fail(ErrorCode::kUnsupported, "its weights are not in the library: ", Join(names),
+         "; compile it with aot_inductor.package_constants_in_so=True");
+  }
+  for (size_t i = 0; i < names.size(); ++i) {
+    weights_.push_back({std::move(names[i]), binder.declared()[i]});
+  }
+}
+
+CallInterface Instance::ReadInterface() {
+  CallInterface interface;
+  size_t num_inputs = 0;
+  Check(entry_.num_inputs(container_.get(), &num_inputs));
+  for (size_t i = 0; i < num_inputs; ++i) {
+    const char* name = nullptr;
+    Check(entry_.input_name(container_.get(), i, &name));
+    interface.argument_names.emplace_back(name);
+  }
+  Check(entry_.num_outputs(container_.get(), &interface.num_outputs));
+  const char* in_spec = nullptr;
+  const char* out_spec = nullptr;
+  Check(entry_.call_spec(container_.get(), &in_spec, &out_spec));
+  interface.in_spec = in_spec;
+  interface.out_spec = out_spec;
+  return interface;
+}
+
+void Instance::Run(std::span<AtenTensorHandle> inputs, std::span<AtenTensorHandle> outputs) {
+  const shim::ModelTeamLimit limit(program_.max_team_size);
+  shim::TakePendingError();
+  Check(entry_.run(container_.get(), inputs.data(), inputs.size(), outputs.data(), outputs.size(),
+                   nullptr, nullptr));
+}
+
+void Instance::Check(int32_t status) {
+  if (status == 0 && log_.view().empty()) [[likely]]
+    return;
+  const std::string log = std::move(log_).str();
+  log_.clear();
+  if (status == 0) return;
+
+  // When one of our functions failed, the model can only say which call it was.
+  if (const std::optional<Error> error = shim::TakePendingError()) {
+    const bool keep_code =
+        error->code() == ErrorCode::kOutOfMemory || error->code() == ErrorCode::kUnsupported;
+    Fail(keep_code ? error->code() : ErrorCode::kModelFailed, error->what());
+  }
+  const std::string_view report = LastReport(log);
+  if (report == "std::bad_alloc") Fail(ErrorCode::kOutOfMemory, "out of memory");
+  const bool refused_input = report.starts_with("input_handles[") ||
+                             report.find("Error in op: input\n") != std::string_view::npos;
+  if (refused_input) {
+    Fail(ErrorCode::kInvalidArgument,
+         "the model's own checks refused an input: ", report.substr(0, report.find('\n')));
+  }
+  Fail(ErrorCode::kModelFailed,
+       report.empty() ? "the model failed without giving a reason" : report);
+}
+
+}  // namespace aoti::runner

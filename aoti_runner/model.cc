@@ -1,0 +1,141 @@
+#include "aoti_runner/model.h"
+
+#include <algorithm>
+#include <memory>
+#include <string_view>
+#include <utility>
+
+#include "abi_check/model_check.h"
+#include "aoti_shim/core/copy.h"
+#include "aoti_shim/core/device_backend.h"
+#include "aoti_shim/core/dlpack.h"
+#include "aoti_shim/core/parallel.h"
+#include "schemas/fail.h"
+
+namespace aoti::runner {
+namespace {
+
+// An array of handles that deletes each distinct one that is left in it.
+class HandleArray {
+ public:
+  explicit HandleArray(size_t size) : handles_(static_cast<int64_t>(size)), size_(size) {
+    std::ranges::fill(span(), nullptr);
+  }
+  HandleArray(const HandleArray&) = delete;
+  HandleArray& operator=(const HandleArray&) = delete;
+  ~HandleArray() {
+    const std::span<AtenTensorHandle> all = span();
+    std::ranges::sort(all);
+    std::for_each(all.begin(), std::ranges::unique(all).begin(), shim::DeleteHandle);
+  }
+
+  std::span<AtenTensorHandle> span() const { return {handles_.data(), size_}; }
+
+ private:
+  shim::Scratch<AtenTensorHandle> handles_;
+  size_t size_;
+};
+
+const schemas::CompiledModel& Vetted(const schemas::CompiledModel& compiled,
+                                     const LoadSettings& settings) {
+  std::string report;
+  for (const check::Finding& finding : check::CheckModel(compiled)) {
+    report += Concat("\n  - ", finding.message, "\n    remedy: ", finding.remedy);
+  }
+  if (!report.empty()) Fail(ErrorCode::kUnsupported, "this model cannot run here:", report);
+  if (settings.device && settings.device->type != shim::ParseDevice(compiled.Device()).type) {
+    Fail(ErrorCode::kInvalidArgument, "the model was compiled for ", compiled.Device(),
+         " and cannot be loaded on ", *settings.device);
+  }
+  return compiled;
+}
+
+CallInterface ReadMatchingInterface(Instance& instance, const schemas::CompiledModel& compiled) {
+  CallInterface interface = instance.ReadInterface();
+  if (compiled.source && (compiled.source->argument_names != interface.argument_names ||
+                          compiled.source->output_count != interface.num_outputs)) {
+    Fail(ErrorCode::kBadFormat, "the packaged source is not that of the packaged library");
+  }
+  return interface;
+}
+
+// An output that views an input or a weight is copied: that memory is not the
+// caller's to keep or to change.
+void ExportOutputs(std::span<const AtenTensorHandle> handles,
+                   std::span<DLManagedTensorVersioned*> outputs) {
+  size_t exported = 0;
+  try {
+    for (; exported < handles.size(); ++exported) {
+      if (handles[exported] == nullptr) continue;  // The model returned None.
+      const shim::Tensor& tensor = shim::Slot(handles[exported]);
+      if (!tensor.defined()) continue;
+      const bool owned = tensor.storage().kind() == shim::StorageKind::kOwned;
+      outputs[exported] = shim::ExportToDLPack(owned ? tensor : shim::Clone(tensor));
+    }
+  } catch (...) {
+    for (DLManagedTensorVersioned*& output : outputs.first(exported)) {
+      if (output != nullptr) output->deleter(output);
+      output = nullptr;
+    }
+    RethrowWithContext(Concat("output ", exported));
+  }
+}
+
+}  // namespace
+
+Model::Model(const schemas::CompiledModel& compiled, const LoadSettings& settings)
+    : num_threads_(settings.num_threads),
+      signature_(compiled.signature() != nullptr ? std::optional(*compiled.signature())
+                                                 : std::nullopt),
+      program_(Vetted(compiled, settings), !signature_ && settings.fallback_checks),
+      instance_(program_),
+      public_signature_(ReadMatchingInterface(instance_, compiled),
+                        signature_ ? &*signature_ : nullptr,
+                        DescribeMissingSignature(compiled, settings)),
+      inputs_(signature_ ? &*signature_ : nullptr, public_signature_.input_names()) {}
+
+void Model::Run(const RunSettings& settings, DLPackInputs inputs,
+                std::span<DLManagedTensorVersioned*> outputs) {
+  if (settings.stream != nullptr) Fail(ErrorCode::kInvalidArgument, "a CPU model takes no stream");
+  if (outputs.size() != signature().num_outputs) {
+    Fail(ErrorCode::kInvalidArgument, "the model has ", signature().num_outputs,
+         " outputs, but there is room for ", outputs.size());
+  }
+  const std::scoped_lock lock(mutex_);
+  const shim::MemoryPool::Scope pool_scope(instance_.pool());
+  const shim::ThreadCountScope threads(settings.num_threads != 0 ? settings.num_threads
+                                                                 : num_threads_);
+  const std::unique_ptr<CallInputs, decltype([](CallInputs* bound) { bound->Clear(); })> release(
+      &inputs_);
+  inputs_.Bind(inputs);
+  try {
+    RunBoundInputs(outputs);
+  } catch (const Error& error) {
+    // The model's own checks come before all else that it does, so it can start again.
+    const bool wrong_strides =
+        error.code() == ErrorCode::kInvalidArgument &&
+        std::string_view(error.what()).find("unmatched stride") != std::string_view::npos;
+    if (!wrong_strides || !inputs_.MakeContiguous()) throw;
+    RunBoundInputs(outputs);
+  }
+}
+
+void Model::RunBoundInputs(std::span<DLManagedTensorVersioned*> outputs) {
+  const HandleArray input_handles(signature().num_inputs);
+  const HandleArray output_handles(outputs.size());
+  inputs_.NewHandles(input_handles.span());
+  instance_.Run(input_handles.span(), output_handles.span());
+  inputs_.WriteBack();
+  ExportOutputs(output_handles.span(), outputs);
+}
+
+std::string DescribeMissingSignature(const schemas::CompiledModel& compiled,
+                                     const LoadSettings& settings) {
+  return Concat(
+      compiled.no_signature_reason, ", so its input types are unknown; ",
+      settings.fallback_checks
+          ? "inputs get only the model's own checks, which refuse size 1 on a dynamic dimension"
+          : "inputs are not checked");
+}
+
+}  // namespace aoti::runner

@@ -1,0 +1,46 @@
+#include "aoti_runner/options.h"
+
+#include "aoti_shim/core/device_backend.h"
+#include "schemas/fail.h"
+#include "schemas/sized_struct.h"
+
+namespace aoti::runner {
+namespace {
+
+// OpenMP ends the process when it cannot start a thread.
+constexpr int kMaxThreads = 1024;
+
+int CheckedThreadCount(int32_t count) {
+  if (count < 0 || count > kMaxThreads) {
+    Fail(ErrorCode::kInvalidArgument, "num_threads must be between 0 and ", kMaxThreads, ", got ",
+         count);
+  }
+  return count;
+}
+
+void CheckFlags(uint32_t flags, uint32_t known) {
+  if ((flags & ~known) == 0) return;
+  Fail(ErrorCode::kUnsupported, "option flags ", flags & ~known,
+       " are unknown to this version of the library");
+}
+
+}  // namespace
+
+LoadSettings ReadOptions(const AotiLoadOptions* options) {
+  const AotiLoadOptions given = schemas::ReadSizedStruct(options, "AotiLoadOptions");
+  CheckFlags(given.flags, AOTI_LOAD_NO_FALLBACK_CHECKS);
+  LoadSettings settings;
+  if (given.model_name != nullptr) settings.model_name = given.model_name;
+  if (given.device != nullptr) settings.device = shim::ParseDevice(given.device);
+  settings.num_threads = CheckedThreadCount(given.num_threads);
+  settings.fallback_checks = (given.flags & AOTI_LOAD_NO_FALLBACK_CHECKS) == 0;
+  return settings;
+}
+
+RunSettings ReadOptions(const AotiRunOptions* options) {
+  const AotiRunOptions given = schemas::ReadSizedStruct(options, "AotiRunOptions");
+  CheckFlags(given.flags, 0);
+  return {given.stream, CheckedThreadCount(given.num_threads)};
+}
+
+}  // namespace aoti::runner

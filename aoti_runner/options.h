@@ -1,0 +1,29 @@
+// The C API's size-prefixed options, validated and in C++ types.
+#pragma once
+
+#include <aoti/c/model.h>
+#include <aoti/device.h>
+
+#include <optional>
+#include <string>
+
+namespace aoti::runner {
+
+struct LoadSettings {
+  std::optional<std::string> model_name;
+  std::optional<Device> device;
+  int num_threads = 0;
+  bool fallback_checks = true;
+};
+
+struct RunSettings {
+  void* stream = nullptr;
+  int num_threads = 0;
+};
+
+// Null means the defaults. Throw kInvalidArgument for a bad value, and
+// kUnsupported for an option from a newer version that is not zero.
+LoadSettings ReadOptions(const AotiLoadOptions* options);
+RunSettings ReadOptions(const AotiRunOptions* options);
+
+}  // namespace aoti::runner

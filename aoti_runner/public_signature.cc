@@ -1,0 +1,47 @@
+#include "aoti_runner/public_signature.h"
+
+#include <utility>
+
+#include "schemas/call_spec.h"
+
+namespace aoti::runner {
+
+PublicSignature::PublicSignature(const CallInterface& interface,
+                                 const schemas::Signature* signature,
+                                 const std::string& incomplete_reason)
+    : input_names_(schemas::InputNames(interface.in_spec, interface.argument_names.size(),
+                                       interface.argument_names)) {
+  const auto examples =
+      signature != nullptr ? signature->ExampleSizes() : std::vector<std::vector<int64_t>>();
+  for (size_t i = 0; i < input_names_.size(); ++i) {
+    AotiInputInfo& info =
+        inputs_.emplace_back(AotiInputInfo{sizeof(AotiInputInfo), input_names_[i].c_str(), -1, -1});
+    input_pointers_.push_back(&info);
+    if (signature == nullptr) continue;
+
+    const schemas::InputSpec& spec = signature->inputs()[i];
+    std::vector<AotiDim>& dims = dims_.emplace_back();
+    for (const schemas::DimSpec& dim : spec.dims) {
+      const char* expression = !dim.fixed() && dim.size ? Keep(dim.Expression()) : nullptr;
+      const int64_t stride = dim.stride ? dim.stride->AsConstant().value_or(-1) : -1;
+      dims.push_back({dim.min, dim.max, examples[i][dims.size()], expression, stride});
+    }
+    info.dtype = static_cast<int32_t>(spec.dtype);
+    info.rank = static_cast<int32_t>(dims.size());
+    info.dims = dims.data();
+  }
+  for (std::string& name : schemas::OutputNames(interface.out_spec, interface.num_outputs)) {
+    outputs_.push_back({sizeof(AotiOutputInfo), Keep(std::move(name))});
+    output_pointers_.push_back(&outputs_.back());
+  }
+  signature_ = {sizeof(AotiSignature),    input_pointers_.size(),
+                input_pointers_.data(),   output_pointers_.size(),
+                output_pointers_.data(),  Keep(interface.in_spec),
+                Keep(interface.out_spec), signature != nullptr ? nullptr : Keep(incomplete_reason)};
+}
+
+const char* PublicSignature::Keep(std::string text) {
+  return strings_.emplace_back(std::move(text)).c_str();
+}
+
+}  // namespace aoti::runner

@@ -1,0 +1,175 @@
+// Every form that a model comes in, and what a load leaves behind.
+
+#include <aoti/model.h>
+#include <gtest/gtest.h>
+
+#include <cstring>
+#include <filesystem>
+#include <iterator>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "aoti_runner/io/file.h"
+#include "schemas/package.h"
+#include "tests/support/errors.h"
+#include "tests/support/fixtures.h"
+#include "tests/support/temp_dir.h"
+
+namespace aoti::testing {
+namespace {
+
+::testing::AssertionResult RunsAs(const Model& model, std::string_view fixture,
+                                  std::string_view case_name = "default") {
+  const Case call = LoadCase(fixture, case_name);
+  return MatchesEager(model.Run(call.inputs), call.outputs);
+}
+
+std::string LoadError(const std::string& path, const LoadOptions& options = {}) {
+  return ErrorOf([&] { const Model model(path, options); });
+}
+
+// Writes the files of a fixture's model under `folder`, by their names in the package.
+void Unpack(std::string_view fixture, const TempDir& folder) {
+  const schemas::ModelFiles files = schemas::Package::Open(FixturePath(fixture)).Select();
+  for (const auto& file : {std::optional(files.library), files.source, files.weights_blob}) {
+    if (file) folder.Write(file->name(), file->ReadAll());
+  }
+}
+
+size_t CountLines(const std::string& text) { return std::ranges::count(text, '\n'); }
+
+size_t OpenDescriptors() {
+  return std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {});
+}
+
+class WeightFormsTest : public ::testing::TestWithParam<std::string> {};
+
+TEST_P(WeightFormsTest, LoadsFromMemoryThatThenGoes) {
+  std::string bytes = io::ReadFile(FixturePath(GetParam()));
+  const Model model = Model::FromMemory(bytes.data(), bytes.size());
+  bytes.assign(bytes.size(), 'x');
+  EXPECT_TRUE(RunsAs(model, GetParam()));
+}
+
+TEST_P(WeightFormsTest, LoadsAnUnpackedFolder) {
+  const TempDir folder;
+  Unpack(GetParam(), folder);
+  const Model model(folder.path());
+  EXPECT_EQ(model.signature().incomplete_reason, nullptr);
+  EXPECT_TRUE(RunsAs(model, GetParam()));
+}
+
+TEST_P(WeightFormsTest, LoadsABareLibraryThatIsThenOverwritten) {
+  const TempDir folder;
+  Unpack(GetParam(), folder);
+  const std::string name = schemas::Package::Open(FixturePath(GetParam())).Select().library.name();
+  const Model model(folder.Path(name));
+  folder.Write(name, "gone");
+  EXPECT_TRUE(RunsAs(model, GetParam()));
+}
+
+TEST_P(WeightFormsTest, ClosingReleasesEveryMappingAndDescriptor) {
+  const auto cycle = [&] { ASSERT_TRUE(RunsAs(Model(FixturePath(GetParam())), GetParam())); };
+  cycle();
+  const size_t mappings = CountLines(io::ReadFile("/proc/self/maps"));
+  const size_t descriptors = OpenDescriptors();
+  for (int i = 0; i < 20; ++i) cycle();
+  const std::string maps = io::ReadFile("/proc/self/maps");
+  EXPECT_EQ(maps.find("memfd:"), std::string::npos);
+  EXPECT_LT(CountLines(maps), mappings + 20);
+  EXPECT_EQ(OpenDescriptors(), descriptors);
+}
+
+INSTANTIATE_TEST_SUITE_P(Fixtures, WeightFormsTest,
+                         ::testing::Values("mlp", "weights_appended", "weights_blob"),
+                         [](const auto& fixture) { return fixture.param; });
+
+TEST(LoadingTest, PicksAModelByName) {
+  const std::string package = FixturePath("two_models");
+  EXPECT_TRUE(RunsAs(Model(package, {.model_name = "encoder"}), "two_models", "encoder"));
+  EXPECT_TRUE(RunsAs(Model(package, {.model_name = "decoder"}), "two_models", "decoder"));
+  EXPECT_TRUE(Mentions(LoadError(package), {"encoder", "decoder"}));
+}
+
+TEST(LoadingTest, AModelLoadedAfterAnotherIsClosedRunsItsOwnCode) {
+  for (const char* name : {"add_one", "add_two", "add_one"}) {
+    EXPECT_TRUE(RunsAs(Model(FixturePath(name)), name));
+  }
+}
+
+TEST(LoadingTest, TwoCopiesOfAModelKeepTheirOwnState) {
+  const Model first(FixturePath("stateful"));
+  const Model second(FixturePath("stateful"));
+  for (const char* call : {"default", "second", "third"}) {
+    EXPECT_TRUE(RunsAs(first, "stateful", call));
+    EXPECT_TRUE(RunsAs(second, "stateful", call));
+  }
+}
+
+TEST(LoadingTest, HoldsOneCopyOfTheWeights) {
+  const auto resident_bytes = [] {
+    const std::string status = io::ReadFile("/proc/self/status");
+    return std::stod(status.substr(status.find("VmRSS:") + std::strlen("VmRSS:"))) * 1024;
+  };
+  const double before = resident_bytes();
+  const Model model(FixturePath("bert"));
+  const auto package_bytes = static_cast<double>(std::filesystem::file_size(FixturePath("bert")));
+  EXPECT_LT(resident_bytes() - before, 1.3 * package_bytes);
+}
+
+TEST(LoadingTest, ListsEveryMissingFunction) {
+  EXPECT_TRUE(
+      Mentions(LoadError(FixturePath("unsupported_ops")),
+               {"aoti_torch_cpu__pdist_backward", "aoti_torch_cpu_grid_sampler_2d_backward"}));
+}
+
+TEST(LoadingTest, ListsAbsentWeights) {
+  const TempDir folder;
+  const std::string package = FixturePath("weights_absent");
+  for (const std::string& path : {package, ExtractLibrary(package, folder)}) {
+    EXPECT_TRUE(Mentions(LoadError(path), {"weights are not in", ".weight", ".bias"}));
+  }
+}
+
+TEST(LoadingTest, NamesAMissingBlob) {
+  const TempDir folder;
+  EXPECT_TRUE(
+      Mentions(LoadError(ExtractLibrary(FixturePath("weights_blob"), folder)), {"_weights.blob"}));
+}
+
+TEST(LoadingTest, RefusesAnotherDevice) {
+  EXPECT_TRUE(Mentions(LoadError(FixturePath("mlp"), {.device = "cuda:0"}), {"cpu", "cuda:0"}));
+  EXPECT_TRUE(Mentions(LoadError(FixturePath("mlp"), {.device = "gpu"}), {"not a device"}));
+}
+
+TEST(LoadingTest, AFlippedBitInTheLibraryIsAChecksumError) {
+  const std::string package = io::ReadFile(FixturePath("mlp"));
+  const schemas::Member library = schemas::Package::Open(FixturePath("mlp")).Select().library;
+  const size_t start = package.find(library.ReadAll());
+  for (size_t offset = 0; offset < library.size(); offset += offset / 4 + 7) {
+    std::string damaged = package;
+    damaged[start + offset] ^= 0x10;
+    EXPECT_TRUE(Mentions(ErrorOf([&] { Model::FromMemory(damaged.data(), damaged.size()); }),
+                         {"checksum", library.name()}))
+        << "at byte " << offset;
+  }
+}
+
+TEST(LoadingTest, ATruncatedLibraryIsCalledThat) {
+  for (const char* name : {"mlp", "weights_appended"}) {
+    const std::string library =
+        schemas::Package::Open(FixturePath(name)).Select().library.ReadAll();
+    for (const size_t size : {size_t{40}, library.size() / 2, library.size() - 64}) {
+      EXPECT_TRUE(
+          Mentions(ErrorOf([&] { Model::FromMemory(library.data(), size); }), {"truncated"}));
+    }
+  }
+}
+
+TEST(LoadingTest, RefusesALibraryThatIsNoModel) {
+  EXPECT_TRUE(Mentions(LoadError("/proc/self/exe"), {"not an AOTInductor model"}));
+}
+
+}  // namespace
+}  // namespace aoti::testing

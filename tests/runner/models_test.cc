@@ -1,0 +1,82 @@
+// Models that PyTorch compiled give eager PyTorch's answers.
+
+#include <aoti/model.h>
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "aoti_runner/io/file.h"
+#include "tests/support/fixtures.h"
+
+namespace aoti::testing {
+namespace {
+
+void ExpectEveryCaseMatches(const std::string& name, const LoadOptions& options) {
+  constexpr std::string_view kSuffix = ".inputs.safetensors";
+  const std::filesystem::path package = FixturePath(name);
+  const Model model(package, options);
+  int cases = 0;
+  for (const auto& entry : std::filesystem::directory_iterator(package.parent_path())) {
+    const std::string file = entry.path().filename();
+    if (!file.ends_with(kSuffix)) continue;
+    const Case call = LoadCase(name, file.substr(0, file.size() - kSuffix.size()));
+    // The second run finds recycled buffers and packed weights.
+    for (int run = 0; run < 2; ++run) {
+      EXPECT_TRUE(MatchesEager(model.Run(call.inputs), call.outputs)) << file << ", run " << run;
+    }
+    ++cases;
+  }
+  EXPECT_GT(cases, 0);
+}
+
+class ModelsTest : public ::testing::TestWithParam<std::string> {};
+
+TEST_P(ModelsTest, MatchesEager) { ExpectEveryCaseMatches(GetParam(), {}); }
+
+TEST_P(ModelsTest, MatchesEagerOnAnOddNumberOfThreads) {
+  ExpectEveryCaseMatches(GetParam(), {.num_threads = 3});
+}
+
+std::vector<std::string> FixtureNames() {
+  std::vector<std::string> names = {"mlp",
+                                    "bert",
+                                    "llama",
+                                    "resnet18",
+                                    "mobilenet_v2",
+                                    "operators",
+                                    "signature",
+                                    "dtypes",
+                                    "big_sum",
+                                    "embedding",
+                                    "vector_math",
+                                    "vector_math_avx2",
+                                    "weights_appended",
+                                    "weights_blob",
+                                    "weights_folded"};
+  if (std::getenv("AOTI_TEST_ALL") != nullptr) names.insert(names.end(), {"gpt2", "t5", "vit"});
+  return names;
+}
+
+INSTANTIATE_TEST_SUITE_P(Fixtures, ModelsTest, ::testing::ValuesIn(FixtureNames()),
+                         [](const auto& fixture) { return fixture.param; });
+
+TEST(ProcessTest, MapsNoPyTorchLibraryAndNoExecutableStack) {
+  const Model model(FixturePath("bert"));
+  const Case call = LoadCase("bert");
+  ASSERT_TRUE(MatchesEager(model.Run(call.inputs), call.outputs));
+
+  const std::string maps = io::ReadFile("/proc/self/maps");
+  ASSERT_NE(maps.find("libaoti"), std::string::npos);
+  for (const char* library : {"libtorch", "libc10", "libpython", "libmkl"}) {
+    EXPECT_EQ(maps.find(library), std::string::npos) << library;
+  }
+  const size_t stack_line = maps.rfind('\n', maps.find("[stack]"));
+  EXPECT_EQ(maps.substr(maps.find(' ', stack_line) + 1, 4), "rw-p");
+}
+
+}  // namespace
+}  // namespace aoti::testing
