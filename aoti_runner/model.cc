@@ -36,8 +36,7 @@ class HandleArray {
   size_t size_;
 };
 
-const schemas::CompiledModel& Vetted(const schemas::CompiledModel& compiled,
-                                     const LoadSettings& settings) {
+Program ReadIfLoadable(const schemas::CompiledModel& compiled, const LoadSettings& settings) {
   std::string report;
   for (const check::Finding& finding : check::CheckModel(compiled)) {
     report += Concat("\n  - ", finding.message, "\n    remedy: ", finding.remedy);
@@ -47,7 +46,7 @@ const schemas::CompiledModel& Vetted(const schemas::CompiledModel& compiled,
     Fail(ErrorCode::kInvalidArgument, "the model was compiled for ", compiled.Device(),
          " and cannot be loaded on ", *settings.device);
   }
-  return compiled;
+  return {compiled, compiled.signature() == nullptr && settings.fallback_checks};
 }
 
 CallInterface ReadMatchingInterface(Instance& instance, const schemas::CompiledModel& compiled) {
@@ -87,7 +86,7 @@ Model::Model(const schemas::CompiledModel& compiled, const LoadSettings& setting
     : num_threads_(settings.num_threads),
       signature_(compiled.signature() != nullptr ? std::optional(*compiled.signature())
                                                  : std::nullopt),
-      program_(Vetted(compiled, settings), !signature_ && settings.fallback_checks),
+      program_(ReadIfLoadable(compiled, settings)),
       instance_(program_),
       public_signature_(ReadMatchingInterface(instance_, compiled),
                         signature_ ? &*signature_ : nullptr,
