@@ -46,6 +46,7 @@ void* Instance::FindHook(std::string_view name) {
   }
   if (name == "GOMP_parallel") return reinterpret_cast<void*>(&shim::RunModelTeam);
   if (name == "GOMP_barrier") return reinterpret_cast<void*>(&shim::ModelTeamBarrier);
+  if (name == "__gxx_personality_v0") return reinterpret_cast<void*>(&shim::ModelPersonality);
   return WeightBinder::FindHook(name);
 }
 

@@ -15,6 +15,9 @@
 
 extern "C" void GOMP_parallel(void (*region)(void*), void* data, unsigned threads, unsigned flags);
 
+extern "C" decltype(aoti::shim::ModelPersonality)
+    __gxx_personality_v0;  // NOLINT(bugprone-reserved-identifier)
+
 namespace aoti::shim {
 namespace {
 
@@ -40,6 +43,8 @@ struct Member {
 
 thread_local Member* current_member = nullptr;
 thread_local unsigned team_limit = 0;
+// The return address of the RunModelTeam call that is throwing.
+thread_local uintptr_t failed_call_site = 0;
 
 void RunMember(void* team) {
   Member member;
@@ -80,7 +85,16 @@ void RunModelTeam(void (*region)(void*), void* data, unsigned threads, unsigned 
   GOMP_parallel(RunMember, &team, threads, flags);
   if (!team.failed.load()) return;
   SetPendingError(team.error);
+  failed_call_site = reinterpret_cast<uintptr_t>(__builtin_return_address(0));
   AbandonModelCode();
+}
+
+_Unwind_Reason_Code ModelPersonality(int version, _Unwind_Action actions,
+                                     _Unwind_Exception_Class exception_class,
+                                     _Unwind_Exception* exception, _Unwind_Context* context) {
+  if (_Unwind_GetIP(context) == failed_call_site) return _URC_CONTINUE_UNWIND;
+  if ((actions & _UA_HANDLER_FRAME) != 0) failed_call_site = 0;
+  return __gxx_personality_v0(version, actions, exception_class, exception, context);
 }
 
 void ModelTeamBarrier() {

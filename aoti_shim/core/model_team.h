@@ -6,11 +6,20 @@
 // the kernel allocated inside the region is lost on that path.
 #pragma once
 
+#include <unwind.h>
+
 namespace aoti::shim {
 
 // Stand-ins for the GOMP_parallel and GOMP_barrier that a model imports.
 void RunModelTeam(void (*region)(void*), void* data, unsigned threads, unsigned flags);
 void ModelTeamBarrier();
+
+// The stand-in for __gxx_personality_v0. The compiler assumes that GOMP_parallel
+// never throws, and would end the process in its caller's frame; this lets the
+// exception pass that one frame.
+_Unwind_Reason_Code ModelPersonality(int version, _Unwind_Action actions,
+                                     _Unwind_Exception_Class exception_class,
+                                     _Unwind_Exception* exception, _Unwind_Context* context);
 
 // Caps the teams that this thread starts in a scope; 0 is no cap. Some kernels
 // index an array by thread id that was sized for the machine they were compiled on.

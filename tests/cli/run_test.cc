@@ -53,6 +53,13 @@ TEST_F(RunTest, MixesNamedAndPositionalInputs) {
   EXPECT_TRUE(Prints(Aoti(arguments), {"output0 (sum) matches", "output2 (shifted) matches"}));
 }
 
+TEST_F(RunTest, LeavesNoneOutOfFiles) {
+  const std::string model = FixturePath("none_output");
+  const std::string path = dir_.Path("y.npz");
+  EXPECT_TRUE(Prints(Aoti({"run", model, "--random", "-o", path}), {"output1: None"}));
+  EXPECT_TRUE(Prints(Aoti({"run", model, "--random", "--expect", path}), {"output2 matches"}));
+}
+
 TEST_F(RunTest, CarriesEveryDType) {
   const std::string model = FixturePath("dtypes");
   const std::string path = dir_.Path("y.safetensors");
@@ -78,7 +85,7 @@ TEST_F(RunTest, ExpectRefusesAWrongAnswerUnlessToleranceAdmitsIt) {
 TEST_F(RunTest, ExpectNeedsEveryOutput) {
   const std::string first = Npy("y.npy", LoadCase("signature").outputs[0]);
   EXPECT_TRUE(Fails(Aoti({"run", FixturePath("signature"), "--random", "--expect", first}), 1,
-                    {"missing: pooled, shifted"}));
+                    {"(pooled): missing from the file", "(shifted): missing from the file"}));
 }
 
 TEST_F(RunTest, RepeatRunsExactlyThatOftenOnOneInstance) {
