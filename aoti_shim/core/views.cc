@@ -165,6 +165,30 @@ Tensor Reshape(const Tensor& self, IntSpan sizes) {
   return Clone(self, MemoryFormat::kContiguous).AsStrided(resolved, DenseStrides(resolved), 0);
 }
 
+Tensor View(const Tensor& self, IntSpan sizes) {
+  const Dims resolved = InferSizes(self, sizes);
+  const std::optional<Dims> strides = ViewStrides(self, resolved);
+  if (!strides) {
+    Fail(kInvalid, "cannot view ", self, " with strides ", self.strides(), " as ", sizes,
+         "; use reshape");
+  }
+  return self.AsStrided(resolved, *strides, self.offset());
+}
+
+Tensor Flatten(const Tensor& self, int64_t start_dim, int64_t end_dim) {
+  const int64_t first = WrapDim(start_dim, self.rank());
+  const int64_t last = WrapDim(end_dim, self.rank());
+  if (first > last) Fail(kInvalid, "start_dim ", start_dim, " comes after end_dim ", end_dim);
+  if (self.rank() == 0) return Unsqueeze(self, 0);
+  if (first == last) return self;
+  Dims sizes = self.sizes();
+  for (int64_t axis = last; axis > first; --axis) {
+    sizes[first] *= sizes[axis];
+    sizes.erase(axis);
+  }
+  return Reshape(self, sizes);
+}
+
 Tensor ViewAsDType(const Tensor& self, DType dtype) {
   const int64_t from = self.element_size();
   const auto to = static_cast<int64_t>(ElementSize(dtype));

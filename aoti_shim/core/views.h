@@ -22,6 +22,10 @@ Tensor Unsqueeze(const Tensor& self, int64_t dim);
 
 // A view where the strides allow one, and a contiguous copy otherwise. One size may be -1.
 Tensor Reshape(const Tensor& self, IntSpan sizes);
+// Reshape that throws where it would copy.
+Tensor View(const Tensor& self, IntSpan sizes);
+// Reshape that merges the dimensions from `start_dim` to `end_dim`, inclusive.
+Tensor Flatten(const Tensor& self, int64_t start_dim, int64_t end_dim);
 
 // Reinterprets the bytes; the last dimension absorbs a change of element size.
 Tensor ViewAsDType(const Tensor& self, DType dtype);

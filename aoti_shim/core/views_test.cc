@@ -52,5 +52,13 @@ TEST(ViewsTest, HandlesRanksBeyondTheInlineSize) {
   EXPECT_EQ(Values(Unsqueeze(deep, 3)), (Floats{0, 2, 1, 3}));
 }
 
+TEST(ViewsTest, FlattenCopiesWhereViewRefuses) {
+  const Tensor x = Transpose(Iota({2, 3, 4}), 0, 1);
+  EXPECT_EQ(View(x, {3, 2, -1, 2}).strides(), IntSpan({4, 12, 2, 1}));
+  EXPECT_THROW(View(x, {6, 4}), Error);
+  EXPECT_EQ(Flatten(x, 0, -2).sizes(), IntSpan({6, 4}));
+  EXPECT_THROW(Flatten(x, 2, 1), Error);
+}
+
 }  // namespace
 }  // namespace aoti::shim

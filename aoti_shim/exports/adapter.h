@@ -79,6 +79,13 @@ struct DTypeCode {  // -> DType
 struct OptionalDTypeCode {  // -> std::optional<DType>
   const int32_t* code;
 };
+struct OptionalLayoutCode {  // -> std::optional<Layout>
+  const int32_t* code;
+};
+struct OptionalDeviceCode {  // -> std::optional<Device>
+  const int32_t* type;
+  int32_t index;
+};
 struct OptionalTensorList {  // -> std::vector<Tensor>, undefined where absent
   const AtenTensorHandle* const* data;
   int64_t size;
@@ -97,6 +104,13 @@ inline IntSpan Decode(IntList list) {
 inline DType Decode(DTypeCode dtype) { return ToDType(dtype.code); }
 inline std::optional<DType> Decode(OptionalDTypeCode dtype) {
   return dtype.code != nullptr ? std::optional(ToDType(*dtype.code)) : std::nullopt;
+}
+inline std::optional<Layout> Decode(OptionalLayoutCode layout) {
+  return layout.code != nullptr ? std::optional(static_cast<Layout>(*layout.code)) : std::nullopt;
+}
+inline std::optional<Device> Decode(OptionalDeviceCode device) {
+  if (device.type == nullptr) return std::nullopt;
+  return Device{static_cast<DeviceType>(*device.type), device.index};
 }
 inline std::vector<Tensor> Decode(OptionalTensorList list) {
   std::vector<Tensor> tensors;

@@ -1,0 +1,106 @@
+#include "aoti_shim/cpu/pointwise/binary.h"
+
+#include <cmath>
+#include <concepts>
+#include <cstdint>
+#include <functional>
+#include <type_traits>
+
+#include "aoti_shim/core/copy.h"
+#include "aoti_shim/core/strided_loop.h"
+#include "aoti_shim/cpu/common/dtypes.h"
+#include "aoti_shim/cpu/common/promotion.h"
+#include "aoti_shim/cpu/pointwise/map.h"
+
+namespace aoti::shim::cpu {
+namespace {
+
+DType CommonType(const Tensor& self, const Tensor& other, DTypeSet accepted) {
+  const DType dtype = ResultType({&self, &other});
+  CheckDType(dtype, accepted);
+  return dtype;
+}
+
+template <typename T, typename Function>
+void Apply(const Tensor& out, const Tensor& a, const Tensor& b, Function function) {
+  ForEachElement<T, T, T>({&out, &a, &b}, [function](T& z, T x, T y) { z = function(x, y); });
+}
+
+template <typename Function>
+Tensor MapIntegers(const Tensor& self, const Tensor& other, DTypeSet accepted, Function function) {
+  return MapBinary(self, other, CommonType(self, other, accepted),
+                   [&](const Tensor& out, const Tensor& a, const Tensor& b) {
+                     Apply<int64_t>(out, a, b, function);
+                   });
+}
+
+constexpr DTypeSet kBitPatterns = kBools | kIntegers | kWideUnsigned;
+
+bool IsShiftCount(int64_t count) { return count >= 0 && count < 64; }
+
+int64_t FloorQuotient(int64_t a, int64_t b) {
+  Require(b != 0, "integer division by zero");
+  if (b == -1) return static_cast<int64_t>(-static_cast<uint64_t>(a));  // The minimum would trap.
+  return a / b - (a % b != 0 && (a < 0) != (b < 0) ? 1 : 0);
+}
+
+// Python's a // b. Flooring a / b is wrong where that rounds up to a whole number.
+template <std::floating_point T>
+T FloorQuotient(T a, T b) {
+  if (b == 0) return a / b;
+  const T remainder = std::fmod(a, b);
+  const T quotient = (a - remainder) / b - (remainder != 0 && (remainder < 0) != (b < 0) ? 1 : 0);
+  if (quotient == 0) return std::copysign(T{0}, a / b);
+  const T whole = std::floor(quotient);
+  return quotient - whole > T{0.5} ? whole + 1 : whole;
+}
+
+}  // namespace
+
+Tensor BitwiseAnd(const Tensor& self, const Tensor& other) {
+  return MapIntegers(self, other, kBitPatterns, std::bit_and());
+}
+
+Tensor BitwiseOr(const Tensor& self, const Tensor& other) {
+  return MapIntegers(self, other, kBitPatterns, std::bit_or());
+}
+
+Tensor BitwiseLeftShift(const Tensor& self, const Tensor& other) {
+  return MapIntegers(self, other, kIntegers, [](int64_t value, int64_t count) {
+    return IsShiftCount(count) ? value << count : 0;
+  });
+}
+
+Tensor BitwiseRightShift(const Tensor& self, const Tensor& other) {
+  return MapIntegers(self, other, kIntegers, [](int64_t value, int64_t count) {
+    return value >> (IsShiftCount(count) ? count : 63);
+  });
+}
+
+Tensor FloorDivide(const Tensor& self, const Tensor& other) {
+  const auto kernel = [](const Tensor& out, const Tensor& a, const Tensor& b) {
+    VisitReal(out.dtype(), [&]<typename T>() {
+      Apply<T>(out, a, b, [](T x, T y) { return FloorQuotient(x, y); });
+    });
+  };
+  return MapBinary(self, other, CommonType(self, other, kReals), kernel);
+}
+
+Tensor Subtract(const Tensor& self, const Tensor& other, Number alpha) {
+  Require(!IsBool(self.dtype()) && !IsBool(other.dtype()) && !IsBool(alpha.default_dtype()),
+          "cannot subtract with bools; use logical_xor or logical_not");
+  const DType dtype = CommonType(self, other, kNumbers);
+  Require(!IsInteger(dtype) || IsInteger(alpha.default_dtype()),
+          "alpha must be an integer for tensors of dtype ", dtype);
+  const Tensor scale = alpha.ToTensor(dtype);
+  return MapBinary(self, other, dtype, [&](const Tensor& out, const Tensor& a, const Tensor& b) {
+    VisitNumber(out.dtype(), [&]<typename T>() {
+      // Unsigned, so that overflow wraps.
+      using U = std::conditional_t<std::is_integral_v<T>, uint64_t, T>;
+      const auto factor = static_cast<U>(Item<T>(scale));
+      Apply<U>(out, a, b, [factor](U x, U y) { return x - factor * y; });
+    });
+  });
+}
+
+}  // namespace aoti::shim::cpu

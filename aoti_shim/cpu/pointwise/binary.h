@@ -1,0 +1,22 @@
+// Pointwise operators on two tensors, which are broadcast and promoted.
+#pragma once
+
+#include "aoti_shim/core/tensor.h"
+#include "aoti_shim/cpu/common/arguments.h"
+
+namespace aoti::shim::cpu {
+
+Tensor BitwiseAnd(const Tensor& self, const Tensor& other);
+Tensor BitwiseOr(const Tensor& self, const Tensor& other);
+
+// A negative or too large count shifts every bit out.
+Tensor BitwiseLeftShift(const Tensor& self, const Tensor& other);
+Tensor BitwiseRightShift(const Tensor& self, const Tensor& other);
+
+// Rounds toward minus infinity. Throws if an integer is divided by zero.
+Tensor FloorDivide(const Tensor& self, const Tensor& other);
+
+// self - alpha * other
+Tensor Subtract(const Tensor& self, const Tensor& other, Number alpha);
+
+}  // namespace aoti::shim::cpu

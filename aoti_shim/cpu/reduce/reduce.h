@@ -1,0 +1,21 @@
+// Reductions. No `dims` means all of them, and results are contiguous.
+#pragma once
+
+#include <optional>
+
+#include "aoti_shim/core/tensor.h"
+
+namespace aoti::shim::cpu {
+
+// Converts `self` to `dtype` first. By default, bools and integers become int64.
+Tensor Sum(const Tensor& self, std::optional<IntSpan> dims, bool keepdim,
+           std::optional<DType> dtype);
+
+// Sums in the dtype of `out`, and returns `out`.
+Tensor SumOut(const Tensor& self, std::optional<IntSpan> dims, bool keepdim,
+              std::optional<DType> dtype, const Tensor& out);
+
+// NaN where any element is. Throws if a reduced dimension is empty.
+Tensor Amax(const Tensor& self, IntSpan dims, bool keepdim);
+
+}  // namespace aoti::shim::cpu

@@ -1,0 +1,46 @@
+// What a file needs to add built-in "aten::" ops. Each *_ops.cc here holds one
+// family, and the linker gathers them, so there is no list to edit:
+//
+//   AOTI_ATEN_OPS(ops) {
+//     ops.Def<cpu::Matmul>("aten::matmul", "(Tensor self, Tensor other) -> Tensor");
+//   }
+//
+// The schema is PyTorch's own; builtin_ops_test compares the two.
+#pragma once
+
+#include <aoti/op.h>
+
+#include <string>
+
+#include "aoti_shim/cpu/common/arguments.h"
+#include "proxy_executor/shim_types.h"
+
+namespace aoti {
+
+template <>
+struct OpArgument<shim::cpu::Number> {
+  static std::string Type() { return "Scalar"; }
+  static shim::cpu::Number From(const AotiValue& value) {
+    if (value.kind == AOTI_VALUE_FLOAT) return value.as.real;
+    if (value.kind == AOTI_VALUE_BOOL) return value.as.integer != 0;
+    return value.as.integer;
+  }
+};
+
+namespace proxy {
+
+namespace cpu = shim::cpu;
+
+using DefineFamily = void (*)(OpDefiner&);
+
+}  // namespace proxy
+}  // namespace aoti
+
+// Begins the block that defines a file's ops through `definer`, an OpDefiner&.
+// It runs when a built-in op is first looked up, and not at start-up.
+#define AOTI_ATEN_OPS(definer)                                                                  \
+  static void DefineAtenOps(::aoti::OpDefiner& definer);                                        \
+  [[gnu::used, gnu::retain,                                                                     \
+    gnu::section("aoti_aten_families")]] static const ::aoti::proxy::DefineFamily kAtenFamily = \
+      DefineAtenOps;                                                                            \
+  static void DefineAtenOps(::aoti::OpDefiner& definer)
