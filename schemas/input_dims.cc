@@ -130,8 +130,9 @@ class DimReader {
     }
   }
 
-  // Numbers the symbols in order of appearance among the sizes.
-  void Renumber() {
+  // Numbers the symbols in order of appearance among the sizes. Gives the
+  // variables that depend on those symbols alone.
+  SizeVariables Renumber() {
     std::vector<std::optional<SizeExpr>> renamed(origins_.size());
     size_t count = 0;
     for (const InputSpec& input : inputs_) {
@@ -151,6 +152,12 @@ class DimReader {
         rename(dim.stride);
       }
     }
+    SizeVariables variables;
+    for (const auto& [name, value] : variables_) {
+      const auto expr = value.Substitute([&](size_t symbol) { return renamed[symbol]; });
+      if (expr) variables.emplace(name, *expr);
+    }
+    return variables;
   }
 
  private:
@@ -323,9 +330,9 @@ void AdmitOne(DimSpec& dim) {
 
 }  // namespace
 
-void ReadInputDims(std::string_view run_impl, std::span<const std::string> argument_names,
-                   std::span<InputSpec> inputs) {
-  if (inputs.empty()) return;
+SizeVariables ReadInputDims(std::string_view run_impl, std::span<const std::string> argument_names,
+                            std::span<InputSpec> inputs) {
+  if (inputs.empty()) return {};
   const size_t prologue_end = Find(run_impl, "inputs.clear();");
   if (prologue_end == std::string_view::npos) {
     Fail(ErrorCode::kBadFormat, "run_impl does not unpack its inputs as expected");
@@ -334,7 +341,7 @@ void ReadInputDims(std::string_view run_impl, std::span<const std::string> argum
   reader.ReadAssignments(run_impl.substr(0, prologue_end));
   reader.ReadAssertions(run_impl);
   reader.FreeStrides();
-  reader.Renumber();
+  SizeVariables variables = reader.Renumber();
 
   const std::vector<SymbolRange> ranges = RecordedRanges(inputs);
   for (InputSpec& input : inputs) {
@@ -343,6 +350,7 @@ void ReadInputDims(std::string_view run_impl, std::span<const std::string> argum
       AdmitOne(dim);
     }
   }
+  return variables;
 }
 
 }  // namespace aoti::schemas

@@ -1,6 +1,8 @@
 // Reads from run_impl how the inputs' dynamic sizes and strides are related.
 #pragma once
 
+#include <functional>
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -9,11 +11,15 @@
 
 namespace aoti::schemas {
 
+// The integer variables that run_impl derives from its inputs' sizes ("s17"), in
+// terms of the Signature's symbols.
+using SizeVariables = std::map<std::string_view, SizeExpr, std::less<>>;
+
 // Completes what ReadInputChecks gave, so that it suits a Signature: adds
 // expressions over symbols numbered in order of appearance, and lowers each
 // minimum that only reflects PyTorch's habit of recording 2 for 1.
 // Throws kBadFormat.
-void ReadInputDims(std::string_view run_impl, std::span<const std::string> argument_names,
-                   std::span<InputSpec> inputs);
+SizeVariables ReadInputDims(std::string_view run_impl, std::span<const std::string> argument_names,
+                            std::span<InputSpec> inputs);
 
 }  // namespace aoti::schemas

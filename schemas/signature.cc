@@ -188,6 +188,11 @@ bool Signature::Matches(std::span<const InputShape> given, std::span<int64_t> sy
 
 void Signature::Check(std::span<const InputShape> given, std::span<int64_t> strides) const {
   std::array<int64_t, kMaxSymbols> symbols;  // NOLINT(*-member-init): Matches sets those in use.
+  Check(given, strides, symbols);
+}
+
+void Signature::Check(std::span<const InputShape> given, std::span<int64_t> strides,
+                      std::span<int64_t> symbols) const {
   if (!Matches(given, symbols)) Fail(ErrorCode::kInvalidArgument, Explain(given));
 
   size_t first = 0;

@@ -69,10 +69,16 @@ class Signature {
   // The sum of the inputs' ranks.
   size_t total_rank() const { return total_rank_; }
 
+  size_t num_symbols() const { return bindings_.size(); }
+
   // Verifies the count, dtypes, ranks, sizes, bounds, and shared and derived
   // dimensions; throws kInvalidArgument with a line for each bad input. Then
   // writes the strides that the model expects, input after input, to `strides`,
-  // which holds total_rank() numbers. Allocates only on failure.
+  // which holds total_rank() numbers, and the symbols' values to `symbols`, which
+  // holds at least num_symbols(). Allocates only on failure.
+  void Check(std::span<const InputShape> given, std::span<int64_t> strides,
+             std::span<int64_t> symbols) const;
+  // The same, for a caller with no use for the symbols.
   void Check(std::span<const InputShape> given, std::span<int64_t> strides) const;
 
   // Small sizes for each input that Check accepts, 2 or more where allowed.

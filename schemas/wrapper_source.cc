@@ -173,7 +173,8 @@ size_t CountTracedWeights(const std::vector<WeightSpec>& weights) {
   }));
 }
 
-Signature ReadSignature(std::string_view text, const WrapperSource& source) {
+// Sets the signature and the buffers, or neither.
+void ReadRunImpl(std::string_view text, WrapperSource& source) {
   const size_t start = Find(text, "::run_impl(");
   if (start == std::string_view::npos) Fail(ErrorCode::kBadFormat, "run_impl is missing");
   const std::string_view run_impl = text.substr(start);
@@ -182,7 +183,7 @@ Signature ReadSignature(std::string_view text, const WrapperSource& source) {
 
   const std::vector<std::string>& arguments = source.argument_names;
   std::vector<InputSpec> inputs = ReadInputChecks(text.substr(0, start), arguments);
-  ReadInputDims(run_impl, arguments, inputs);
+  const SizeVariables variables = ReadInputDims(run_impl, arguments, inputs);
   const std::vector<bool> written = FindWrittenInputs(run_impl, arguments);
   std::vector<std::string> names =
       InputNames(source.in_spec, inputs.size(), arguments, CountTracedWeights(source.weights));
@@ -190,7 +191,8 @@ Signature ReadSignature(std::string_view text, const WrapperSource& source) {
     inputs[i].name = std::move(names[i]);
     inputs[i].may_be_written = written[i];
   }
-  return Signature(std::move(inputs));
+  source.signature = Signature(std::move(inputs));
+  source.buffers = ReadBufferSpecs(run_impl, variables);
 }
 
 }  // namespace
@@ -199,7 +201,7 @@ ParsedWrapperSource ParseWrapperSource(std::string_view text) {
   ParsedWrapperSource parsed;
   try {
     WrapperSource& source = parsed.without_signature.emplace(ReadConstructor(text));
-    source.signature = ReadSignature(text, source);
+    ReadRunImpl(text, source);
     parsed.source.swap(parsed.without_signature);
   } catch (const Error& error) {
     parsed.reason = error.what();

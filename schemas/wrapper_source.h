@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "schemas/buffer_specs.h"
 #include "schemas/signature.h"
 
 namespace aoti::schemas {
@@ -41,6 +42,8 @@ struct WrapperSource {
   bool weights_included = true;
   // Its inputs are already named by InputNames.
   Signature signature;
+  // The tensors that proxy calls return, where the source records them.
+  BufferSpecs buffers;
 };
 
 struct ParsedWrapperSource {
