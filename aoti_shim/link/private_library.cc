@@ -43,12 +43,16 @@ std::vector<Elf64_Sym> BindSymbols(const ElfFile& elf, PrivateLibrary::Resolver 
   return symbols;
 }
 
-std::vector<Elf64_Dyn> DropTorchLibraries(const ElfFile& elf) {
+std::vector<Elf64_Dyn> DropLibraries(const ElfFile& elf, std::span<const std::string> replaced) {
   std::vector<Elf64_Dyn> entries = elf.dynamic().entries;
   std::erase_if(entries, [&](const Elf64_Dyn& entry) {
     // With its SONAME, the copy would answer other libraries' requests for the original.
-    return entry.d_tag == DT_SONAME ||
-           (entry.d_tag == DT_NEEDED && IsTorchLibrary(elf.String(entry.d_un.d_val)));
+    if (entry.d_tag != DT_NEEDED) return entry.d_tag == DT_SONAME;
+    const std::string_view name = elf.String(entry.d_un.d_val);
+    if (IsTorchLibrary(name)) return true;
+    // The system's loader aborts if it is asked for a version of a library that is not there.
+    return std::ranges::count(replaced, name) > 0 &&
+           std::ranges::count(elf.version_needs(), name, &schemas::ElfVersionNeed::library) == 0;
   });
   entries.resize(elf.dynamic().entries.size(), Elf64_Dyn{DT_NULL, {}});
   return entries;
@@ -87,7 +91,8 @@ std::string RespellUntilUnused(std::string path) {
 
 }  // namespace
 
-PrivateLibrary::PrivateLibrary(std::shared_ptr<const LibraryImage> image, Resolver resolve)
+PrivateLibrary::PrivateLibrary(std::shared_ptr<const LibraryImage> image, Resolver resolve,
+                               std::span<const std::string> replaced)
     : image_(std::move(image)), file_(image_->elf().file_size()) {
   const ElfFile& elf = image_->elf();
   for (const LibraryImage::Chunk& chunk : image_->chunks()) {
@@ -98,7 +103,7 @@ PrivateLibrary::PrivateLibrary(std::shared_ptr<const LibraryImage> image, Resolv
   };
   overwrite(0, std::array{DropSections(elf.header())});
   overwrite(elf.segments().offset, ProtectStack(elf));
-  overwrite(elf.dynamic().offset, DropTorchLibraries(elf));
+  overwrite(elf.dynamic().offset, DropLibraries(elf, replaced));
   overwrite(elf.symbols().offset, BindSymbols(elf, resolve));
 
   const std::string path = RespellUntilUnused(file_.Path());
@@ -108,7 +113,11 @@ PrivateLibrary::PrivateLibrary(std::shared_ptr<const LibraryImage> image, Resolv
     for (size_t at = 0; (at = reason.find(path)) != std::string::npos;) {
       reason.replace(at, path.size(), "the library");
     }
-    Fail(ErrorCode::kUnsupported, "cannot link the library: ", reason);
+    const bool lacks_library = reason.find("cannot open shared object") != std::string::npos;
+    Fail(ErrorCode::kUnsupported, "cannot link the library: ", reason,
+         lacks_library ? "; pass that file with --ops if it is an op library, or else put its "
+                         "folder on LD_LIBRARY_PATH"
+                       : "");
   }
   link_map* map = nullptr;
   dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&map));

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
+#include <string>
 #include <string_view>
 
 #include "aoti_shim/core/function_ref.h"
@@ -13,7 +15,7 @@ namespace aoti::shim {
 // A library that was linked against PyTorch, loaded without it and shared with
 // nobody. The system's loader maps a copy in an anonymous file, edited so that:
 //
-//  - PyTorch's libraries are no longer needed;
+//  - PyTorch's libraries are no longer needed, nor those that the caller replaces;
 //  - each import that we supply is an absolute symbol, which no library in the
 //    process can override (this needs glibc 2.28);
 //  - each definition is hidden, so that none, not even a GNU-unique one, is
@@ -26,8 +28,9 @@ class PrivateLibrary {
   using Resolver = FunctionRef<void*(std::string_view name)>;
 
   // Runs the library's static constructors. Throws kUnsupported if the system
-  // cannot link it.
-  PrivateLibrary(std::shared_ptr<const LibraryImage> image, Resolver resolve);
+  // cannot link it. `replaced` names the needed libraries that `resolve` stands in for.
+  PrivateLibrary(std::shared_ptr<const LibraryImage> image, Resolver resolve,
+                 std::span<const std::string> replaced = {});
   PrivateLibrary(const PrivateLibrary&) = delete;
   PrivateLibrary& operator=(const PrivateLibrary&) = delete;
   ~PrivateLibrary();

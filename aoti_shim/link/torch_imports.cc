@@ -1,12 +1,17 @@
 #include "aoti_shim/link/torch_imports.h"
 
+#include <cxxabi.h>
 #include <dlfcn.h>
 #include <omp.h>
 
+#include <cstdlib>
+#include <memory>
 #include <string>
+#include <utility>
 
 #include "aoti_shim/core/kernel_library.h"
 #include "aoti_shim/exports/symbol_table.h"
+#include "schemas/fail.h"
 
 namespace aoti::shim {
 namespace {
@@ -23,6 +28,20 @@ void* FindInOurOpenMp(const std::string& name) {
   return runtime != nullptr ? dlsym(runtime, name.c_str()) : nullptr;
 }
 
+std::string Demangle(std::string_view symbol) {
+  const std::string mangled(symbol);
+  const std::unique_ptr<char, void (*)(void*)> name(
+      abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr), std::free);
+  return name ? name.get() : mangled;
+}
+
+bool IsInLibtorchScope(const std::string& name) {
+  for (const std::string_view scope : {"at::", "c10::", "torch::", "caffe2::"}) {
+    if (name.starts_with(scope) || name.find(Concat(' ', scope)) != std::string::npos) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 bool IsTorchLibrary(std::string_view name) {
@@ -34,6 +53,16 @@ bool IsTorchLibrary(std::string_view name) {
 bool IsTorchFunction(std::string_view name) {
   return name.starts_with("aoti_torch_") || name.starts_with("aoti_record_function_") ||
          name.starts_with("torch_") || name.starts_with("Sleef_");
+}
+
+std::vector<std::string> LibtorchCppImports(const schemas::ElfFile& elf) {
+  std::vector<std::string> names;
+  for (const schemas::ElfImport& import : elf.imports()) {
+    if (import.weak || !import.name.starts_with("_Z") || !import.version.empty()) continue;
+    std::string name = Demangle(import.name);
+    if (IsInLibtorchScope(name)) names.push_back(std::move(name));
+  }
+  return names;
 }
 
 void* ResolveTorchImport(std::string_view name) {

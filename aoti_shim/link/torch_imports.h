@@ -2,7 +2,11 @@
 // stands in for that here.
 #pragma once
 
+#include <string>
 #include <string_view>
+#include <vector>
+
+#include "schemas/elf.h"
 
 namespace aoti::shim {
 
@@ -12,7 +16,10 @@ bool IsTorchLibrary(std::string_view name);
 // Whether a symbol is one of the C functions that libtorch exports.
 bool IsTorchFunction(std::string_view name);
 
-// The stand-in for such a function, or for an OpenMP one; otherwise null. Throws
+// The C++ symbols of libtorch that a library needs, demangled. Nothing stands in for these.
+std::vector<std::string> LibtorchCppImports(const schemas::ElfFile& elf);
+
+// The stand-in for a C function of libtorch, or for an OpenMP one; otherwise null. Throws
 // if the kernel library that holds it cannot be loaded.
 void* ResolveTorchImport(std::string_view name);
 
