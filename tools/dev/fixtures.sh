@@ -1,13 +1,24 @@
 # ./dev fixtures [--torch VERSION] [--all] [NAMES]: compiles the test models that are out of date.
+# Without a version or names it covers the newest and the oldest PyTorch; --all covers every one.
 source "$(dirname "$0")/common.sh"
 
-version=$DEFAULT_TORCH
 if [[ ${1-} == --torch && $# -gt 1 ]]; then
-  version=$2
+  versions=("$2")
   shift 2
+else
+  mapfile -t versions < <(basename -s .txt "$ROOT"/tools/envs/torch-*.txt | sed s/torch-// | sort -V)
+  [[ " $* " == *" --all "* ]] || versions=("$DEFAULT_TORCH" "${versions[0]}")
+  for argument in "$@"; do
+    [[ $argument == -* ]] || versions=("$DEFAULT_TORCH")
+  done
 fi
 
 mkdir -p "$AOTI_FIXTURES"
 cd "$ROOT"
-exec flock --close "$AOTI_FIXTURES/.lock" \
-  ./dev python --torch "$version" -m tests.fixtures --out "$AOTI_FIXTURES/$version" "$@"
+status=0
+for version in "${versions[@]}"; do
+  flock --close "$AOTI_FIXTURES/.lock" \
+    ./dev python --torch "$version" -m tests.fixtures --out "$AOTI_FIXTURES/$version" "$@" ||
+    status=$?
+done
+exit "$status"
