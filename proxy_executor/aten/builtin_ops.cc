@@ -3,19 +3,19 @@
 #include "proxy_executor/aten/family.h"
 #include "proxy_executor/op_registry.h"
 
-// The linker defines these around the entries of AOTI_ATEN_OPS.
-extern "C" {
-[[gnu::visibility("hidden")]] extern const aoti::proxy::DefineFamily __start_aoti_aten_families[];
-[[gnu::visibility("hidden")]] extern const aoti::proxy::DefineFamily __stop_aoti_aten_families[];
-}
-
 namespace aoti::proxy {
+
+// The linker defines these around the entries of AOTI_ATEN_OPS.
+[[gnu::visibility("hidden")]] extern const DefineFamily kFirstFamily[] asm(
+    "__start_aoti_aten_families");
+[[gnu::visibility("hidden")]] extern const DefineFamily kEndOfFamilies[] asm(
+    "__stop_aoti_aten_families");
+
 namespace {
 
 OpRegistry DefineFamilies() {
   OpRegistry ops;
-  for (const DefineFamily define :
-       std::span(+__start_aoti_aten_families, +__stop_aoti_aten_families)) {
+  for (const DefineFamily define : std::span(+kFirstFamily, +kEndOfFamilies)) {
     define(ops);
   }
   return ops;

@@ -69,7 +69,7 @@ Tensor PadWithConstant(const Tensor& self, IntSpan pad, int64_t pairs, double va
     source = Narrow(source, edges.axis, edges.source_start(), edges.kept());
     sizes[edges.axis] = edges.padded();
   }
-  if (source.sizes() == sizes) return Clone(source);
+  if (source.sizes() == IntSpan(sizes)) return Clone(source);
 
   Tensor result = Tensor::Empty(self.dtype(), sizes, self.suggest_memory_format(), self.device());
   Copy(result, Number(value).ToTensor(self.dtype()));
