@@ -1,0 +1,116 @@
+// Lets an op library call other ops by name.
+//
+// Callers say which PyTorch they were built with. No value's encoding and no
+// built-in schema depends on that so far.
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "aoti_shim/exports/adapter.h"
+#include "proxy_executor/op_call.h"
+#include "proxy_executor/stable/kernel.h"
+#include "proxy_executor/stable/library_call.h"
+#include "proxy_executor/stable/values.h"
+#include "schemas/fail.h"
+
+namespace aoti::proxy::stable {
+namespace {
+
+// Collects an op's results as owning values.
+class BoxingCall final : public OpCall {
+ public:
+  BoxingCall(const Op& op, const OpEnvironment& environment)
+      : OpCall(op, environment),
+        types_(op.schema.results),
+        results_(types_.size()),
+        owner_(results_.data(), types_) {}
+
+  void MoveResultsTo(Value* stack) {
+    std::ranges::copy(results_, stack);
+    owner_.Disown();
+  }
+
+ private:
+  // Where a result's value goes, once it is known not to be None.
+  Value& Cell(size_t result) {
+    Value& value = results_[result];
+    if (!types_[result].optional) return value;
+    if (value == 0) value = FromPointer(new Value(0));
+    return *AsPointer<Value>(value);
+  }
+
+  void OnNone(size_t /*result*/) override {}
+  void OnInt(size_t result, int64_t value) override { Cell(result) = value; }
+  void OnList(size_t result, size_t length) override {
+    Value& cell = Cell(result);
+    cell = FromPointer(new List(length));
+  }
+  void OnTensor(size_t result, size_t element, shim::Tensor tensor) override {
+    Value* cell = &Cell(result);
+    if (types_[result].is_list) cell = &(*AsPointer<List>(*cell))[element];
+    if (types_[result].optional_elements) {
+      *cell = FromPointer(new Value(0));
+      cell = AsPointer<Value>(*cell);
+    }
+    *cell = FromPointer(shim::NewHandle(std::move(tensor)));
+  }
+
+  const std::vector<schemas::OpType>& types_;
+  std::vector<Value> results_;
+  StackOwner<schemas::OpType> owner_;
+};
+
+void CallUnboxed(const Op& op, const OpEnvironment& environment, Value* stack) {
+  const std::vector<schemas::OpParameter>& parameters = op.schema.parameters;
+  // The results overwrite the stack, and the arguments are released after that.
+  const std::vector<Value> taken(stack, stack + parameters.size());
+  const StackOwner owner(taken.data(), parameters);
+
+  ValueViewer viewer;
+  std::vector<AotiValue> arguments;
+  arguments.reserve(parameters.size());
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    arguments.push_back(viewer.View(taken[i], parameters[i].type));
+  }
+  BoxingCall call(op, environment);
+  call.Run(arguments);
+  call.MoveResultsTo(stack);
+}
+
+void Dispatch(std::string_view base_name, std::string_view overload, Value* stack) {
+  const OpEnvironment* running = LibraryEnvironment();
+  OpEnvironment environment = running != nullptr ? *running : OpEnvironment{};
+  if (environment.ops == nullptr) environment.ops = &BuiltinOps();
+
+  const std::string name = Concat(base_name, overload.empty() ? "" : ".", overload);
+  const Op* op = environment.ops->Find(name);
+  if (op == nullptr) {
+    const std::string_view reason = environment.ops->WhyMissing(name);
+    Fail(ErrorCode::kUnsupported, "there is no op ", name, ": ",
+         reason.empty() ? "supply it with --ops" : reason);
+  }
+  if (const Kernel kernel = KernelOf(*op)) {
+    CallLibrary(&environment,
+                [&] { kernel(stack, op->schema.parameters.size(), op->schema.results.size()); });
+  } else {
+    CallUnboxed(*op, environment, stack);
+  }
+}
+
+}  // namespace
+
+AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_call_dispatcher, const char* name,
+                   const char* overload, Value* stack) {
+  return shim::Guard(shim::Decode(name),
+                     [&] { Dispatch(shim::Decode(name), shim::Decode(overload), stack); });
+}
+
+AOTI_SHIM_FUNCTION(AOTITorchError, torch_call_dispatcher, const char* name, const char* overload,
+                   Value* stack, uint64_t /*build_version*/) {
+  return aoti_torch_call_dispatcher(name, overload, stack);
+}
+
+}  // namespace aoti::proxy::stable

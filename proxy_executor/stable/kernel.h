@@ -1,0 +1,21 @@
+// Presents a kernel of the stable ABI as an Op.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "proxy_executor/op_registry.h"
+#include "proxy_executor/stable/values.h"
+
+namespace aoti::proxy::stable {
+
+// Takes its arguments from the stack, even if it throws, and leaves its results there.
+using Kernel = void (*)(Value* stack, uint64_t num_arguments, uint64_t num_results);
+
+// Throws if the schema is malformed or has a type that cannot be passed.
+Op MakeKernelOp(const std::string& name, const std::string& schema, Kernel kernel);
+
+// The kernel of an op that MakeKernelOp made; null for any other op.
+Kernel KernelOf(const Op& op);
+
+}  // namespace aoti::proxy::stable
