@@ -1,9 +1,5 @@
 #include "abi_check/model_check.h"
 
-#include <cxxabi.h>
-
-#include <cstdlib>
-#include <memory>
 #include <sstream>
 #include <string_view>
 
@@ -11,28 +7,14 @@
 #include "aoti_shim/core/device_backend.h"
 #include "aoti_shim/link/torch_imports.h"
 #include "aoti_shim/onednn/preload.h"
+#include "proxy_executor/op_stub.h"
+#include "proxy_executor/op_usage.h"
 #include "schemas/fail.h"
 
 namespace aoti::check {
 namespace {
 
 using schemas::CompiledModel;
-
-std::string Demangle(std::string_view symbol) {
-  const std::string mangled(symbol);
-  const std::unique_ptr<char, void (*)(void*)> name(
-      abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr), std::free);
-  return name ? name.get() : mangled;
-}
-
-bool IsLibtorchCppSymbol(const schemas::ElfImport& import) {
-  if (!import.name.starts_with("_Z") || !import.version.empty()) return false;
-  const std::string name = Demangle(import.name);
-  for (const std::string_view scope : {"at::", "c10::", "torch::", "caffe2::"}) {
-    if (name.starts_with(scope) || name.find(Concat(' ', scope)) != std::string::npos) return true;
-  }
-  return false;
-}
 
 void CheckTarget(const CompiledModel& model, std::vector<Finding>& findings) {
   if (model.elf.Machine() != HostMachine()) {
@@ -56,12 +38,12 @@ void CheckTarget(const CompiledModel& model, std::vector<Finding>& findings) {
   }
 }
 
-void CheckImports(const CompiledModel& model, std::vector<Finding>& findings) {
+void CheckImports(const CompiledModel& model, const proxy::OpRegistry& ops,
+                  std::vector<Finding>& findings) {
   std::vector<std::string_view> missing;
-  std::vector<std::string> leaked;
+  const std::vector<std::string> leaked = shim::LibtorchCppImports(model.elf);
   for (const schemas::ElfImport& import : model.elf.imports()) {
-    if (import.weak) continue;
-    if (IsLibtorchCppSymbol(import)) leaked.push_back(Demangle(import.name));
+    if (import.weak || ops.FindShimFunction(import.name) != nullptr) continue;
     if (!shim::IsTorchFunction(import.name)) continue;
     try {
       if (shim::ResolveTorchImport(import.name) == nullptr) missing.push_back(import.name);
@@ -73,11 +55,43 @@ void CheckImports(const CompiledModel& model, std::vector<Finding>& findings) {
   }
   if (!missing.empty()) {
     findings.push_back({Concat("it calls functions that this runtime lacks: ", Join(missing)),
-                        "export the model without those operators"});
+                        "pass the library that defines them with --ops, or export the model "
+                        "without those operators"});
   }
   if (!leaked.empty()) {
     findings.push_back({Concat("it calls libtorch's C++ symbols: ", Join(leaked, "; ")),
                         "compile it without the options or operators that bring them in"});
+  }
+}
+
+void CheckCustomOps(const CompiledModel& model, const proxy::OpRegistry& ops,
+                    std::vector<Finding>& findings) {
+  if (model.node_coverage == schemas::NodeCoverage::kNoFile) {
+    findings.push_back(
+        {"it calls custom ops, and the node file that describes those calls is missing",
+         "keep the .json that PyTorch wrote beside the library, or name it with --nodes or the "
+         "load options"});
+  } else if (model.node_coverage == schemas::NodeCoverage::kIncomplete) {
+    findings.push_back(
+        {"its node file omits some of its calls of custom ops",
+         "use the file that was written with this library; if this is it, keep custom ops out of "
+         "use_runtime_constant_folding and, with PyTorch 2.6, out of torch.cond"});
+  }
+  for (const proxy::OpUsage& usage : proxy::CheckOps(model.op_calls(), ops)) {
+    const std::string& name = usage.schema.name;
+    if (usage.status == proxy::OpStatus::kMissing) {
+      const std::string_view why = ops.WhyMissing(name);
+      findings.push_back({Concat("the op ", name, " is missing", why.empty() ? "" : ": ", why),
+                          Concat("supply it with --ops (`aoti ops stub` writes a start) as: ",
+                                 proxy::CppSignature(usage.schema))});
+    } else if (usage.status == proxy::OpStatus::kMismatched) {
+      findings.push_back({Concat("the op ", name, " does not fit: ", usage.reason),
+                          Concat("define it as: ", proxy::CppSignature(usage.schema))});
+    } else if (usage.status == proxy::OpStatus::kUnsupported) {
+      findings.push_back(
+          {Concat("the op ", name, " cannot be called: ", usage.reason),
+           "change the op to take tensors and plain values, and export the model again"});
+    }
   }
 }
 
@@ -104,10 +118,11 @@ void CheckWeights(const CompiledModel& model, std::vector<Finding>& findings) {
 
 }  // namespace
 
-std::vector<Finding> CheckModel(const CompiledModel& model) {
+std::vector<Finding> CheckModel(const CompiledModel& model, const proxy::OpRegistry& ops) {
   std::vector<Finding> findings;
   CheckTarget(model, findings);
-  CheckImports(model, findings);
+  CheckImports(model, ops, findings);
+  CheckCustomOps(model, ops, findings);
   CheckWeights(model, findings);
   return findings;
 }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "proxy_executor/op_registry.h"
 #include "schemas/compiled_model.h"
 
 namespace aoti::check {
@@ -15,6 +16,6 @@ struct Finding {
 };
 
 // Every reason at once; empty if the model can load.
-std::vector<Finding> CheckModel(const schemas::CompiledModel& model);
+std::vector<Finding> CheckModel(const schemas::CompiledModel& model, const proxy::OpRegistry& ops);
 
 }  // namespace aoti::check

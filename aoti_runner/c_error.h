@@ -31,6 +31,8 @@ T* Required(T* pointer, std::string_view name) {
   return pointer;
 }
 
+inline std::string_view TextOrEmpty(const char* text) { return text != nullptr ? text : ""; }
+
 // A copy for the caller to free with aoti_string_release.
 char* NewCString(std::string_view text);
 

@@ -13,6 +13,7 @@
 using aoti::runner::CatchErrors;
 using aoti::runner::ReadOptions;
 using aoti::runner::Required;
+using aoti::runner::TextOrEmpty;
 using aoti::schemas::Package;
 
 struct AotiModel {
@@ -28,17 +29,16 @@ AotiError* Load(std::string_view label, const OpenPackage& open_package,
   return CatchErrors(label, [&] {
     *Required(model, "model") = nullptr;
     const aoti::runner::LoadSettings settings = ReadOptions(options);
-    const aoti::schemas::CompiledModel compiled(open_package().Select(settings.model_name));
+    const aoti::schemas::CompiledModel compiled = aoti::runner::ReadModel(open_package(), settings);
     *model = new AotiModel{std::string(label), {compiled, settings}};
   });
 }
 
-std::string_view LabelOf(const char* path) { return path != nullptr ? path : ""; }
-
 }  // namespace
 
 AotiError* aoti_model_load(const char* path, const AotiLoadOptions* options, AotiModel** model) {
-  return Load(LabelOf(path), [&] { return Package::Open(Required(path, "path")); }, options, model);
+  return Load(
+      TextOrEmpty(path), [&] { return Package::Open(Required(path, "path")); }, options, model);
 }
 
 AotiError* aoti_model_load_from_memory(const void* bytes, size_t size,
@@ -68,7 +68,7 @@ AotiError* aoti_model_run(AotiModel* model, const AotiRunOptions* options,
 }
 
 AotiError* aoti_inspect(const char* path, const AotiLoadOptions* options, char** json) {
-  return CatchErrors(LabelOf(path), [&] {
+  return CatchErrors(TextOrEmpty(path), [&] {
     *Required(json, "json") = nullptr;
     *json = aoti::runner::NewCString(
         aoti::runner::DescribeModel(Required(path, "path"), ReadOptions(options)));

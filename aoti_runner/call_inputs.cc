@@ -34,7 +34,8 @@ CallInputs::CallInputs(const schemas::Signature* signature, const std::vector<st
       names_(names),
       inputs_(names.size()),
       shapes_(names.size()),
-      expected_strides_(signature != nullptr ? signature->total_rank() : 0) {}
+      expected_strides_(signature != nullptr ? signature->total_rank() : 0),
+      symbols_(signature != nullptr ? signature->num_symbols() : 0) {}
 
 void CallInputs::Bind(DLPackInputs inputs) {
   if (inputs.size() != inputs_.size()) {
@@ -52,7 +53,7 @@ void CallInputs::Bind(DLPackInputs inputs) {
     }
     return;
   }
-  signature_->Check(shapes_, expected_strides_);
+  signature_->Check(shapes_, expected_strides_, symbols_);
   const int64_t* strides = expected_strides_.data();
   for (size_t i = 0; i < inputs_.size(); ++i) {
     const size_t rank = shapes_[i].sizes.size();
@@ -65,11 +66,7 @@ void CallInputs::Borrow(size_t index, const DLManagedTensorVersioned* tensor) {
   Input& input = inputs_[index];
   try {
     if (tensor == nullptr) Fail(kInvalid, "it is a null pointer");
-    if (tensor->version.major != DLPACK_MAJOR_VERSION) {
-      Fail(kInvalid, "expected DLPack version ", DLPACK_MAJOR_VERSION, ", got ",
-           tensor->version.major);
-    }
-    input.given = shim::BorrowFromDLPack(tensor->dl_tensor);
+    input.given = shim::BorrowFromDLPack(*tensor);
     if (input.given.device().type != DeviceType::kCpu) {
       Fail(kInvalid, "expected a tensor on cpu, got one on ", input.given.device());
     }

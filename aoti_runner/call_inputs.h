@@ -31,6 +31,9 @@ class CallInputs {
   // instead, and returns whether there were any.
   bool MakeContiguous();
 
+  // The values of the signature's symbols for the bound inputs.
+  std::span<const int64_t> symbols() const { return symbols_; }
+
   // Writes a new handle for each input.
   void NewHandles(std::span<AtenTensorHandle> handles) const;
 
@@ -57,6 +60,7 @@ class CallInputs {
   std::vector<Input> inputs_;
   std::vector<schemas::InputShape> shapes_;
   std::vector<int64_t> expected_strides_;
+  std::vector<int64_t> symbols_;
 };
 
 }  // namespace aoti::runner

@@ -8,6 +8,7 @@
 
 #include "abi_check/model_check.h"
 #include "aoti_runner/model.h"
+#include "proxy_executor/op_usage.h"
 #include "schemas/call_spec.h"
 #include "schemas/fail.h"
 
@@ -104,6 +105,20 @@ std::vector<std::string_view> Operators(const schemas::ElfFile& elf) {
   return names;
 }
 
+Json DescribeCustomOps(const schemas::CompiledModel& compiled, const proxy::OpRegistry& ops) {
+  Json described = Json::array();
+  for (const proxy::OpUsage& usage : proxy::CheckOps(compiled.op_calls(), ops)) {
+    std::string_view status = "mismatched";
+    if (usage.status == proxy::OpStatus::kOk) status = "ok";
+    if (usage.status == proxy::OpStatus::kMissing) status = "missing";
+    described.push_back({{"name", usage.schema.name},
+                         {"schema", Concat(usage.schema)},
+                         {"calls", usage.calls},
+                         {"status", status}});
+  }
+  return described;
+}
+
 std::string_view StorageName(schemas::WeightStorage storage) {
   switch (storage) {
     case schemas::WeightStorage::kLibrary:
@@ -123,8 +138,8 @@ std::string_view StorageName(schemas::WeightStorage storage) {
 std::string DescribeModel(const std::string& path, const LoadSettings& settings) {
   const schemas::Package package = schemas::Package::Open(path);
   package.Verify();
-  const schemas::CompiledModel compiled(package.Select(settings.model_name));
-  std::vector<check::Finding> findings = check::CheckModel(compiled);
+  const schemas::CompiledModel compiled = ReadModel(package, settings);
+  std::vector<check::Finding> findings = check::CheckModel(compiled, settings.ops);
 
   const bool complete = compiled.signature() != nullptr;
   Json signature = {
@@ -162,7 +177,7 @@ std::string DescribeModel(const std::string& path, const LoadSettings& settings)
         {"mutable", compiled.weights.bytes > 0 && !compiled.weights.constant},
         {"tensors", weights}}},
       {"operators", Operators(compiled.elf)},
-      {"custom_ops", Json::array()},
+      {"custom_ops", DescribeCustomOps(compiled, settings.ops)},
       {"problems", problems},
   };
   return description.dump(2, ' ', false, Json::error_handler_t::replace);

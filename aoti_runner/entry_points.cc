@@ -28,6 +28,7 @@ EntryPoints::EntryPoints(const shim::PrivateLibrary& library) {
   require(num_constants, "ContainerGetNumConstants");
   require(constant_fqn, "ContainerGetConstantOriginalFQN");
   require(constant_is_folded, "ContainerGetConstantFromFolded");
+  require(fold_constants, "ContainerRunConstantFolding");
   find(load_blob, "UpdateConstantsFromBlob");
 }
 

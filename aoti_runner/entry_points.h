@@ -28,6 +28,7 @@ struct EntryPoints {
   int32_t (*num_constants)(Container, size_t*);
   int32_t (*constant_fqn)(Container, size_t index, const char**);
   int32_t (*constant_is_folded)(Container, size_t index, bool*);
+  int32_t (*fold_constants)(Container, bool use_inactive, void* stream, void* proxy_executor);
   // Null in a model from before weights could be kept in a blob.
   int32_t (*load_blob)(Container, const uint8_t* blob);
 };

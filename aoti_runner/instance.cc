@@ -33,10 +33,12 @@ std::string_view LastReport(std::string_view log) {
 
 Instance::Instance(Program& program)
     : program_(program),
-      library_(program.image, [this](std::string_view name) { return FindHook(name); }),
+      library_(program.image, [this](std::string_view name) { return FindHook(name); },
+               program.ops.library_names()),
       entry_(library_),
       container_(nullptr, entry_.destroy) {
   CreateContainer();
+  FoldConstants();
 }
 
 void* Instance::FindHook(std::string_view name) {
@@ -47,6 +49,7 @@ void* Instance::FindHook(std::string_view name) {
   if (name == "GOMP_parallel") return reinterpret_cast<void*>(&shim::RunModelTeam);
   if (name == "GOMP_barrier") return reinterpret_cast<void*>(&shim::ModelTeamBarrier);
   if (name == "__gxx_personality_v0") return reinterpret_cast<void*>(&shim::ModelPersonality);
+  if (void* function = program_.ops.FindShimFunction(name)) return function;
   return WeightBinder::FindHook(name);
 }
 
@@ -83,6 +86,16 @@ void Instance::CreateContainer() {
   }
 }
 
+// The first run would do this, but with the executor at hand. The node file does
+// not describe the calls that folding makes, so they must fail.
+void Instance::FoldConstants() {
+  size_t count = 0;
+  Check(entry_.num_constants(container_.get(), &count));
+  if (count == weights_.size()) return;
+  const shim::ModelTeamLimit limit(program_.max_team_size);
+  Check(entry_.fold_constants(container_.get(), false, nullptr, nullptr));
+}
+
 CallInterface Instance::ReadInterface() {
   CallInterface interface;
   size_t num_inputs = 0;
@@ -101,11 +114,13 @@ CallInterface Instance::ReadInterface() {
   return interface;
 }
 
-void Instance::Run(std::span<AtenTensorHandle> inputs, std::span<AtenTensorHandle> outputs) {
+void Instance::Run(std::span<AtenTensorHandle> inputs, std::span<AtenTensorHandle> outputs,
+                   std::span<const int64_t> symbols) {
+  proxy::ProxyRun proxy_run{program_.executor, symbols, {&program_.ops}};
   const shim::ModelTeamLimit limit(program_.max_team_size);
   shim::TakePendingError();
   Check(entry_.run(container_.get(), inputs.data(), inputs.size(), outputs.data(), outputs.size(),
-                   nullptr, nullptr));
+                   nullptr, &proxy_run));
 }
 
 void Instance::Check(int32_t status) {

@@ -45,11 +45,13 @@ class Instance {
   // Takes the input handles. Fills `outputs`, which arrive null, with handles
   // that the caller owns, one of which may appear more than once. Whether or not
   // it throws, the caller deletes each handle that is left in either array.
-  void Run(std::span<AtenTensorHandle> inputs, std::span<AtenTensorHandle> outputs);
+  void Run(std::span<AtenTensorHandle> inputs, std::span<AtenTensorHandle> outputs,
+           std::span<const int64_t> symbols);
 
  private:
   void* FindHook(std::string_view name);
   void CreateContainer();
+  void FoldConstants();
   // Throws the reason for a non-zero status.
   void Check(int32_t status);
 

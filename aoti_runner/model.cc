@@ -38,7 +38,7 @@ class HandleArray {
 
 Program ReadIfLoadable(const schemas::CompiledModel& compiled, const LoadSettings& settings) {
   std::string report;
-  for (const check::Finding& finding : check::CheckModel(compiled)) {
+  for (const check::Finding& finding : check::CheckModel(compiled, settings.ops)) {
     report += Concat("\n  - ", finding.message, "\n    remedy: ", finding.remedy);
   }
   if (!report.empty()) Fail(ErrorCode::kUnsupported, "this model cannot run here:", report);
@@ -46,7 +46,7 @@ Program ReadIfLoadable(const schemas::CompiledModel& compiled, const LoadSetting
     Fail(ErrorCode::kInvalidArgument, "the model was compiled for ", compiled.Device(),
          " and cannot be loaded on ", *settings.device);
   }
-  return {compiled, compiled.signature() == nullptr && settings.fallback_checks};
+  return {compiled, settings};
 }
 
 CallInterface ReadMatchingInterface(Instance& instance, const schemas::CompiledModel& compiled) {
@@ -123,7 +123,7 @@ void Model::RunBoundInputs(std::span<DLManagedTensorVersioned*> outputs) {
   const HandleArray input_handles(signature().num_inputs);
   const HandleArray output_handles(outputs.size());
   inputs_.NewHandles(input_handles.span());
-  instance_.Run(input_handles.span(), output_handles.span());
+  instance_.Run(input_handles.span(), output_handles.span(), inputs_.symbols());
   inputs_.WriteBack();
   ExportOutputs(output_handles.span(), outputs);
 }

@@ -1,5 +1,10 @@
 #include "aoti_runner/options.h"
 
+#include <span>
+#include <string_view>
+#include <utility>
+
+#include "aoti_runner/c_ops.h"
 #include "aoti_shim/core/device_backend.h"
 #include "schemas/fail.h"
 #include "schemas/sized_struct.h"
@@ -24,6 +29,18 @@ void CheckFlags(uint32_t flags, uint32_t known) {
        " are unknown to this version of the library");
 }
 
+std::optional<schemas::Member> NodeFile(const AotiLoadOptions& options) {
+  if (options.nodes_path != nullptr && options.nodes_json != nullptr) {
+    Fail(ErrorCode::kInvalidArgument, "give nodes_path or nodes_json, not both");
+  }
+  if (options.nodes_path != nullptr) {
+    return schemas::Member(options.nodes_path, schemas::OpenFile(options.nodes_path));
+  }
+  if (options.nodes_json == nullptr) return std::nullopt;
+  const std::string_view text = options.nodes_json;
+  return schemas::Member("nodes_json", schemas::ViewMemory(std::as_bytes(std::span(text))));
+}
+
 }  // namespace
 
 LoadSettings ReadOptions(const AotiLoadOptions* options) {
@@ -34,6 +51,8 @@ LoadSettings ReadOptions(const AotiLoadOptions* options) {
   if (given.device != nullptr) settings.device = shim::ParseDevice(given.device);
   settings.num_threads = CheckedThreadCount(given.num_threads);
   settings.fallback_checks = (given.flags & AOTI_LOAD_NO_FALLBACK_CHECKS) == 0;
+  if (given.ops != nullptr) settings.ops = given.ops->registry;
+  settings.nodes = NodeFile(given);
   return settings;
 }
 
@@ -41,6 +60,12 @@ RunSettings ReadOptions(const AotiRunOptions* options) {
   const AotiRunOptions given = schemas::ReadSizedStruct(options, "AotiRunOptions");
   CheckFlags(given.flags, 0);
   return {given.stream, CheckedThreadCount(given.num_threads)};
+}
+
+schemas::CompiledModel ReadModel(const schemas::Package& package, const LoadSettings& settings) {
+  schemas::ModelFiles files = package.Select(settings.model_name);
+  if (settings.nodes) files.nodes = settings.nodes;
+  return schemas::CompiledModel(std::move(files));
 }
 
 }  // namespace aoti::runner

@@ -7,6 +7,9 @@
 #include <optional>
 #include <string>
 
+#include "proxy_executor/op_registry.h"
+#include "schemas/compiled_model.h"
+
 namespace aoti::runner {
 
 struct LoadSettings {
@@ -14,6 +17,8 @@ struct LoadSettings {
   std::optional<Device> device;
   int num_threads = 0;
   bool fallback_checks = true;
+  proxy::OpRegistry ops;
+  std::optional<schemas::Member> nodes;  // May borrow from the options.
 };
 
 struct RunSettings {
@@ -25,5 +30,8 @@ struct RunSettings {
 // kUnsupported for an option from a newer version that is not zero.
 LoadSettings ReadOptions(const AotiLoadOptions* options);
 RunSettings ReadOptions(const AotiRunOptions* options);
+
+// The model of `package` that `settings` select, with the node file that they give.
+schemas::CompiledModel ReadModel(const schemas::Package& package, const LoadSettings& settings);
 
 }  // namespace aoti::runner

@@ -5,11 +5,14 @@
 
 namespace aoti::runner {
 
-Program::Program(const schemas::CompiledModel& model, bool own_checks)
+Program::Program(const schemas::CompiledModel& model, const LoadSettings& settings)
     : storage(model.weights.storage),
       weights(model.weights.bytes, model.weights.constant),
-      model_checks_inputs(own_checks),
-      max_team_size(model.max_team_size.value_or(0)) {
+      model_checks_inputs(model.signature() == nullptr && settings.fallback_checks),
+      max_team_size(model.max_team_size.value_or(0)),
+      ops(settings.ops),
+      executor(model.op_calls(), ops,
+               model.signature() != nullptr ? model.source->buffers : proxy::BufferSpecs()) {
   std::span<std::byte> weights_in_library = weights.bytes();
   if (storage == schemas::WeightStorage::kBlob) {
     model.files.weights_blob.value().ReadInto(std::array{weights.bytes()});

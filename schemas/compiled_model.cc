@@ -60,29 +60,56 @@ WeightLocation LocateWeights(const Member& library, const ElfFile& elf) {
   return location;
 }
 
+void ReadSource(CompiledModel& model, std::string_view text) {
+  if (!model.files.source) {
+    model.no_signature_reason = "the model comes without its generated source";
+    return;
+  }
+  ParsedWrapperSource parsed = ParseWrapperSource(text);
+  if (!parsed.source) {
+    model.no_signature_reason =
+        Concat("the model's generated source gives no signature (", parsed.reason, ")");
+  }
+  model.source = std::move(parsed.source ? parsed.source : parsed.without_signature);
+  if (model.source && !model.source->weights_included && !model.source->weights.empty() &&
+      model.weights.storage != WeightStorage::kBlob) {
+    model.weights = {WeightStorage::kAbsent};
+  }
+}
+
+void ReadNodes(CompiledModel& model, std::string_view source_text) {
+  constexpr std::string_view kProxyCall = "aoti_torch_proxy_executor_call_function";
+  const bool calls_ops = std::ranges::count(model.elf.imports(), kProxyCall, &ElfImport::name) > 0;
+  const std::optional<Member>& file = model.files.nodes;
+  try {
+    model.op_call_bytes = TranslateNodeFile(calls_ops && file ? file->ReadAll(kMaxNodeFileBytes)
+                                                              : R"({"nodes": []})");
+  } catch (const Error&) {
+    RethrowWithContext(file ? file->name() : "");
+  }
+  if (!calls_ops) return;
+
+  size_t call_sites = 0;
+  for (size_t at = 0; (at = source_text.find(kProxyCall, at)) != std::string_view::npos; ++at)
+    ++call_sites;
+  if (!file) {
+    model.node_coverage = NodeCoverage::kNoFile;
+  } else if (call_sites > model.op_calls().nodes()->size()) {
+    model.node_coverage = NodeCoverage::kIncomplete;
+  }
+}
+
 }  // namespace
 
 CompiledModel::CompiledModel(ModelFiles model_files)
     : files(std::move(model_files)),
       elf(ReadLibrary(files.library)),
       weights(LocateWeights(files.library, elf)) {
-  if (files.kernel_source) max_team_size = MaxTeamSize(files.kernel_source->ReadAll());
-  if (!files.source) {
-    no_signature_reason = "the model comes without its generated source";
-    return;
-  }
-  const std::string text = files.source->ReadAll();
-  if (!files.kernel_source) max_team_size = MaxTeamSize(text);
-  ParsedWrapperSource parsed = ParseWrapperSource(text);
-  if (!parsed.source) {
-    no_signature_reason =
-        Concat("the model's generated source gives no signature (", parsed.reason, ")");
-  }
-  source = std::move(parsed.source ? parsed.source : parsed.without_signature);
-  if (source && !source->weights_included && !source->weights.empty() &&
-      weights.storage != WeightStorage::kBlob) {
-    weights = {WeightStorage::kAbsent};
-  }
+  const std::string text = files.source ? files.source->ReadAll() : "";
+  max_team_size =
+      files.kernel_source ? MaxTeamSize(files.kernel_source->ReadAll()) : MaxTeamSize(text);
+  ReadSource(*this, text);
+  ReadNodes(*this, text);
 }
 
 std::string CompiledModel::Device() const {

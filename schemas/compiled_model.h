@@ -5,8 +5,10 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "schemas/elf.h"
+#include "schemas/op_calls.h"
 #include "schemas/package.h"
 #include "schemas/wrapper_source.h"
 
@@ -31,6 +33,15 @@ struct WeightLocation {
   bool constant = false;
 };
 
+// Whether the node file describes the model's calls of custom ops.
+enum class NodeCoverage : uint8_t {
+  kComplete,
+  kNoFile,
+  // PyTorch leaves out the calls in run-time constant folding and, in 2.6, those in
+  // torch.cond. They are numbered apart from the others, and would run the wrong op.
+  kIncomplete,
+};
+
 struct CompiledModel {
   // Reads the library's tables and the packaged source. Throws if they are
   // damaged, or if the library is not a model.
@@ -44,6 +55,9 @@ struct CompiledModel {
     return source && no_signature_reason.empty() ? &source->signature : nullptr;
   }
 
+  // The calls that it makes through the proxy executor.
+  const fb::OpCalls& op_calls() const { return VerifyOpCalls(op_call_bytes); }
+
   ModelFiles files;
   ElfFile elf;
   WeightLocation weights;
@@ -51,6 +65,8 @@ struct CompiledModel {
   // Empty if `source` holds a signature; otherwise why there is none.
   std::string no_signature_reason;
   std::optional<int> max_team_size;  // See MaxTeamSize.
+  std::vector<uint8_t> op_call_bytes;
+  NodeCoverage node_coverage = NodeCoverage::kComplete;
 };
 
 }  // namespace aoti::schemas

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <memory>
 #include <optional>
 #include <utility>
 
+#include "aoti_shim/core/device_backend.h"
 #include "schemas/fail.h"
 
 namespace aoti::shim {
@@ -17,15 +19,29 @@ struct ExportedTensor : PoolAllocated {
       : tensor(std::move(exported)),
         managed{{DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION},
                 this,
-                [](DLManagedTensorVersioned* self) {
-                  delete static_cast<ExportedTensor*>(self->manager_ctx);
-                },
+                Delete,
                 0,
                 DescribeAsDLPack(tensor)} {}
+
+  static void Delete(DLManagedTensorVersioned* self) {
+    delete static_cast<ExportedTensor*>(self->manager_ctx);
+  }
+
+  // Whether its holder has left the description as it was.
+  bool IsUnchanged() const {
+    const DLTensor& now = managed.dl_tensor;
+    return now.data == tensor.data() && now.byte_offset == 0 && now.ndim == tensor.rank() &&
+           now.shape == tensor.sizes().data() && now.strides == tensor.strides().data() &&
+           DTypeFromDLPack(now.dtype) == tensor.dtype();
+  }
 
   Tensor tensor;
   DLManagedTensorVersioned managed;
 };
+
+void CallDeleter(DLManagedTensorVersioned* tensor) {
+  if (tensor->deleter != nullptr) tensor->deleter(tensor);
+}
 
 Device FromDLDevice(DLDevice device) {
   if (device.device_type == kDLCPU || device.device_type == kDLCUDAHost) return {};
@@ -51,7 +67,16 @@ DLManagedTensorVersioned* ExportToDLPack(Tensor tensor) {
   return &(new ExportedTensor(std::move(tensor)))->managed;
 }
 
-Tensor BorrowFromDLPack(const DLTensor& tensor) {
+bool IsExported(const DLManagedTensorVersioned& tensor) {
+  return tensor.deleter == ExportedTensor::Delete;
+}
+
+Tensor BorrowFromDLPack(const DLManagedTensorVersioned& managed) {
+  if (managed.version.major != DLPACK_MAJOR_VERSION) {
+    Fail(kInvalid, "expected DLPack version ", DLPACK_MAJOR_VERSION, ", got ",
+         managed.version.major);
+  }
+  const DLTensor& tensor = managed.dl_tensor;
   const std::optional<DType> dtype = DTypeFromDLPack(tensor.dtype);
   if (!dtype) {
     Fail(kInvalid, "the DLPack type with code ", tensor.dtype.code, ", ", tensor.dtype.bits,
@@ -72,6 +97,27 @@ Tensor BorrowFromDLPack(const DLTensor& tensor) {
       tensor.data != nullptr ? static_cast<char*>(tensor.data) + tensor.byte_offset : nullptr;
   return {Storage(first, nbytes, FromDLDevice(tensor.device), StorageKind::kBorrowed), *dtype,
           sizes, strides};
+}
+
+Tensor AdoptDLPack(DLManagedTensorVersioned* tensor) {
+  std::unique_ptr<DLManagedTensorVersioned, decltype(&CallDeleter)> owner(tensor, CallDeleter);
+  if (IsExported(*tensor)) {
+    auto& exported = *static_cast<ExportedTensor*>(tensor->manager_ctx);
+    if (exported.IsUnchanged()) return std::move(exported.tensor);
+  }
+  const Tensor view = BorrowFromDLPack(*tensor);
+  if (!IsAddressable(view) || (tensor->flags & DLPACK_FLAG_BITMASK_READ_ONLY) != 0) {
+    Tensor copy =
+        Tensor::Empty(view.dtype(), view.sizes(), MemoryFormat::kContiguous, view.device());
+    BackendFor(view.device().type).Copy(copy, view);
+    return copy;
+  }
+  const auto release = [](void*, void* context) {
+    CallDeleter(static_cast<DLManagedTensorVersioned*>(context));
+  };
+  return {Storage(view.data(), view.storage().nbytes(), view.device(), StorageKind::kOwned, release,
+                  owner.release()),
+          view.dtype(), view.sizes(), view.strides()};
 }
 
 bool IsAddressable(const Tensor& tensor) {

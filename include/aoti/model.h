@@ -9,10 +9,10 @@
 
 #include <aoti/c/model.h>
 #include <aoti/error.h>
+#include <aoti/scratch_array.h>
 #include <aoti/span.h>
 #include <aoti/tensor.h>
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -34,6 +34,9 @@ struct LoadOptions {
   std::string device;
   int32_t num_threads = 0;
   bool fallback_checks = true;
+  const AotiOps* ops = nullptr;  // From aoti::Ops::get().
+  std::string nodes_path;
+  std::string nodes_json;
 };
 
 // See AotiRunOptions.
@@ -56,6 +59,9 @@ inline AotiLoadOptions ToC(const LoadOptions& options) {
   result.device = NullIfEmpty(options.device);
   result.num_threads = options.num_threads;
   if (!options.fallback_checks) result.flags |= AOTI_LOAD_NO_FALLBACK_CHECKS;
+  result.ops = options.ops;
+  result.nodes_path = NullIfEmpty(options.nodes_path);
+  result.nodes_json = NullIfEmpty(options.nodes_json);
   return result;
 }
 
@@ -64,19 +70,6 @@ inline std::string TakeString(char* string) {
   const std::unique_ptr<char, void (*)(char*)> owner(string, aoti_string_release);
   return owner.get();
 }
-
-// An uninitialised array that is on the stack at ordinary lengths.
-template <typename T>
-class ScratchArray {
- public:
-  explicit ScratchArray(size_t size) : heap_(size > kInlineSize ? size : 0) {}
-  T* data() noexcept { return heap_.empty() ? inline_.data() : heap_.data(); }
-
- private:
-  static constexpr size_t kInlineSize = 16;
-  std::array<T, kInlineSize> inline_;
-  std::vector<T> heap_;
-};
 
 }  // namespace detail
 

@@ -19,6 +19,9 @@ extern "C" {
 /* A loaded model. Any thread may use it, and several may at once. */
 typedef struct AotiModel AotiModel;
 
+/* A set of custom ops; see <aoti/c/ops.h>. */
+typedef struct AotiOps AotiOps;
+
 /* Bits of AotiLoadOptions.flags. */
 enum {
   /* Where the package gives no signature, do not fall back on the model's own
@@ -38,6 +41,13 @@ typedef struct AotiLoadOptions {
   int32_t num_threads;
   /* AOTI_LOAD_* bits. */
   uint32_t flags;
+  /* The custom ops that the model calls, or NULL. */
+  const AotiOps* ops;
+  /* The node file, which describes those calls, by path or as its text. At most
+   * one may be set. The default is the file in the package, or the .json beside
+   * a bare library. */
+  const char* nodes_path;
+  const char* nodes_json;
 } AotiLoadOptions;
 
 typedef struct AotiRunOptions {

@@ -1,0 +1,57 @@
+// <aoti/c/ops.h>, over proxy::OpRegistry.
+
+#include "aoti_runner/c_ops.h"
+
+#include <utility>
+#include <vector>
+
+#include "aoti_runner/c_error.h"
+#include "aoti_runner/options.h"
+#include "proxy_executor/op_library.h"
+#include "proxy_executor/op_stub.h"
+#include "proxy_executor/op_usage.h"
+
+using aoti::runner::CatchErrors;
+using aoti::runner::Required;
+using aoti::runner::TextOrEmpty;
+
+AotiError* aoti_ops_create(AotiOps** ops) {
+  return CatchErrors("", [&] {
+    *Required(ops, "ops") = nullptr;
+    *ops = new AotiOps;
+  });
+}
+
+void aoti_ops_release(AotiOps* ops) { delete ops; }
+
+AotiError* aoti_ops_load_library(AotiOps* ops, const char* path) {
+  return CatchErrors(TextOrEmpty(path), [&] {
+    aoti::proxy::LoadOpLibrary(Required(path, "path"), Required(ops, "ops")->registry);
+  });
+}
+
+AotiError* aoti_ops_define(AotiOps* ops, const AotiOpDefinition* definition) {
+  return CatchErrors("", [&] {
+    aoti::proxy::Op op = aoti::proxy::MakeOp(*Required(definition, "definition"));
+    Required(ops, "ops")->registry.Add(std::move(op));
+  });
+}
+
+AotiError* aoti_ops_write_stubs(const char* path, const AotiLoadOptions* options, char** source) {
+  return CatchErrors(TextOrEmpty(path), [&] {
+    *Required(source, "source") = nullptr;
+    const aoti::runner::LoadSettings settings = aoti::runner::ReadOptions(options);
+    const aoti::schemas::CompiledModel model =
+        aoti::runner::ReadModel(aoti::schemas::Package::Open(Required(path, "path")), settings);
+    if (model.node_coverage == aoti::schemas::NodeCoverage::kNoFile) {
+      aoti::Fail(aoti::ErrorCode::kNotFound,
+                 "the model's node file is missing; name it with --nodes or the load options");
+    }
+    std::vector<aoti::schemas::OpSchema> missing;
+    for (aoti::proxy::OpUsage& usage : aoti::proxy::CheckOps(model.op_calls(), settings.ops)) {
+      if (usage.status == aoti::proxy::OpStatus::kMissing)
+        missing.push_back(std::move(usage.schema));
+    }
+    *source = aoti::runner::NewCString(aoti::proxy::PluginSkeleton(missing));
+  });
+}

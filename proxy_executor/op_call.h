@@ -1,0 +1,69 @@
+// The host's side of one call of an op.
+#pragma once
+
+#include <aoti/c/plugin.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "aoti_shim/core/tensor.h"
+#include "proxy_executor/host.h"
+#include "proxy_executor/op_registry.h"
+
+namespace aoti::proxy {
+
+// Describes `tensor` as an argument, in `description`. Both must outlive the value.
+AotiValue LendTensor(const shim::Tensor& tensor, bool writable,
+                     DLManagedTensorVersioned& description);
+
+// The tensor behind a value that LendTensor made, as every tensor argument is.
+inline const shim::Tensor& LentTensor(const AotiValue& value) {
+  return *static_cast<const shim::Tensor*>(value.as.tensor->manager_ctx);
+}
+
+// Where an op runs.
+struct OpEnvironment {
+  const OpRegistry* ops = nullptr;  // For an op that calls others.
+  Device device;
+  void* stream = nullptr;
+};
+
+// A subclass says what becomes of the results. They have been checked against the
+// op's schema, and each arrives once. A handler may throw, which fails the call.
+class OpCall : private AotiOpContext {
+ public:
+  OpCall(const Op& op, const OpEnvironment& environment) noexcept;
+  OpCall(const OpCall&) = delete;
+  OpCall& operator=(const OpCall&) = delete;
+
+  // Calls the op. Throws if it fails or leaves a result unset.
+  void Run(std::span<const AotiValue> arguments);
+
+  // The environment of the innermost op that is running on this thread, or null.
+  static const OpEnvironment* CurrentEnvironment() noexcept;
+
+ protected:
+  ~OpCall() = default;
+
+  virtual void OnNone(size_t result) = 0;
+  virtual void OnInt(size_t result, int64_t value) = 0;
+  // A list announces its length, and then each of its tensors arrives.
+  virtual void OnList(size_t result, size_t length) = 0;
+  // `element` is 0 outside a list.
+  virtual void OnTensor(size_t result, size_t element, shim::Tensor tensor) = 0;
+
+ private:
+  friend struct HostFunctions;
+
+  void SetResult(size_t index, const AotiValue& value);
+  shim::Tensor Adopt(DLManagedTensorVersioned* tensor) const;
+
+  const Op& op_;
+  const OpEnvironment& environment_;
+  std::span<const AotiValue> arguments_;
+  uint64_t results_set_ = 0;  // A bit for each.
+  FirstError error_;
+};
+
+}  // namespace aoti::proxy

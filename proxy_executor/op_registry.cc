@@ -1,0 +1,93 @@
+#include "proxy_executor/op_registry.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "schemas/fail.h"
+#include "schemas/sized_struct.h"
+
+namespace aoti::proxy {
+namespace {
+
+using schemas::OpParameter;
+using schemas::OpSchema;
+
+constexpr ErrorCode kInvalid = ErrorCode::kInvalidArgument;
+
+std::string CanonicalName(std::string_view name) {
+  constexpr std::string_view kDefault = ".default";
+  if (name.ends_with(kDefault)) name.remove_suffix(kDefault.size());
+  const size_t separator = name.find("::");
+  if (separator == 0 || separator == std::string_view::npos || separator + 2 == name.size()) {
+    Fail(kInvalid, "an op's name must have the form namespace::op");
+  }
+  return std::string(name);
+}
+
+// A function may only read what its schema lets it write, but not the reverse.
+bool Implements(const OpSchema& signature, const OpSchema& schema) {
+  const auto fits = [](const OpParameter& actual, const OpParameter& declared) {
+    schemas::OpType type = actual.type;
+    type.is_mutable |= declared.type.is_mutable;
+    return type == declared.type;
+  };
+  return std::ranges::equal(signature.parameters, schema.parameters, fits) &&
+         signature.results == schema.results;
+}
+
+OpSchema ReadSchema(const AotiOpDefinition& definition) {
+  const char* text = definition.schema != nullptr ? definition.schema : definition.signature;
+  if (text == nullptr) Fail(kInvalid, "it has neither a signature nor a schema");
+  OpSchema schema = schemas::ParseOpSchema(text);
+  if (definition.schema != nullptr && definition.signature != nullptr &&
+      !Implements(schemas::ParseOpSchema(definition.signature), schema)) {
+    Fail(kInvalid, "its schema is ", schema, ", but its function has the types ",
+         definition.signature);
+  }
+  return schema;
+}
+
+}  // namespace
+
+Op MakeOp(const AotiOpDefinition& definition) {
+  const AotiOpDefinition given = schemas::ReadSizedStruct(&definition, "AotiOpDefinition");
+  Op op{.function = given.function};
+  op.state = {given.state, given.destroy_state != nullptr ? given.destroy_state : [](void*) {}};
+  const std::string_view name = given.name != nullptr ? given.name : "";
+  try {
+    op.name = CanonicalName(name);
+    if (op.function == nullptr) Fail(kInvalid, "its function is null");
+    op.schema = ReadSchema(given);
+  } catch (const Error&) {
+    RethrowWithContext(Concat("cannot define the op \"", name, '"'));
+  }
+  return op;
+}
+
+void OpRegistry::Add(Op op) {
+  if (ops_.contains(op.name)) Fail(kInvalid, "the op ", op.name, " is defined twice");
+  if (op.schema.results.size() > kMaxResults) {
+    Fail(kInvalid, "the op ", op.name, " has more than ", kMaxResults, " results; return a list");
+  }
+  const auto shared = std::make_shared<const Op>(std::move(op));
+  ops_.emplace(shared->name, shared);
+}
+
+const Op* OpRegistry::Find(std::string_view name) const {
+  if (const auto found = ops_.find(name); found != ops_.end()) return found->second.get();
+  if (!name.starts_with("aten::") || this == &BuiltinOps()) return nullptr;
+  return BuiltinOps().Find(name);
+}
+
+void OpRegistry::AddShimFunction(std::string name, void* address) {
+  const auto [entry, added] = shim_functions_.emplace(std::move(name), address);
+  if (!added && entry->second != address)
+    Fail(kInvalid, "the function ", entry->first, " is defined twice");
+}
+
+void* OpRegistry::FindShimFunction(std::string_view name) const {
+  const auto found = shim_functions_.find(name);
+  return found != shim_functions_.end() ? found->second : nullptr;
+}
+
+}  // namespace aoti::proxy

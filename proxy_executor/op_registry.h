@@ -1,0 +1,85 @@
+#pragma once
+
+#include <aoti/c/plugin.h>
+#include <aoti/op.h>
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "schemas/op_schema.h"
+
+namespace aoti::proxy {
+
+// How many results an op may have; a list counts as one.
+inline constexpr size_t kMaxResults = 64;
+
+// An op, however it was supplied. Immutable.
+struct Op {
+  std::string name;  // "demo::scale", "aten::median.dim"
+  schemas::OpSchema schema;
+  AotiOpFunction function = nullptr;
+  std::shared_ptr<void> state;
+};
+
+// Validates a definition and takes its state, even if it throws.
+Op MakeOp(const AotiOpDefinition& definition);
+
+// What stable-ABI libraries have registered under one name. The schema and the
+// kernel may come from different libraries, in either order.
+struct StableOpParts {
+  std::string schema;
+  void (*kernel)(uint64_t* stack, uint64_t num_arguments, uint64_t num_results) = nullptr;
+  int priority = 0;     // Of the kernel's dispatch key.
+  std::string problem;  // Why they make no op; empty if they do.
+};
+
+// A set of ops. Copies are cheap, independent, and keep the ops alive.
+class OpRegistry final : public OpDefiner {
+ public:
+  // Throws kInvalidArgument if the name is taken, other than by a built-in op.
+  void Add(Op op);
+  void Define(const AotiOpDefinition& definition) override { Add(MakeOp(definition)); }
+  void Remove(const std::string& name) { ops_.erase(name); }
+
+  // The op of this set, or else the built-in one, or else null.
+  const Op* Find(std::string_view name) const;
+
+  // The ops of this set alone, by name.
+  const auto& ops() const { return ops_; }
+
+  // C functions that models import directly (custom_ops_to_c_shims).
+  void AddShimFunction(std::string name, void* address);
+  // Null if no library of this set defines it.
+  void* FindShimFunction(std::string_view name) const;
+
+  // The libraries whose ops are here, by canonical path.
+  void AddLibrary(std::string path) { libraries_.push_back(std::move(path)); }
+  const std::vector<std::string>& libraries() const { return libraries_; }
+  // The file names and SONAMEs under which a model may need them.
+  void AddLibraryName(std::string name) { library_names_.push_back(std::move(name)); }
+  const std::vector<std::string>& library_names() const { return library_names_; }
+
+  StableOpParts& StableParts(const std::string& name) { return stable_parts_[name]; }
+  // Why an op that a library mentions is not in the set; empty if none mentions it.
+  std::string_view WhyMissing(std::string_view name) const {
+    const auto found = stable_parts_.find(name);
+    return found != stable_parts_.end() ? found->second.problem : std::string_view();
+  }
+
+ private:
+  std::map<std::string, std::shared_ptr<const Op>, std::less<>> ops_;
+  std::map<std::string, void*, std::less<>> shim_functions_;
+  std::vector<std::string> libraries_;
+  std::vector<std::string> library_names_;
+  std::map<std::string, StableOpParts, std::less<>> stable_parts_;
+};
+
+// The "aten::" ops that come with the runtime. Made on first use.
+const OpRegistry& BuiltinOps();
+
+}  // namespace aoti::proxy
