@@ -118,6 +118,12 @@ inline std::vector<Tensor> Decode(OptionalTensorList list) {
   for (int64_t i = 0; i < list.size; ++i) tensors.push_back(Decode(list.data[i]));
   return tensors;
 }
+struct OptionalFlag {
+  const int32_t* value;
+};
+inline std::optional<bool> Decode(OptionalFlag flag) {
+  return flag.value != nullptr ? std::optional(*flag.value != 0) : std::nullopt;
+}
 inline std::string_view Decode(const char* text) { return text != nullptr ? text : ""; }
 template <typename T>
   requires std::is_arithmetic_v<T>

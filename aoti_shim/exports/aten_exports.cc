@@ -36,7 +36,7 @@ AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_aten_full, const int64_t* size, in
                    int32_t device_index, int32_t* pin_memory, AtenTensorHandle* out) {
   return CallOp("full", cpu::Full, Returns(out), IntList{size, size_len}, value,
                 OptionalDTypeCode{dtype}, OptionalLayoutCode{layout},
-                OptionalDeviceCode{device, device_index}, pin_memory);
+                OptionalDeviceCode{device, device_index}, OptionalFlag{pin_memory});
 }
 
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_aten_narrow, AtenTensorHandle self, int64_t dim,
@@ -50,7 +50,7 @@ AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_aten_new_empty, AtenTensorHandle s
                    AtenTensorHandle* out) {
   return CallOp("new_empty", cpu::NewEmpty, Returns(out), self, IntList{size, size_len},
                 OptionalDTypeCode{dtype}, OptionalLayoutCode{layout},
-                OptionalDeviceCode{device, device_index}, pin_memory);
+                OptionalDeviceCode{device, device_index}, OptionalFlag{pin_memory});
 }
 
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_aten_new_zeros, AtenTensorHandle self,
@@ -59,7 +59,7 @@ AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_aten_new_zeros, AtenTensorHandle s
                    AtenTensorHandle* out) {
   return CallOp("new_zeros", cpu::NewZeros, Returns(out), self, IntList{size, size_len},
                 OptionalDTypeCode{dtype}, OptionalLayoutCode{layout},
-                OptionalDeviceCode{device, device_index}, pin_memory);
+                OptionalDeviceCode{device, device_index}, OptionalFlag{pin_memory});
 }
 
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_aten_pad, AtenTensorHandle self, const int64_t* pad,

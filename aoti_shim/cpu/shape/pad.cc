@@ -97,9 +97,7 @@ Tensor PadWithRepeats(const Tensor& self, IntSpan pad, int64_t pairs, const Repe
     result = IndexSelect(result, edges.axis, index);
   }
   const MemoryFormat format = self.suggest_memory_format();
-  const bool channels_last =
-      mode.keeps_format && leading == 2 && format != MemoryFormat::kContiguous;
-  return channels_last ? Clone(result, format) : result;
+  return mode.keeps_format && format != MemoryFormat::kContiguous ? Clone(result, format) : result;
 }
 
 }  // namespace

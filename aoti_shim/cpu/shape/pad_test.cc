@@ -27,6 +27,7 @@ TEST(PadTest, KeepsChannelsLastUnlessCircular) {
   const Tensor x = Permute(Iota({1, 2, 2, 3}), {0, 3, 1, 2});
   EXPECT_EQ(Pad(x, {1, 1, 0, 0}, "constant", {}).strides(), IntSpan({24, 1, 12, 3}));
   EXPECT_EQ(Pad(x, {1, 1, 0, 0}, "reflect", {}).strides(), IntSpan({24, 1, 12, 3}));
+  EXPECT_EQ(Pad(x, {1, 1, 0, 0, 0, 0}, "replicate", {}).strides(), IntSpan({24, 1, 12, 3}));
   EXPECT_EQ(Pad(x, {1, 1, 0, 0}, "circular", {}).strides(), IntSpan({24, 8, 4, 1}));
 }
 
