@@ -76,6 +76,8 @@ void AddLibrary(const std::string& path, OpRegistry& ops) {
   std::shared_ptr<const schemas::ByteSource> bytes = schemas::OpenFile(path);
   const std::string canonical = fs::canonical(path);
   const schemas::Member file(canonical, std::move(bytes));
+  if (file.size() < sizeof(Elf64_Ehdr))
+    Fail(ErrorCode::kBadFormat, "it is not a Linux shared library");
   ElfFile elf(file);
   AddNames(path, elf, ops);
   if (std::ranges::count(ops.libraries(), canonical) > 0) return;
@@ -93,7 +95,7 @@ void AddLibrary(const std::string& path, OpRegistry& ops) {
   if (!is_plugin && !defines_shims && !RegistersOps(elf)) FailForLackOfOps();
 
   if (defines_shims || stable::UsesTorch(elf)) {
-    const stable::LinkedLibrary& library = stable::LinkLibrary(file, std::move(elf));
+    const stable::LinkedLibrary& library = *stable::LinkLibrary(file, std::move(elf));
     if (!AddLinked(library, ops) && !is_plugin) FailForLackOfOps();
     AddPlugin(library.code->Find(kPluginEntry), ops);
   } else {
@@ -108,13 +110,9 @@ void AddLibrary(const std::string& path, OpRegistry& ops) {
 }  // namespace
 
 void LoadOpLibrary(const std::string& path, OpRegistry& ops) {
-  try {
-    OpRegistry extended = ops;
-    AddLibrary(path, extended);
-    ops = std::move(extended);
-  } catch (...) {
-    RethrowWithContext(Concat("cannot load the op library ", path));
-  }
+  OpRegistry extended = ops;
+  AddLibrary(path, extended);
+  ops = std::move(extended);
 }
 
 }  // namespace aoti::proxy

@@ -34,7 +34,11 @@ int32_t SetResult(AotiOpContext* context, size_t index, Value value, const OpTyp
   const auto set = [&](const AotiValue& result) {
     return context->host->set_result(context, index, &result);
   };
-  if (type.base != BaseType::kTensor) return set(ValueViewer().View(value, type));
+  if (type.base != BaseType::kTensor) {
+    AotiValue number = ValueViewer().View(value, type);
+    if (number.kind == AOTI_VALUE_BOOL) number.kind = AOTI_VALUE_INT;  // As the host takes it.
+    return set(number);
+  }
   if (type.optional && value != 0) value = *AsPointer<Value>(value);
   if (value == 0) return set({});
   if (!type.is_list) return set(ExportTensor(value));

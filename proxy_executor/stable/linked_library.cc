@@ -89,7 +89,7 @@ class Dependencies {
     const schemas::Member file(path, schemas::OpenFile(path));
     ElfFile elf(file);
     if (UsesTorch(elf)) {
-      linked_.push_back(&LinkLibrary(file, std::move(elf)));
+      linked_.push_back(LinkLibrary(file, std::move(elf)));
     } else {
       if (IsLoaded(name)) return;
       void* handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
@@ -152,7 +152,7 @@ void CheckUsesCAbiOnly(const ElfFile& elf) {
        "a plugin, starting from `aoti ops stub MODEL`");
 }
 
-const LinkedLibrary& LinkLibrary(const schemas::Member& file, ElfFile elf) {
+const LinkedLibrary* LinkLibrary(const schemas::Member& file, ElfFile elf) {
   static std::recursive_mutex mutex;
   // Never destroyed: tensors and threads may use a library's code until the process ends.
   static auto& libraries = *new std::vector<std::unique_ptr<LinkedLibrary>>;
@@ -162,7 +162,7 @@ const LinkedLibrary& LinkLibrary(const schemas::Member& file, ElfFile elf) {
   for (const std::unique_ptr<LinkedLibrary>& known : libraries) {
     if (!SameBytes(*known->image, *image)) continue;
     if (known->code == nullptr) Fail(ErrorCode::kUnsupported, "the libraries need each other");
-    return *known;
+    return known.get();
   }
   LinkedLibrary& library =
       *libraries.emplace_back(std::make_unique<LinkedLibrary>(file.name(), std::move(image)));
@@ -172,7 +172,7 @@ const LinkedLibrary& LinkLibrary(const schemas::Member& file, ElfFile elf) {
     std::erase_if(libraries, [&](const auto& known) { return known.get() == &library; });
     throw;
   }
-  return library;
+  return &library;
 }
 
 }  // namespace aoti::proxy::stable

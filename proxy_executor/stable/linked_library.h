@@ -30,6 +30,6 @@ void CheckUsesCAbiOnly(const schemas::ElfFile& elf);
 
 // Loads the library in `file`, whose name is its path, unless one with the same
 // bytes has been loaded. The result lasts as long as the process. Thread-safe.
-const LinkedLibrary& LinkLibrary(const schemas::Member& file, schemas::ElfFile elf);
+const LinkedLibrary* LinkLibrary(const schemas::Member& file, schemas::ElfFile elf);
 
 }  // namespace aoti::proxy::stable
