@@ -1,18 +1,19 @@
-# ./dev demo: compiles a model with PyTorch, then runs it without PyTorch and checks the answer.
+# ./dev demo: compiles a model with a custom op, then runs it without PyTorch and checks the answer.
 source "$(dirname "$0")/common.sh"
 
 (($# == 0)) || usage_error "demo takes no arguments"
 folder=$CACHE/demo
 
-say "[1/3] building aoti (a few minutes the first time)"
-"$ROOT/dev" bazel build //:install_tree
+say "[1/3] building aoti, and examples/nms/nms_op.cc as a plugin (a few minutes the first time)"
+"$ROOT/dev" bazel build --show_result=0 //:install_tree //examples/nms:libnms_op.so
 aoti=$ROOT/bazel-bin/install_tree/bin/aoti
+plugin=$ROOT/bazel-bin/examples/nms/libnms_op.so
 
-say "[2/3] compiling examples/compile_model.py with PyTorch $DEFAULT_TORCH (about a minute)"
-"$ROOT/dev" python -W ignore::FutureWarning "$ROOT/examples/compile_model.py" "$folder"
+say "[2/3] compiling examples/nms/detector.py with PyTorch $DEFAULT_TORCH (about a minute)"
+"$ROOT/dev" python -W ignore::FutureWarning "$ROOT/examples/nms/detector.py" "$folder"
 
 say "[3/3] running it with aoti, and comparing with eager PyTorch's answer"
-command=("$aoti" run "$folder/model.pt2" -i "$folder/inputs.safetensors"
+command=("$aoti" run "$folder/model.pt2" --ops "$plugin" -i "$folder/inputs.safetensors"
   --expect "$folder/eager.safetensors")
 echo "\$ ${command[*]}"
 # The dynamic linker logs every library that it starts, those opened later included.
@@ -25,4 +26,5 @@ say "libraries in that process: $libraries"
 
 say "aoti matches eager PyTorch, with no libtorch and no Python. To explore:"
 echo "  $aoti inspect $folder/model.pt2"
-echo "  $aoti bench $folder/model.pt2 -i $folder/inputs.safetensors"
+echo "  $aoti ops stub $folder/model.pt2"
+echo "  $aoti bench $folder/model.pt2 --ops $plugin -i $folder/inputs.safetensors"
