@@ -22,6 +22,7 @@ constexpr const char* kExamples = R"(Examples:
   aoti inspect model.pt2
   aoti run model.pt2 -i x.npy -o out.safetensors
   aoti bench model.pt2
+  aoti ops stub model.pt2 -o my_ops.cc
 
 Exit status: 0 on success, 1 on failure, 2 on wrong usage.
 'aoti SUBCOMMAND --help' lists a subcommand's options.)";
@@ -30,6 +31,7 @@ constexpr const char* kRunExamples = R"(Examples:
   aoti run model.pt2 -i x.npy -i y.npy
   aoti run model.pt2 -i ids.npy -i mask=mask.npy -o out.npz
   aoti run model.pt2 -i inputs.safetensors --expect eager.safetensors
+  aoti run model.pt2 -i x.npy --ops libmy_ops.so
   aoti run model.pt2 --random --shape input0=8x10)";
 
 constexpr const char* kInspectExamples = R"(Examples:
@@ -40,6 +42,10 @@ constexpr const char* kBenchExamples = R"(Examples:
   aoti bench model.pt2
   aoti bench model.pt2 --shape input0=64x10 --threads 4
   aoti bench model.pt2 -i inputs.npz --iterations 1000 --json)";
+
+constexpr const char* kStubExamples = R"(Examples:
+  aoti ops stub model.pt2 -o my_ops.cc
+  aoti ops stub model.pt2 --ops libmy_ops.so)";
 
 // Decimal only: CLI11's own conversion would read "010" as eight.
 template <typename T>
@@ -83,11 +89,13 @@ CLI::Option* AddNumber(CLI::App& app, const std::string& name, Target& target, T
 }
 
 // An empty value, as from an unset shell variable, must not pass for an absent option.
+std::string RefuseEmpty(const std::string& text) {
+  return text.empty() ? "the value is empty" : "";
+}
+
 CLI::Option* AddText(CLI::App& app, const std::string& name, std::string& target,
                      const std::string& type, const std::string& help) {
-  return app.add_option(name, target, help)->type_name(type)->check([](const std::string& text) {
-    return std::string(text.empty() ? "the value is empty" : "");
-  });
+  return app.add_option(name, target, help)->type_name(type)->check(RefuseEmpty);
 }
 
 // An option that takes one value each time it appears.
@@ -106,6 +114,11 @@ void AddModelOptions(CLI::App& app, ModelOptions& options) {
       ->required();
   AddText(app, "--model", options.load.model_name, "NAME",
           "Which model of a package that has several");
+  AddRepeatable(app, "--ops", "LIB", "A shared library of custom ops. Repeatable",
+                [&options](const std::string& path) { options.op_libraries.push_back(path); })
+      ->check(RefuseEmpty);
+  AddText(app, "--nodes", options.load.nodes_path, "FILE",
+          "The node file of a bare .so with custom ops (default: the .json beside it)");
 }
 
 // For the subcommands that run the model.
@@ -166,6 +179,13 @@ void AddOptions(CLI::App& app, BenchCommand& command) {
   app.add_flag("--json", command.json, "Print JSON");
 }
 
+void AddOptions(CLI::App& app, StubCommand& command) {
+  AddModelOptions(app, command.model);
+  CLI::Option* output = AddText(app, "-o,--output", command.output_path, "FILE",
+                                "Write to this new file instead of standard output");
+  app.add_flag("--force", command.force, "Replace the file if it exists")->needs(output);
+}
+
 // If the arguments name this subcommand, parsing leaves it in `chosen`.
 template <typename Subcommand>
 void AddSubcommand(CLI::App& app, const char* name, const char* summary, const char* examples,
@@ -177,16 +197,21 @@ void AddSubcommand(CLI::App& app, const char* name, const char* summary, const c
 }
 
 void PrintUsageError(const CLI::App& app, const CLI::ParseError& error) {
-  const std::vector<CLI::App*> chosen = app.get_subcommands();
+  const CLI::App* chosen = &app;
+  std::string words = app.get_name();
+  while (!chosen->get_subcommands().empty()) {
+    chosen = chosen->get_subcommands().front();
+    words += " " + chosen->get_name();
+  }
   const std::vector<std::string> unknown = app.remaining(/*recurse=*/true);
   std::string message = error.what();
   if (!unknown.empty()) {
-    const bool is_subcommand = chosen.empty() && !unknown.front().starts_with('-');
+    const bool is_subcommand =
+        chosen->get_require_subcommand_min() > 0 && !unknown.front().starts_with('-');
     message = Concat(is_subcommand ? "unknown subcommand '" : "unexpected argument '",
                      unknown.front(), "'");
   }
-  PrintError(Concat(message, "\nSee 'aoti ", chosen.empty() ? "" : chosen.front()->get_name() + " ",
-                    "--help'."));
+  PrintError(Concat(message, "\nSee '", words, " --help'."));
 }
 
 }  // namespace
@@ -204,6 +229,10 @@ Command ParseCommandLine(int argc, const char* const* argv) {
                                 kInspectExamples, chosen);
   AddSubcommand<BenchCommand>(app, "bench", "Measure a model's load time, latency and memory",
                               kBenchExamples, chosen);
+  CLI::App* ops = app.add_subcommand("ops", "Work with a model's custom ops");
+  ops->footer(kStubExamples)->require_subcommand(1);
+  AddSubcommand<StubCommand>(*ops, "stub", "Write a C++ plugin skeleton for the ops a model lacks",
+                             kStubExamples, chosen);
   try {
     app.parse(argc, argv);
     return chosen;

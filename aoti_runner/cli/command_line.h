@@ -7,6 +7,7 @@
 #include "aoti_runner/cli/inspect.h"
 #include "aoti_runner/cli/options.h"
 #include "aoti_runner/cli/run.h"
+#include "aoti_runner/cli/stub.h"
 
 namespace aoti::cli {
 
@@ -18,7 +19,7 @@ struct Answered {
 inline ExitCode Execute(const Answered& answered) { return answered.exit_code; }
 
 // Each alternative has an overload of Execute.
-using Command = std::variant<Answered, RunCommand, InspectCommand, BenchCommand>;
+using Command = std::variant<Answered, RunCommand, InspectCommand, BenchCommand, StubCommand>;
 
 Command ParseCommandLine(int argc, const char* const* argv);
 

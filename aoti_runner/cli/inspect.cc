@@ -1,9 +1,11 @@
 #include "aoti_runner/cli/inspect.h"
 
 #include <nlohmann/json.hpp>
+#include <sstream>
 #include <string>
 #include <vector>
 
+#include "aoti_runner/cli/load.h"
 #include "aoti_runner/cli/terminal.h"
 #include "schemas/fail.h"
 
@@ -74,18 +76,34 @@ std::string Weights(const Json& weights, bool show_all) {
       hidden == 0 ? "" : Concat("  and ", hidden, " more; --weights lists them all\n"));
 }
 
-std::string Names(const std::string& title, const Json& names) {
+std::string Operators(const Json& names) {
   Table rows;
   for (const Json& name : names) rows.push_back({Text(name)});
-  return Section(title, rows);
+  return Section("Operators", rows);
+}
+
+std::string CustomOps(const Json& ops) {
+  Table rows;
+  for (const Json& op : ops) {
+    const auto calls = op.at("calls").get<uint64_t>();
+    rows.push_back({Text(op.at("status")), Concat(calls, calls == 1 ? " call" : " calls"),
+                    Text(op.at("name")) + Text(op.at("schema"))});
+  }
+  return Section("Custom operators", rows);
+}
+
+// One row for each line, as a message that lists several things has several.
+void AddLines(Table& rows, const std::string& text) {
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) rows.push_back({line});
 }
 
 std::string Problems(const Json& problems) {
   Table rows;
   for (const Json& problem : problems) {
-    rows.push_back({Text(problem.at("message"))});
+    AddLines(rows, Text(problem.at("message")));
     const Json& remedy = problem.at("remedy");
-    if (remedy.is_string() && !Text(remedy).empty()) rows.push_back({"  remedy: " + Text(remedy)});
+    if (remedy.is_string() && !Text(remedy).empty()) AddLines(rows, "  remedy: " + Text(remedy));
   }
   return Section("This model cannot load here", rows);
 }
@@ -93,15 +111,14 @@ std::string Problems(const Json& problems) {
 }  // namespace
 
 ExitCode Execute(const InspectCommand& command) {
-  const Json report = Json::parse(Inspect(command.model.path, command.model.load));
+  const Json report = Json::parse(WithOps(command.model, Inspect));
   if (command.json) {
     Print(report.dump(2, ' ', /*ensure_ascii=*/true));
     return ExitCode::kSuccess;
   }
   Print(Concat(Overview(report), Signature(report.at("signature")),
                Weights(report.at("weights"), command.all_weights),
-               Names("Operators", report.at("operators")),
-               Names("Custom operators", report.at("custom_ops")),
+               Operators(report.at("operators")), CustomOps(report.at("custom_ops")),
                Problems(report.at("problems"))));
   return ExitCode::kSuccess;
 }

@@ -1,16 +1,30 @@
-// Loads the model that a subcommand runs.
+// Hands the model that a subcommand names, with its op libraries, to the library.
 #pragma once
 
 #include <aoti/model.h>
+#include <aoti/ops.h>
+
+#include <string>
 
 #include "aoti_runner/cli/options.h"
 #include "aoti_runner/cli/terminal.h"
 
 namespace aoti::cli {
 
+// Loads the op libraries, then returns `use(path, load_options)`.
+template <typename Use>
+auto WithOps(const ModelOptions& options, const Use& use) {
+  Ops ops;
+  for (const std::string& library : options.op_libraries) ops.LoadLibrary(library);
+  LoadOptions load = options.load;
+  load.ops = ops.get();
+  return use(options.path, load);
+}
+
 // Says on standard error if the model's inputs cannot be checked in full.
 inline Model LoadModel(const ModelOptions& options) {
-  Model model(options.path, options.load);
+  Model model = WithOps(
+      options, [](const std::string& path, const LoadOptions& load) { return Model(path, load); });
   if (const char* reason = model.signature().incomplete_reason) PrintNote(reason);
   return model;
 }

@@ -14,7 +14,8 @@ enum class ExitCode : uint8_t { kSuccess = 0, kFailure = 1, kUsage = 2 };
 
 struct ModelOptions {
   std::string path;
-  LoadOptions load;
+  std::vector<std::string> op_libraries;
+  LoadOptions load;  // Without `ops`, which load.h makes from the libraries.
 };
 
 struct ShapeRequest {

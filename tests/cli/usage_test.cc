@@ -20,6 +20,9 @@ TEST(UsageTest, WrongUsageExitsWithTwo) {
   EXPECT_TRUE(Fails(Aoti({"run"}), 2, {"MODEL", "aoti run --help"}));
   const std::vector<std::vector<std::string>> wrong_options = {
       {"--nope"},
+      {"--ops"},
+      {"--ops", ""},
+      {"--nodes", ""},
       {"-i"},
       {"--repeat", "0"},
       {"--repeat", "1.5"},
@@ -35,6 +38,15 @@ TEST(UsageTest, WrongUsageExitsWithTwo) {
     arguments.insert(arguments.begin(), {"run", "m.pt2"});
     EXPECT_TRUE(Fails(Aoti(arguments), 2, {option}));
   }
+}
+
+TEST(UsageTest, NestedSubcommandsHaveTheirOwnHelpAndErrors) {
+  EXPECT_TRUE(Prints(Aoti({"ops", "stub", "--help"}), {"--force", "Examples:\n  aoti ops stub"}));
+  EXPECT_TRUE(Fails(Aoti({"ops"}), 2, {"aoti ops --help"}));
+  EXPECT_TRUE(Fails(Aoti({"ops", "stbu"}), 2, {"unknown subcommand 'stbu'"}));
+  EXPECT_TRUE(Fails(Aoti({"ops", "stub"}), 2, {"MODEL", "aoti ops stub --help"}));
+  EXPECT_TRUE(Fails(Aoti({"ops", "stub", "m.pt2", "x"}), 2, {"unexpected argument 'x'"}));
+  EXPECT_TRUE(Fails(Aoti({"ops", "stub", "m.pt2", "--force"}), 2, {"--output"}));
 }
 
 TEST(UsageTest, AMissingModelExitsWithOne) {
