@@ -12,18 +12,25 @@ from benchmarks.runtimes import Aoti, Libtorch, Runtime, Workload, measure
 # The fixtures to measure, each with about a second's worth of runs.
 ITERATIONS = {"mlp": 100_000, "llama": 500, "bert": 30, "resnet18": 25, "mobilenet_v2": 50}
 
+# "proxy" stands for these fixtures, which differ only in how often they call a trivial op.
+PROXY = "proxy"
+CHAINS = {"proxy_chain_1": 1, "proxy_chain_65": 65}
+CHAIN_ITERATIONS = 20_000
+
+CHOICES = [*ITERATIONS, PROXY]
+
 
 def _parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument("models", nargs="*", metavar="MODEL", help=", ".join(ITERATIONS))
+    parser.add_argument("models", nargs="*", metavar="MODEL", help=", ".join(CHOICES))
     parser.add_argument("--rounds", type=int, default=5, metavar="N", help="default: 5")
     parser.add_argument("--threads", type=int, default=2, metavar="N", help="default: 2")
     # ./dev supplies these two.
     parser.add_argument("--fixtures", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--cache", type=Path, required=True, help=argparse.SUPPRESS)
     args = parser.parse_args()
-    if unknown := [model for model in args.models if model not in ITERATIONS]:
-        parser.error(f"expected models among {', '.join(ITERATIONS)}, found {', '.join(unknown)}")
+    if unknown := [model for model in args.models if model not in CHOICES]:
+        parser.error(f"expected models among {', '.join(CHOICES)}, found {', '.join(unknown)}")
     if min(args.rounds, args.threads) < 1:
         parser.error("--rounds and --threads must be at least 1")
     return args
@@ -49,14 +56,18 @@ def _run_rounds(
 
 def main() -> None:
     args = _parse_arguments()
+    chosen = args.models or CHOICES
+    models = [model for model in chosen if model != PROXY]
+    chains = list(CHAINS) if PROXY in chosen else []
     workloads = {
         model: Workload(
             package=args.fixtures / model / "model.pt2",
             inputs=args.fixtures / model / "default.inputs.safetensors",
             threads=args.threads,
-            iterations=ITERATIONS[model],
+            iterations=CHAIN_ITERATIONS if model in chains else ITERATIONS[model],
+            needs_chain_op=model in chains,
         )
-        for model in args.models or ITERATIONS
+        for model in models + chains
     }
     compile_fixtures = [sys.executable, "-m", "tests.fixtures", "--out", args.fixtures, *workloads]
     subprocess.run(compile_fixtures, check=True, stdout=sys.stderr)
@@ -64,8 +75,13 @@ def main() -> None:
 
     print(f"{_cpu_name()}, {args.threads} threads. Medians of {args.rounds} rounds.")
     print("A ratio above 1 means that aoti is ahead.")
-    for table in report.TABLES:
-        print(f"\n{report.render(table, results)}")
+    if models:
+        for table in report.TABLES:
+            print(f"\n{report.render(table, {model: results[model] for model in models})}")
+    if chains:
+        short, long = chains
+        calls = report.per_call(results[short], results[long], CHAINS[long] - CHAINS[short])
+        print(f"\n{report.render(report.PROXY_CALL, {'chain::shift': calls})}")
 
 
 if __name__ == "__main__":

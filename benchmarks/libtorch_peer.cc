@@ -4,10 +4,12 @@
 // Usage: libtorch_peer MODEL THREADS ITERATIONS FILE TENSOR...
 // Each TENSOR is an input in FILE, as one argument: "DTYPE OFFSET SIZE...".
 
+#include <ATen/EmptyTensor.h>
 #include <ATen/Parallel.h>
 #include <ATen/ops/empty.h>
 #include <c10/core/InferenceMode.h>
 #include <torch/csrc/inductor/aoti_package/model_package_loader.h>
+#include <torch/library.h>
 
 #include <algorithm>
 #include <chrono>
@@ -91,7 +93,22 @@ void Measure(const std::string& path, const std::vector<at::Tensor>& inputs, siz
             << ", \"peak_rss_bytes\": " << PeakRssBytes() << "}\n";
 }
 
+// As proxy/chain_op.cc. It allocates without the dispatcher, which is libtorch's cheapest way.
+at::Tensor Shift(const at::Tensor& x, double amount) {
+  TORCH_CHECK(x.is_contiguous(), "expected a contiguous tensor");
+  at::Tensor result(at::detail::empty_cpu(x.sizes(), x.scalar_type()));
+  const float* values = x.const_data_ptr<float>();
+  std::transform(values, values + x.numel(), result.mutable_data_ptr<float>(),
+                 [amount](float value) { return value + static_cast<float>(amount); });
+  return result;
+}
+
 }  // namespace
+
+TORCH_LIBRARY(chain, library) {
+  library.def("shift(Tensor x, float amount) -> Tensor");
+  library.impl("shift", c10::DispatchKey::CPU, TORCH_FN(Shift));
+}
 
 int main(int argc, char** argv) {
   if (argc < 5) {

@@ -28,6 +28,21 @@ TABLES = (
     Table("Peak memory (MiB)", ("peak_rss_bytes",), 2**-20),
 )
 
+PROXY_CALL = Table("One custom op call (ns)", ("call_us",), 1000)
+
+
+def per_call(
+    short: dict[str, list[Measurement]], long: dict[str, list[Measurement]], extra_calls: int
+) -> dict[str, list[Measurement]]:
+    """Takes one call's cost, for each runtime and round, from two chains of calls."""
+    return {
+        runtime: [
+            {"call_us": (many["p50_us"] - few["p50_us"]) / extra_calls}
+            for few, many in zip(short[runtime], long[runtime], strict=True)
+        ]
+        for runtime in short
+    }
+
 
 def render(table: Table, results: Results) -> str:
     """Gives medians over the rounds. A ratio pairs each round with ours, to cancel drift."""

@@ -20,6 +20,7 @@ class Workload:
     inputs: Path
     threads: int
     iterations: int
+    needs_chain_op: bool = False
 
 
 class Runtime(Protocol):
@@ -40,11 +41,14 @@ class Aoti:
     name = "aoti"
 
     def __init__(self) -> None:
-        subprocess.run([ROOT / "dev", "bazel", "build", "//:install_tree"], check=True)
+        targets = ["//:install_tree", "//benchmarks/proxy:libchain_op.so"]
+        subprocess.run([ROOT / "dev", "bazel", "build", "--show_result=0", *targets], check=True)
         self._program = ROOT / "bazel-bin/install_tree/bin/aoti"
 
     def command(self, workload: Workload) -> list[str | Path]:
         options = [f"--threads={workload.threads}", f"--iterations={workload.iterations}", "--json"]
+        if workload.needs_chain_op:
+            options.append(f"--ops={ROOT}/bazel-bin/benchmarks/proxy/libchain_op.so")
         return [self._program, "bench", workload.package, "-i", workload.inputs, *options]
 
 
