@@ -33,7 +33,13 @@ shim::Tensor WeightBinder::Resolve(const shim::Tensor& borrowed) {
   if (borrowed.storage().kind() != shim::StorageKind::kBorrowed) {
     return declared_.emplace_back(borrowed);  // An empty weight, which has no bytes.
   }
-  if (borrowed.storage().data() != last_copy_.destination) {
+  // PyTorch 2.6 makes no copy: it wraps the original.
+  const void* data = borrowed.storage().data();
+  const size_t offset = reinterpret_cast<uintptr_t>(data) - reinterpret_cast<uintptr_t>(origin_);
+  const size_t size = borrowed.storage().nbytes();
+  const size_t total = weights_.bytes().size();
+  if (offset < total && size <= total - offset) last_copy_ = {data, offset, size};
+  if (data != last_copy_.destination) {
     Fail(ErrorCode::kUnsupported,
          "the model sets up its weights in a way that this runtime does not know");
   }

@@ -1,6 +1,6 @@
 // Makes a model use the runtime's weights instead of a copy of its own.
 //
-// While it is being constructed, every version of the generated code allocates
+// While it is being constructed, the generated code (after 2.6) allocates
 // a buffer, memcpy's each weight into it, and wraps the result as a tensor. We
 // supply its memcpy and that wrapping. The copy is noted and skipped, so the
 // buffer's pages are never touched, and the tensor views the original.
