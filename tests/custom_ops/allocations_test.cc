@@ -121,7 +121,7 @@ TEST(AllocationsTest, OnlyCallsWithVeryLongListsMakeAny) {
     const auto& [op, count] = counting.entries[i];
     if (count != counting.entries[i - 1].allocations) allocating.push_back(*op);
   }
-  // One call passes 40 tensors.
+  // One call passes 34 tensors.
   EXPECT_LE(allocating.size(), 1U) << ::testing::PrintToString(allocating);
   for (const std::string& op : allocating) EXPECT_EQ(op, "matrix::tensors");
 }

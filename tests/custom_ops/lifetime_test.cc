@@ -62,19 +62,19 @@ TEST(ConcurrencyTest, EachRunGetsItsOwnArguments) {
   }
 }
 
-TEST(ConcurrencyTest, TwoRunsAreInOneOpAtOnceAndOneFailsAlone) {
+TEST(ConcurrencyTest, TwoModelsAreInOneOpAtOnceAndOneFailsAlone) {
   const std::thread::id failing = std::this_thread::get_id();
   std::latch both_inside(2);
-  const Model model = Load("op_scale", ScaleAs([&](Context& context, TensorView x, double factor) {
-                             if (factor == 2) both_inside.arrive_and_wait();
-                             if (std::this_thread::get_id() == failing) {
-                               throw std::runtime_error("this run alone");
-                             }
-                             return Scale(context, x, factor);
-                           }));
+  const Ops ops = ScaleAs([&](Context& context, TensorView x, double factor) {
+    if (factor == 2) both_inside.arrive_and_wait();
+    if (std::this_thread::get_id() == failing) throw std::runtime_error("this run alone");
+    return Scale(context, x, factor);
+  });
+  const Model first = Load("op_scale", ops);
+  const Model second = Load("op_scale", ops);
   const Case call = LoadCase("op_scale");
-  const std::jthread other([&] { EXPECT_TRUE(RunsAsEager(model, "op_scale")); });
-  EXPECT_TRUE(Mentions(ErrorOf([&] { model.Run(call.inputs); }), {"this run alone"}));
+  const std::jthread other([&] { EXPECT_TRUE(RunsAsEager(second, "op_scale")); });
+  EXPECT_TRUE(Mentions(ErrorOf([&] { first.Run(call.inputs); }), {"this run alone"}));
 }
 
 }  // namespace
