@@ -127,7 +127,7 @@ enum SerializedMemoryFormat {
 enum DeviceType {
   Cpu = 0,
   Cuda = 1,
-  Meta = 9,
+  Meta = 14,
   Xpu = 12,
   Mps = 13,
   PrivateUse1 = 20,
@@ -137,7 +137,7 @@ enum DeviceType {
 enum SerializedDeviceType {
   Cpu = 0,
   Cuda = 1,
-  Meta = 9,
+  Meta = 14,
   Xpu = 12,
   Mps = 13,
   PrivateUseOne = 20,

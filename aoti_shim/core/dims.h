@@ -72,6 +72,7 @@ class Dims {
   }
 
   friend bool operator==(const Dims& a, const Dims& b) { return IntSpan(a) == IntSpan(b); }
+  friend bool operator==(const Dims& a, IntSpan b) { return IntSpan(a) == b; }
 
  private:
   static constexpr size_t kInlineSize = 6;

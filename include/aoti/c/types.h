@@ -49,7 +49,7 @@ typedef enum AotiMemoryFormat {
 typedef enum AotiDeviceType {
   AOTI_DEVICE_CPU = 0,
   AOTI_DEVICE_CUDA = 1,
-  AOTI_DEVICE_META = 9,
+  AOTI_DEVICE_META = 14,
   AOTI_DEVICE_XPU = 12,
   AOTI_DEVICE_MPS = 13,
   AOTI_DEVICE_PRIVATEUSE1 = 20
