@@ -116,7 +116,7 @@ void OpCall::SetResult(size_t index, const AotiValue& value) {
 
   if (value.kind == AOTI_VALUE_NONE) {
     OnNone(index);
-  } else if (value.kind == AOTI_VALUE_INT || value.kind == AOTI_VALUE_BOOL) {
+  } else if (value.kind == AOTI_VALUE_INT) {
     OnInt(index, value.as.integer);
   } else {
     if (value.kind == AOTI_VALUE_LIST) OnList(index, items.size());
