@@ -13,7 +13,7 @@ namespace {
 
 constexpr ErrorCode kFailed = ErrorCode::kModelFailed;
 
-thread_local const OpEnvironment* current_environment = nullptr;
+[[gnu::tls_model("initial-exec")]] thread_local const OpEnvironment* current_environment = nullptr;
 
 // The deleter of a lent tensor, by which one is recognised.
 void KeepLentTensor(DLManagedTensorVersioned* /*tensor*/) {}

@@ -44,7 +44,7 @@ void Conform(shim::Tensor& tensor, size_t result, const schemas::BufferSpec& spe
          kRemedy);
   }
   shim::Dims strides = Evaluate(spec.strides, symbols);
-  if (strides.size() != sizes.size() || shim::IntSpan(strides) == tensor.strides()) return;
+  if (strides.size() != sizes.size() || strides == tensor.strides()) return;
   // A stride that depends on data spans the dimensions with known strides, and those after it.
   for (size_t axis = strides.size(); axis-- > 0;) {
     if (strides[axis] >= 0) continue;
@@ -61,6 +61,14 @@ void Conform(shim::Tensor& tensor, size_t result, const schemas::BufferSpec& spe
 }
 
 }  // namespace
+
+ResultPlan::Expected::Expected(schemas::BufferSpec recorded) : spec(std::move(recorded)) {
+  const auto constant = [](const std::optional<schemas::SizeExpr>& expression) {
+    return expression ? expression->AsConstant().value_or(-1) : -1;
+  };
+  for (const auto& size : spec.sizes) fixed_sizes.push_back(constant(size));
+  for (const auto& stride : spec.strides) fixed_strides.push_back(constant(stride));
+}
 
 ResultPlan::ResultPlan(const schemas::fb::Node& node, const schemas::OpSchema& schema,
                        const BufferSpecs& buffers) {
@@ -86,7 +94,8 @@ ResultPlan::ResultPlan(const schemas::fb::Node& node, const schemas::OpSchema& s
     if (is_int) num_ints_ += count;
     for (uint32_t i = 0; is_tensor && i < count; ++i) {
       const auto spec = buffers.find(Text(output->tensors()->Get(i)));
-      specs_.push_back(spec != buffers.end() ? std::optional(spec->second) : std::nullopt);
+      specs_.push_back(spec != buffers.end() ? std::optional(Expected(spec->second))
+                                             : std::nullopt);
     }
   }
 }
@@ -114,7 +123,8 @@ void ResultPlan::Call::OnTensor(size_t result, size_t element, shim::Tensor tens
   const Slots& slots = plan_.results_[result];
   if (slots.count == 0) return;
   const size_t slot = slots.first + element;
-  if (const auto& spec = plan_.specs_[slot]) Conform(tensor, result, *spec, symbols_);
+  const std::optional<Expected>& expected = plan_.specs_[slot];
+  if (expected && !expected->IsExactly(tensor)) Conform(tensor, result, expected->spec, symbols_);
   shim::Slot(handles_[slot]) = std::move(tensor);
 }
 

@@ -56,8 +56,22 @@ class ResultPlan {
     size_t count = 0;
   };
 
+  struct Expected {
+    explicit Expected(schemas::BufferSpec recorded);
+
+    // True for the usual case, a tensor that matches a record with no dynamic size.
+    bool IsExactly(const shim::Tensor& tensor) const {
+      return fixed_sizes == tensor.sizes() && fixed_strides == tensor.strides() &&
+             spec.dtype == tensor.dtype();
+    }
+
+    schemas::BufferSpec spec;
+    shim::Dims fixed_sizes;  // -1 where not constant.
+    shim::Dims fixed_strides;
+  };
+
   std::vector<Slots> results_;
-  std::vector<std::optional<schemas::BufferSpec>> specs_;  // For each handle.
+  std::vector<std::optional<Expected>> specs_;  // For each handle.
   size_t num_ints_ = 0;
 };
 

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "aoti_shim/core/host_copy.h"
-#include "aoti_shim/core/memory_pool.h"
 #include "schemas/fail.h"
 
 namespace aoti {
@@ -39,8 +38,7 @@ namespace {
 class HostBackend final : public DeviceBackend {
  public:
   Storage Allocate(size_t nbytes, int32_t /*index*/) const override {
-    return {MemoryPool::Allocate(nbytes), nbytes, Device{}, StorageKind::kOwned,
-            [](void* data, void*) { MemoryPool::Free(data); }};
+    return Storage::AllocateOnHost(nbytes);
   }
 
   void Copy(const Tensor& destination, const Tensor& source) const override {

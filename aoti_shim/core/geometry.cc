@@ -24,10 +24,13 @@ Dims AxisOrder(size_t rank, MemoryFormat format) {
   return order;
 }
 
-Dims StridesInOrder(IntSpan sizes, IntSpan order) {
+// `axis_at(i)` is the ith fastest-moving axis.
+template <typename AxisAt>
+Dims StridesInOrder(IntSpan sizes, const AxisAt& axis_at) {
   Dims strides(sizes.size());
   int64_t extent = 1;
-  for (const int64_t axis : order) {
+  for (size_t i = 0; i < sizes.size(); ++i) {
+    const size_t axis = axis_at(i);
     strides[axis] = extent;
     if (__builtin_mul_overflow(extent, std::max<int64_t>(sizes[axis], 1), &extent)) {
       Fail(ErrorCode::kInvalidArgument, "sizes ", sizes, " are too large");
@@ -57,11 +60,14 @@ int64_t WrapDim(int64_t dim, int64_t rank) {
 }
 
 Dims DenseStrides(IntSpan sizes, MemoryFormat format) {
-  if (IsChannelsLast(format) && sizes.size() != RankOf(format)) {
+  if (!IsChannelsLast(format))
+    return StridesInOrder(sizes, [&](size_t i) { return sizes.size() - 1 - i; });
+  if (sizes.size() != RankOf(format)) {
     Fail(ErrorCode::kInvalidArgument, "this channels-last format needs rank ", RankOf(format),
          ", got sizes ", sizes);
   }
-  return StridesInOrder(sizes, AxisOrder(sizes.size(), format));
+  const Dims order = AxisOrder(sizes.size(), format);
+  return StridesInOrder(sizes, [&](size_t i) { return order[i]; });
 }
 
 Dims AxesByStride(IntSpan sizes, IntSpan strides) {
@@ -84,7 +90,8 @@ Dims AxesByStride(IntSpan sizes, IntSpan strides) {
 }
 
 Dims DenseStridesLike(IntSpan sizes, IntSpan strides) {
-  return StridesInOrder(sizes, AxesByStride(sizes, strides));
+  const Dims order = AxesByStride(sizes, strides);
+  return StridesInOrder(sizes, [&](size_t i) { return order[i]; });
 }
 
 bool IsContiguous(IntSpan sizes, IntSpan strides, MemoryFormat format) {

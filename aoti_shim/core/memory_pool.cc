@@ -14,7 +14,8 @@
 namespace aoti::shim {
 namespace {
 
-thread_local MemoryPool* current_pool = nullptr;
+// Read on every allocation; this model spares the call to __tls_get_addr.
+[[gnu::tls_model("initial-exec")]] thread_local MemoryPool* current_pool = nullptr;
 
 constexpr size_t kMaxBytes = size_t{1} << 47;  // The whole address space.
 
@@ -56,7 +57,7 @@ struct alignas(MemoryPool::kAlignment) MemoryPool::Block {
   Block* next;
   uint32_t size_class;
 
-  static Block* Create(MemoryPool* pool, uint32_t size_class, size_t capacity) {
+  [[gnu::noinline]] static Block* Create(MemoryPool* pool, uint32_t size_class, size_t capacity) {
     void* memory = nullptr;
     if (posix_memalign(&memory, kAlignment, sizeof(Block) + capacity) != 0) {
       FailToAllocate(capacity);
@@ -83,7 +84,10 @@ void* MemoryPool::Allocate(size_t bytes) {
   if (bytes > kMaxBytes) FailToAllocate(bytes);
   MemoryPool* pool = current_pool;
   if (pool == nullptr) return Block::Create(nullptr, 0, bytes)->payload();
-  Block* block = pool->Take(SizeClassOf(bytes));
+  const uint32_t size_class = SizeClassOf(bytes);
+  Block* block = pool->TakeCached(size_class);
+  if (block == nullptr) [[unlikely]]
+    block = pool->Take(size_class);
   ASAN_POISON_MEMORY_REGION(block->payload(), CapacityOf(block->size_class));
   ASAN_UNPOISON_MEMORY_REGION(block->payload(), bytes);
   return block->payload();
@@ -105,9 +109,7 @@ void MemoryPool::Free(void* memory) noexcept {
   }
 }
 
-MemoryPool::Block* MemoryPool::Take(uint32_t size_class) {
-  if (Block* block = TakeCached(size_class)) [[likely]]
-    return block;
+[[gnu::noinline]] MemoryPool::Block* MemoryPool::Take(uint32_t size_class) {
   CacheAll(returned_.exchange(nullptr, std::memory_order_acquire));
   // A block of up to twice the size is better than a new one when shapes vary.
   for (uint32_t step = 0; step <= kStepsPerDoubling; ++step) {
@@ -135,7 +137,7 @@ void MemoryPool::CacheAll(Block* chain) noexcept {
   while (chain != nullptr) Cache(std::exchange(chain, chain->next));
 }
 
-void MemoryPool::FreeFromOutside(Block* block) noexcept {
+[[gnu::noinline]] void MemoryPool::FreeFromOutside(Block* block) noexcept {
   Block* head = returned_.load(std::memory_order_relaxed);
   do {
     if (head == ClosedMark()) {

@@ -1,5 +1,7 @@
 #include "aoti_shim/core/storage.h"
 
+#include <algorithm>
+#include <new>
 #include <vector>
 
 #include "schemas/fail.h"
@@ -29,6 +31,17 @@ Storage::Storage(void* data, size_t nbytes, Device device, StorageKind kind,
           data, nbytes, device, kind,
           [](void*, void* context) { delete static_cast<std::shared_ptr<void>*>(context); },
           new std::shared_ptr<void>(std::move(owner))) {}
+
+Storage Storage::AllocateOnHost(size_t nbytes) {
+  // One allocation: the elements follow the block, and go when it is deleted.
+  static_assert(sizeof(Block) <= MemoryPool::kAlignment);
+  auto* memory = static_cast<std::byte*>(
+      MemoryPool::Allocate(std::min(nbytes, SIZE_MAX / 2) + MemoryPool::kAlignment));
+  Storage storage;
+  storage.block_ = ::new (memory)
+      Block{{}, memory + MemoryPool::kAlignment, nbytes, Device{}, StorageKind::kOwned};
+  return storage;
+}
 
 void Storage::Release() noexcept {
   // The only holder needs no atomic write: nobody else can take a reference.

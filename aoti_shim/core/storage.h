@@ -39,6 +39,9 @@ class Storage {
   // Keeps `owner` alive for as long as the storage.
   Storage(void* data, size_t nbytes, Device device, StorageKind kind, std::shared_ptr<void> owner);
 
+  // Uninitialised host memory from the current pool.
+  static Storage AllocateOnHost(size_t nbytes);
+
   Storage(const Storage& other) noexcept : block_(other.block_) {
     if (block_ != nullptr) block_->references.fetch_add(1, std::memory_order_relaxed);
   }
