@@ -4,7 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <deque>
+#include <list>
 #include <span>
 #include <string>
 #include <vector>
@@ -21,7 +21,7 @@ class ArgumentPlan {
  public:
   // Throws kInvalidArgument with each way in which the node does not fit.
   ArgumentPlan(const schemas::fb::Node& node, const schemas::OpSchema& schema);
-  ArgumentPlan(ArgumentPlan&&) = default;
+  ArgumentPlan(ArgumentPlan&&) noexcept = default;
 
   // How many of a call's leading ints and handles are arguments.
   size_t num_ints() const { return num_ints_; }
@@ -71,8 +71,8 @@ class ArgumentPlan {
   std::vector<IntPatch> ints_;
   std::vector<TensorPatch> tensors_;
   std::vector<ListPatch> lists_;
-  // What `values_` points to. Moving a deque moves no element.
-  std::deque<std::string> strings_;
+  // What `values_` points to. Moving these containers moves no element.
+  std::list<std::string> strings_;
   std::vector<std::vector<int64_t>> int_lists_;
   std::vector<std::vector<double>> float_lists_;
 };

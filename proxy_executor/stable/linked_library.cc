@@ -48,7 +48,7 @@ std::optional<std::string> FindOnRunPath(const ElfFile& elf, const std::string& 
       if (folder.starts_with(variable)) folder.replace(0, variable.size(), origin);
     }
     std::error_code absent;
-    const fs::path path = fs::canonical(fs::path(folder) / name, absent);
+    fs::path path = fs::canonical(fs::path(folder) / name, absent);
     if (!absent && !folder.empty()) return path;
   }
   return std::nullopt;

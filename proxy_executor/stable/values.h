@@ -46,8 +46,8 @@ class StackOwner {
   void Disown() { types_ = {}; }
 
  private:
-  static const schemas::OpType& TypeOf(const schemas::OpType& type) { return type; }
-  static const schemas::OpType& TypeOf(const schemas::OpParameter& named) { return named.type; }
+  static schemas::OpType TypeOf(const schemas::OpType& type) { return type; }
+  static schemas::OpType TypeOf(const schemas::OpParameter& named) { return named.type; }
 
   const Value* stack_;
   std::span<const Typed> types_;

@@ -8,6 +8,7 @@
 #include <initializer_list>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "tests/support/fixtures.h"
@@ -27,7 +28,7 @@ Ops MatrixOps(std::initializer_list<std::string_view> except = {});
 template <typename Function>
 Ops ScaleAs(Function function) {
   Ops ops;
-  ops.Def("matrix::scale", function);
+  ops.Def("matrix::scale", std::move(function));
   return ops;
 }
 
