@@ -93,6 +93,7 @@ classify_files() {
   for file in "${files[@]#./}"; do
     [[ -f $file ]] || continue
     case $file in
+      abi_check/baseline/*) ;; # Frozen.
       *.c | *.cc | *.h) CC_FILES+=("$file") ;;
       *.bazel | *.bzl | WORKSPACE | */WORKSPACE) BAZEL_FILES+=("$file") ;;
       *.py) PYTHON_FILES+=("$file") ;;

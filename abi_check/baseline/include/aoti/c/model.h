@@ -1,0 +1,155 @@
+/* Loads and runs a model that PyTorch's AOTInductor compiled.
+ *
+ * A struct that starts with `struct_size` may grow. When you pass one in, zero
+ * it and set `struct_size` to its sizeof: zero is every field's default. When
+ * you are handed one, read only the fields that its `struct_size` covers. */
+#ifndef AOTI_C_MODEL_H_
+#define AOTI_C_MODEL_H_
+
+#include <aoti/c/error.h>
+#include <aoti/c/types.h>
+#include <dlpack/dlpack.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A loaded model. Any thread may use it, and several may at once. */
+typedef struct AotiModel AotiModel;
+
+/* A set of custom ops; see <aoti/c/ops.h>. */
+typedef struct AotiOps AotiOps;
+
+/* Bits of AotiLoadOptions.flags. */
+enum {
+  /* Where the package gives no signature, do not fall back on the model's own
+   * input checks, which refuse size 1 on a dynamic dimension. A wrong input is
+   * then undefined behaviour. Has no effect on a model with a signature. */
+  AOTI_LOAD_NO_FALLBACK_CHECKS = 1
+};
+
+typedef struct AotiLoadOptions {
+  size_t struct_size;
+  /* Which model of the package to load. NULL picks the only one, or else the
+   * one named "model". */
+  const char* model_name;
+  /* "cpu", "cuda" or "cuda:N". NULL is the device it was compiled for. */
+  const char* device;
+  /* Threads for each run. 0 is OpenMP's default for the calling thread. */
+  int32_t num_threads;
+  /* AOTI_LOAD_* bits. */
+  uint32_t flags;
+  /* The custom ops that the model calls, or NULL. */
+  const AotiOps* ops;
+  /* The node file, which describes those calls, by path or as its text. At most
+   * one may be set. The default is the file in the package, or the .json beside
+   * a bare library. */
+  const char* nodes_path;
+  const char* nodes_json;
+} AotiLoadOptions;
+
+typedef struct AotiRunOptions {
+  size_t struct_size;
+  /* The device stream to run on. Must be NULL for a CPU model. */
+  void* stream;
+  /* Threads for this run. 0 is the count that the model was loaded with. */
+  int32_t num_threads;
+  /* No bits are defined; must be 0. */
+  uint32_t flags;
+} AotiRunOptions;
+
+/* One dimension of an input. Frozen. */
+typedef struct AotiDim {
+  /* Inclusive bounds: equal for a fixed size, and INT64_MAX for no maximum. */
+  int64_t min;
+  int64_t max;
+  /* A valid size. The examples of all inputs agree with each other. */
+  int64_t example;
+  /* A dynamic size in terms of symbols that the inputs share, as "s0" or
+   * "2*s0 + 1". NULL for a fixed size, or where the package does not say. */
+  const char* expression;
+  /* The stride that the compiled code uses, or -1 where it varies with the
+   * sizes. Inputs with other strides are accepted, at the cost of a copy. */
+  int64_t stride;
+} AotiDim;
+
+/* One input, in the flat order that aoti_model_run takes. */
+typedef struct AotiInputInfo {
+  size_t struct_size;
+  /* The keyword, with its path if nested ("mask", "cache.0.key"), or "inputN"
+   * for a positional input, whose name PyTorch does not record. */
+  const char* name;
+  /* An AotiDType, or -1 where the package gives no signature. */
+  int32_t dtype;
+  /* The length of `dims`, or -1 where the package gives no signature. */
+  int32_t rank;
+  const AotiDim* dims;
+} AotiInputInfo;
+
+typedef struct AotiOutputInfo {
+  size_t struct_size;
+  /* The output's path in what the model returns ("logits", "hidden.1"), or
+   * "outputN" where it has none. */
+  const char* name;
+} AotiOutputInfo;
+
+/* What a model takes and returns. Everything in it lives as long as the model. */
+typedef struct AotiSignature {
+  size_t struct_size;
+  size_t num_inputs;
+  const AotiInputInfo* const* inputs;
+  size_t num_outputs;
+  const AotiOutputInfo* const* outputs;
+  /* How inputs and outputs nest, as PyTorch's pytree JSON. */
+  const char* input_spec;
+  const char* output_spec;
+  /* NULL if dtypes and sizes are known. Otherwise, why they are not and what
+   * checks the inputs get instead. */
+  const char* incomplete_reason;
+} AotiSignature;
+
+/* Loads a .pt2 package, a folder that holds an unpacked one, or a bare .so.
+ * This executes the model's code. The files may change or go once it returns.
+ * `options` may be NULL. */
+AOTI_API AotiError* aoti_model_load(const char* path, const AotiLoadOptions* options,
+                                    AotiModel** model);
+
+/* Loads the bytes of a .pt2 package or a bare .so, and keeps no pointer to them. */
+AOTI_API AotiError* aoti_model_load_from_memory(const void* bytes, size_t size,
+                                                const AotiLoadOptions* options, AotiModel** model);
+
+/* Closes a model that no thread is running. Its outputs stay valid. Accepts NULL. */
+AOTI_API void aoti_model_release(AotiModel* model);
+
+/* Returns NULL only for NULL. */
+AOTI_API const AotiSignature* aoti_model_signature(const AotiModel* model);
+
+/* Runs the model once. `options` may be NULL. The model stays usable after an error.
+ *
+ * Inputs are borrowed for the call: their deleters are never called. If the
+ * model writes to an input, the write reaches the caller's memory, unless the
+ * input has DLPACK_FLAG_BITMASK_READ_ONLY, in which case it is discarded.
+ *
+ * `num_outputs` must match the signature. The caller owns each output and frees
+ * it with its deleter, from any thread, before or after the model is closed.
+ * Outputs may share memory with each other, but never with inputs or weights.
+ * Where the model returns None, the output is NULL. */
+AOTI_API AotiError* aoti_model_run(AotiModel* model, const AotiRunOptions* options,
+                                   const DLManagedTensorVersioned* const* inputs, size_t num_inputs,
+                                   DLManagedTensorVersioned** outputs, size_t num_outputs);
+
+/* Describes a model as JSON, even one that cannot run here; docs/cli.md lists
+ * the keys. A model that has no packaged source is loaded, if it can be, to
+ * learn its inputs and weights. Free `*json` with aoti_string_release. */
+AOTI_API AotiError* aoti_inspect(const char* path, const AotiLoadOptions* options, char** json);
+
+/* Frees a string that this library returned. Accepts NULL. */
+AOTI_API void aoti_string_release(char* string);
+
+#ifdef __cplusplus
+} /* extern "C" */
+#endif
+
+#endif /* AOTI_C_MODEL_H_ */

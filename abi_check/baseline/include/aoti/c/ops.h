@@ -1,0 +1,41 @@
+/* Supplies the custom ops that a model calls. */
+#ifndef AOTI_C_OPS_H_
+#define AOTI_C_OPS_H_
+
+#include <aoti/c/error.h>
+#include <aoti/c/model.h>
+#include <aoti/c/plugin.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Creates a set of ops, to pass in AotiLoadOptions. A model keeps the ops that the set
+ * held when it was loaded, so the set may then be changed or released. Loads may
+ * share a set across threads, but not while it is being changed.
+ *
+ * A name may be defined once in a set. An "aten::" op overrides the built-in one. */
+AOTI_API AotiError* aoti_ops_create(AotiOps** ops);
+
+/* Accepts NULL. */
+AOTI_API void aoti_ops_release(AotiOps* ops);
+
+/* Adds the ops of a library, which this executes and never unloads: a plugin
+ * (<aoti/c/plugin.h>), a library built for PyTorch's stable ABI, or one that
+ * defines C shim functions. After a failure the set is as it was. */
+AOTI_API AotiError* aoti_ops_load_library(AotiOps* ops, const char* path);
+
+/* Adds one op. */
+AOTI_API AotiError* aoti_ops_define(AotiOps* ops, const AotiOpDefinition* definition);
+
+/* Writes the C++ source of a plugin with a stub for each op that the model at
+ * `path` calls and `options` do not supply. Runs none of the model's code. Free
+ * `*source` with aoti_string_release. */
+AOTI_API AotiError* aoti_ops_write_stubs(const char* path, const AotiLoadOptions* options,
+                                         char** source);
+
+#ifdef __cplusplus
+} /* extern "C" */
+#endif
+
+#endif /* AOTI_C_OPS_H_ */

@@ -1,0 +1,155 @@
+// Loads and runs a model: RAII over <aoti/c/model.h>, which gives the contracts.
+// Failures throw aoti::Error.
+//
+//   aoti::Model model("mlp.pt2");
+//   std::vector<float> x(8 * 10);
+//   std::vector<aoti::Tensor> y = model.Run({aoti::Tensor::Borrow(x.data(), {8, 10})});
+//   const float* scores = y[0].data<float>();
+#pragma once
+
+#include <aoti/c/model.h>
+#include <aoti/error.h>
+#include <aoti/scratch_array.h>
+#include <aoti/span.h>
+#include <aoti/tensor.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace aoti {
+
+// Turns the result of a C API call into an exception, and frees it.
+inline void ThrowIfError(AotiError* error) {
+  if (error == nullptr) return;
+  const std::unique_ptr<AotiError, void (*)(AotiError*)> owner(error, aoti_error_release);
+  throw Error(static_cast<ErrorCode>(aoti_error_code(error)), aoti_error_message(error));
+}
+
+// See AotiLoadOptions. An empty string or 0 is the default.
+struct LoadOptions {
+  std::string model_name;
+  std::string device;
+  int32_t num_threads = 0;
+  bool fallback_checks = true;
+  const AotiOps* ops = nullptr;  // From aoti::Ops::get().
+  std::string nodes_path;
+  std::string nodes_json;
+};
+
+// See AotiRunOptions.
+struct RunOptions {
+  void* stream = nullptr;
+  int32_t num_threads = 0;
+};
+
+namespace detail {
+
+inline const char* NullIfEmpty(const std::string& text) {
+  return text.empty() ? nullptr : text.c_str();
+}
+
+// The result borrows from `options`.
+inline AotiLoadOptions ToC(const LoadOptions& options) {
+  AotiLoadOptions result{};
+  result.struct_size = sizeof(result);
+  result.model_name = NullIfEmpty(options.model_name);
+  result.device = NullIfEmpty(options.device);
+  result.num_threads = options.num_threads;
+  if (!options.fallback_checks) result.flags |= AOTI_LOAD_NO_FALLBACK_CHECKS;
+  result.ops = options.ops;
+  result.nodes_path = NullIfEmpty(options.nodes_path);
+  result.nodes_json = NullIfEmpty(options.nodes_json);
+  return result;
+}
+
+// Takes ownership of a string that the library returned.
+inline std::string TakeString(char* string) {
+  const std::unique_ptr<char, void (*)(char*)> owner(string, aoti_string_release);
+  return owner.get();
+}
+
+}  // namespace detail
+
+class Model {
+ public:
+  // Loads a .pt2 package, a folder that holds an unpacked one, or a bare .so.
+  explicit Model(const std::string& path, const LoadOptions& options = {}) {
+    const AotiLoadOptions c_options = detail::ToC(options);
+    AotiModel* model = nullptr;
+    ThrowIfError(aoti_model_load(path.c_str(), &c_options, &model));
+    model_.reset(model);
+  }
+
+  // Loads the bytes of a .pt2 package or a bare .so, and keeps no pointer to them.
+  static Model FromMemory(const void* bytes, size_t size, const LoadOptions& options = {}) {
+    const AotiLoadOptions c_options = detail::ToC(options);
+    AotiModel* model = nullptr;
+    ThrowIfError(aoti_model_load_from_memory(bytes, size, &c_options, &model));
+    return Model(model);
+  }
+
+  const AotiSignature& signature() const {
+    if (!model_) throw Error(ErrorCode::kInvalidArgument, "the model was moved from");
+    return *aoti_model_signature(model_.get());
+  }
+
+  // Takes the inputs in the signature's order. Safe to call from many threads.
+  // An output that is None holds nothing, and so converts to false.
+  std::vector<Tensor> Run(Span<TensorView> inputs, const RunOptions& options = {}) const {
+    return RunOn(inputs, options);
+  }
+  std::vector<Tensor> Run(std::initializer_list<TensorView> inputs,
+                          const RunOptions& options = {}) const {
+    return RunOn(inputs, options);
+  }
+  std::vector<Tensor> Run(const std::vector<Tensor>& inputs, const RunOptions& options = {}) const {
+    return RunOn(inputs, options);
+  }
+
+  // The C handle, which this object still owns.
+  AotiModel* get() const noexcept { return model_.get(); }
+
+ private:
+  struct Close {
+    void operator()(AotiModel* model) const noexcept { aoti_model_release(model); }
+  };
+
+  explicit Model(AotiModel* model) noexcept : model_(model) {}
+
+  template <typename Inputs>
+  std::vector<Tensor> RunOn(const Inputs& inputs, const RunOptions& options) const {
+    detail::ScratchArray<const DLManagedTensorVersioned*> c_inputs(inputs.size());
+    size_t num_inputs = 0;
+    for (const TensorView& input : inputs) c_inputs.data()[num_inputs++] = &input.dlpack();
+
+    // Reserved first, so that nothing can throw while the outputs have no owner.
+    const size_t num_outputs = signature().num_outputs;
+    std::vector<Tensor> outputs;
+    outputs.reserve(num_outputs);
+    detail::ScratchArray<DLManagedTensorVersioned*> c_outputs(num_outputs);
+
+    AotiRunOptions c_options{};
+    c_options.struct_size = sizeof(c_options);
+    c_options.stream = options.stream;
+    c_options.num_threads = options.num_threads;
+    ThrowIfError(aoti_model_run(model_.get(), &c_options, c_inputs.data(), num_inputs,
+                                c_outputs.data(), num_outputs));
+    for (size_t i = 0; i < num_outputs; ++i) outputs.emplace_back(c_outputs.data()[i]);
+    return outputs;
+  }
+
+  std::unique_ptr<AotiModel, Close> model_;
+};
+
+// Describes a model as JSON; see aoti_inspect.
+inline std::string Inspect(const std::string& path, const LoadOptions& options = {}) {
+  const AotiLoadOptions c_options = detail::ToC(options);
+  char* json = nullptr;
+  ThrowIfError(aoti_inspect(path.c_str(), &c_options, &json));
+  return detail::TakeString(json);
+}
+
+}  // namespace aoti

@@ -1,0 +1,1 @@
+"""Guards the compatibility of the public ABI. See README.md."""
