@@ -1,12 +1,11 @@
 #include "abi_check/model_check.h"
 
-#include <sstream>
+#include <array>
 #include <string_view>
 
 #include "abi_check/host_cpu.h"
-#include "aoti_shim/core/device_backend.h"
-#include "aoti_shim/link/torch_imports.h"
-#include "aoti_shim/onednn/preload.h"
+#include "abi_check/instruction_sets.h"
+#include "abi_check/link_check.h"
 #include "proxy_executor/op_stub.h"
 #include "proxy_executor/op_usage.h"
 #include "schemas/fail.h"
@@ -16,80 +15,90 @@ namespace {
 
 using schemas::CompiledModel;
 
-void CheckTarget(const CompiledModel& model, std::vector<Finding>& findings) {
-  if (model.elf.Machine() != HostMachine()) {
-    findings.push_back({Concat("it was compiled for ", model.elf.Machine(),
-                               ", and this machine is ", HostMachine()),
-                        Concat("compile it on ", HostMachine())});
+// What the loader calls, each after "AOTInductorModelContainer".
+constexpr auto kEntryPoints = std::to_array<std::string_view>(
+    {"CreateWithDevice", "Delete", "GetNumInputs", "GetNumOutputs", "GetInputName", "GetCallSpec",
+     "GetNumConstants", "GetConstantOriginalFQN", "GetConstantFromFolded", "RunConstantFolding"});
+
+void CheckPlatform(const CompiledModel& model, const Platform& platform,
+                   std::vector<Finding>& findings) {
+  const std::string& system = model.files.metadata.platform;
+  if (!system.empty() && system != platform.system) {
+    findings.push_back(
+        {"platform",
+         Concat("it was compiled for ", system, ", and this system is ", platform.system),
+         Concat("compile it on ", platform.system)});
   }
-  if (!shim::HasBackend(shim::ParseDevice(model.Device()).type)) {
-    findings.push_back({Concat("it was compiled for the device ", model.Device(),
+  const std::string device = model.Device();
+  if (!platform.devices.contains(device.substr(0, device.find(':')))) {
+    findings.push_back({"device",
+                        Concat("it was compiled for the device ", device,
                                ", for which this runtime has no back end"),
                         "move the model and its inputs to the CPU before exporting it"});
   }
-  std::vector<std::string> lacking;
-  std::istringstream words(model.files.metadata.cpu_isa);
-  for (std::string word; words >> word;) {
-    if (HostLacksInstructionSet(word)) lacking.push_back(word);
+  if (model.elf.Machine() != platform.machine) {
+    findings.push_back({"architecture",
+                        Concat("it was compiled for ", model.elf.Machine(),
+                               ", and this machine is ", platform.machine),
+                        Concat("compile it on ", platform.machine)});
+    return;
   }
+  Names lacking = RequiredInstructionSets(model);
+  std::erase_if(lacking, [&](const std::string& name) {
+    return !IsKnownInstructionSet(name) || platform.instruction_sets.contains(name);
+  });
   if (!lacking.empty()) {
-    findings.push_back({Concat("it needs instruction sets that this CPU lacks: ", Join(lacking)),
+    findings.push_back({"instruction_set",
+                        Concat("it needs instruction sets that this CPU lacks: ", Join(lacking)),
                         "compile it on a machine with the same CPU features as this one"});
   }
 }
 
-void CheckImports(const CompiledModel& model, const proxy::OpRegistry& ops,
-                  std::vector<Finding>& findings) {
-  std::vector<std::string_view> missing;
-  const std::vector<std::string> leaked = shim::LibtorchCppImports(model.elf);
-  for (const schemas::ElfImport& import : model.elf.imports()) {
-    if (import.weak || ops.FindShimFunction(import.name) != nullptr) continue;
-    if (!shim::IsTorchFunction(import.name)) continue;
-    try {
-      if (shim::ResolveTorchImport(import.name) == nullptr) missing.push_back(import.name);
-      shim::onednn::PreloadKernelsFor(import.name);
-    } catch (const Error& error) {
-      if (!findings.empty() && findings.back().message == error.what()) continue;
-      findings.push_back({error.what(), "restore the file from a complete installation"});
-    }
+void CheckEntryPoints(const CompiledModel& model, std::vector<Finding>& findings) {
+  constexpr std::string_view kPrefix = "AOTInductorModelContainer";
+  Names missing;
+  for (const std::string_view suffix : kEntryPoints) missing.insert(Concat(kPrefix, suffix));
+  for (const Elf64_Sym& symbol : model.elf.symbols().entries) {
+    const auto found = missing.find(model.elf.String(symbol.st_name));
+    if (symbol.st_shndx != SHN_UNDEF && found != missing.end()) missing.erase(found);
   }
-  if (!missing.empty()) {
-    findings.push_back({Concat("it calls functions that this runtime lacks: ", Join(missing)),
-                        "pass the library that defines them with --ops, or export the model "
-                        "without those operators"});
-  }
-  if (!leaked.empty()) {
-    findings.push_back({Concat("it calls libtorch's C++ symbols: ", Join(leaked, "; ")),
-                        "compile it without the options or operators that bring them in"});
-  }
+  if (missing.empty()) return;
+  findings.push_back({"entry_point", Concat("the library has no ", Join(missing)),
+                      "compile the model with PyTorch 2.6 or newer"});
 }
 
-void CheckCustomOps(const CompiledModel& model, const proxy::OpRegistry& ops,
+void CheckCustomOps(const CompiledModel& model, const proxy::OpRegistry& ops, const Target& target,
                     std::vector<Finding>& findings) {
   if (model.node_coverage == schemas::NodeCoverage::kNoFile) {
     findings.push_back(
-        {"it calls custom ops, and the node file that describes those calls is missing",
+        {"node_file",
+         "it calls custom ops, and the node file that describes those calls is missing",
          "keep the .json that PyTorch wrote beside the library, or name it with --nodes or the "
          "load options"});
   } else if (model.node_coverage == schemas::NodeCoverage::kIncomplete) {
     findings.push_back(
-        {"its node file omits some of its calls of custom ops",
+        {"node_file", "its node file omits some of its calls of custom ops",
          "use the file that was written with this library; if this is it, keep custom ops out of "
          "use_runtime_constant_folding and, with PyTorch 2.6, out of torch.cond"});
   }
-  for (const proxy::OpUsage& usage : proxy::CheckOps(model.op_calls(), ops)) {
+  const auto find_schema = [&](std::string_view name) {
+    const auto supplied = ops.ops().find(name);
+    return supplied != ops.ops().end() ? &supplied->second->schema : target.FindOp(name);
+  };
+  for (const proxy::OpUsage& usage : proxy::CheckOps(model.op_calls(), find_schema)) {
     const std::string& name = usage.schema.name;
     if (usage.status == proxy::OpStatus::kMissing) {
       const std::string_view why = ops.WhyMissing(name);
-      findings.push_back({Concat("the op ", name, " is missing", why.empty() ? "" : ": ", why),
+      findings.push_back({"op",
+                          Concat("the op ", name, " is missing", why.empty() ? "" : ": ", why),
                           Concat("supply it with --ops (`aoti ops stub` writes a start) as: ",
                                  proxy::CppSignature(usage.schema))});
     } else if (usage.status == proxy::OpStatus::kMismatched) {
-      findings.push_back({Concat("the op ", name, " does not fit: ", usage.reason),
+      findings.push_back({"op", Concat("the op ", name, " does not fit: ", usage.reason),
                           Concat("define it as: ", proxy::CppSignature(usage.schema))});
     } else if (usage.status == proxy::OpStatus::kUnsupported) {
       findings.push_back(
-          {Concat("the op ", name, " cannot be called: ", usage.reason),
+          {"op", Concat("the op ", name, " cannot be called: ", usage.reason),
            "change the op to take tensors and plain values, and export the model again"});
     }
   }
@@ -101,16 +110,17 @@ void CheckWeights(const CompiledModel& model, std::vector<Finding>& findings) {
     for (const schemas::WeightSpec& weight : model.source->weights) {
       if (!weight.from_folded) names.push_back(weight.original_fqn);
     }
-    findings.push_back({Concat("its weights are not in the package: ", Join(names)),
+    findings.push_back({"weights", Concat("its weights are not in the package: ", Join(names)),
                         "compile it with aot_inductor.package_constants_in_so=True"});
   }
   if (model.weights.storage != schemas::WeightStorage::kBlob) return;
   if (!model.files.weights_blob) {
-    findings.push_back({"its weights are in a blob, which is missing",
+    findings.push_back({"weights", "its weights are in a blob, which is missing",
                         "keep the file that ends in _weights.blob beside the library"});
   } else if (model.files.weights_blob->size() != model.weights.bytes) {
     findings.push_back(
-        {Concat(model.files.weights_blob->name(), " has ", model.files.weights_blob->size(),
+        {"weights",
+         Concat(model.files.weights_blob->name(), " has ", model.files.weights_blob->size(),
                 " bytes, and the model expects ", model.weights.bytes),
          "use the blob that was written with this library"});
   }
@@ -118,11 +128,17 @@ void CheckWeights(const CompiledModel& model, std::vector<Finding>& findings) {
 
 }  // namespace
 
-std::vector<Finding> CheckModel(const CompiledModel& model, const proxy::OpRegistry& ops) {
+std::vector<Finding> CheckModel(const CompiledModel& model, const proxy::OpRegistry& ops,
+                                const Target& target) {
   std::vector<Finding> findings;
-  CheckTarget(model, findings);
-  CheckImports(model, ops, findings);
-  CheckCustomOps(model, ops, findings);
+  CheckPlatform(model, target.platform(), findings);
+  try {
+    CheckEntryPoints(model, findings);
+    CheckLinking(model.elf, ops, target, findings);
+  } catch (const Error& error) {
+    findings.push_back({"file", error.what(), "copy the file again, or compile the model anew"});
+  }
+  CheckCustomOps(model, ops, target, findings);
   CheckWeights(model, findings);
   return findings;
 }

@@ -154,11 +154,11 @@ std::string DescribeModel(const std::string& path, const LoadSettings& settings)
     try {
       if (findings.empty()) DescribeFromLoaded(Model(compiled, settings), signature, weights);
     } catch (const Error& error) {
-      findings.push_back({error.what(), "compile the model again, as a .pt2 package"});
+      findings.push_back({"file", error.what(), "compile the model again, as a .pt2 package"});
     }
   }
   Json problems = Json::array();
-  for (const auto& [message, remedy] : findings) {
+  for (const auto& [kind, message, remedy] : findings) {
     problems.push_back({{"message", message}, {"remedy", remedy}});
   }
 

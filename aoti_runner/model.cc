@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <memory>
+#include <span>
+#include <string>
 #include <string_view>
 #include <utility>
 
+#include "abi_check/kernel_libraries.h"
 #include "abi_check/model_check.h"
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/device_backend.h"
@@ -41,11 +44,15 @@ Program ReadIfLoadable(const schemas::CompiledModel& compiled, const LoadSetting
   for (const check::Finding& finding : check::CheckModel(compiled, settings.ops)) {
     report += Concat("\n  - ", finding.message, "\n    remedy: ", finding.remedy);
   }
-  if (!report.empty()) Fail(ErrorCode::kUnsupported, "this model cannot run here:", report);
+  if (!report.empty()) {
+    compiled.files.library.Verify();  // A wrong checksum is the better explanation.
+    Fail(ErrorCode::kUnsupported, "this model cannot run here:", report);
+  }
   if (settings.device && settings.device->type != shim::ParseDevice(compiled.Device()).type) {
     Fail(ErrorCode::kInvalidArgument, "the model was compiled for ", compiled.Device(),
          " and cannot be loaded on ", *settings.device);
   }
+  check::LoadKernelLibraries(compiled.elf);
   return {compiled, settings};
 }
 
@@ -78,6 +85,21 @@ void ExportOutputs(std::span<const AtenTensorHandle> handles,
     }
     RethrowWithContext(Concat("output ", exported));
   }
+}
+
+// PyTorch 2.6 compiles no input checks by default. Where there are some, their
+// messages are in the library, whose weights need not be searched.
+bool HasOwnInputChecks(const schemas::CompiledModel& compiled) {
+  const uint64_t mapped_end = compiled.elf.MappedEnd();
+  const auto has_message = [&](uint64_t begin, uint64_t end) {
+    if (begin >= end) return false;
+    std::string bytes(end - begin, '\0');
+    compiled.files.library.Read(begin, std::as_writable_bytes(std::span(bytes)));
+    return bytes.find("unmatched dtype") != std::string::npos;
+  };
+  const schemas::WeightLocation& weights = compiled.weights;
+  if (weights.storage != schemas::WeightStorage::kLibrary) return has_message(0, mapped_end);
+  return has_message(0, weights.offset) || has_message(weights.offset + weights.bytes, mapped_end);
 }
 
 }  // namespace
@@ -130,11 +152,13 @@ void Model::RunBoundInputs(std::span<DLManagedTensorVersioned*> outputs) {
 
 std::string DescribeMissingSignature(const schemas::CompiledModel& compiled,
                                      const LoadSettings& settings) {
-  return Concat(
-      compiled.no_signature_reason, ", so its input types are unknown; ",
-      settings.fallback_checks
-          ? "inputs get only the model's own checks, which refuse size 1 on a dynamic dimension"
-          : "inputs are not checked");
+  const std::string unknown = compiled.no_signature_reason + ", so its input types are unknown; ";
+  if (!settings.fallback_checks) return unknown + "inputs are not checked";
+  if (!HasOwnInputChecks(compiled)) {
+    return unknown + "inputs are not checked, as PyTorch compiled no checks into the model";
+  }
+  return unknown +
+         "inputs get only the model's own checks, which refuse size 1 on a dynamic dimension";
 }
 
 }  // namespace aoti::runner

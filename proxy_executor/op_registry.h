@@ -56,6 +56,7 @@ class OpRegistry final : public OpDefiner {
   void AddShimFunction(std::string name, void* address);
   // Null if no library of this set defines it.
   void* FindShimFunction(std::string_view name) const;
+  const auto& shim_functions() const { return shim_functions_; }
 
   // The libraries whose ops are here, by canonical path.
   void AddLibrary(std::string path) { libraries_.push_back(std::move(path)); }

@@ -66,15 +66,15 @@ schemas::OpSchema InferSchema(const std::vector<const Node*>& nodes) {
   return schema;
 }
 
-OpUsage CheckOp(const std::vector<const Node*>& nodes, const OpRegistry& ops) {
+OpUsage CheckOp(const std::vector<const Node*>& nodes, const SchemaLookup& find_schema) {
   OpUsage usage{{nodes[0]->target()->str()}, nodes.size()};
-  const Op* op = ops.Find(usage.schema.name);
+  const schemas::OpSchema* schema = find_schema(usage.schema.name);
   try {
     usage.schema = InferSchema(nodes);
-    if (op == nullptr) usage.status = OpStatus::kMissing;
-    for (size_t i = 0; op != nullptr && i < nodes.size(); ++i) {
-      const ArgumentPlan arguments(*nodes[i], op->schema);
-      const ResultPlan results(*nodes[i], op->schema, {});
+    if (schema == nullptr) usage.status = OpStatus::kMissing;
+    for (size_t i = 0; schema != nullptr && i < nodes.size(); ++i) {
+      const ArgumentPlan arguments(*nodes[i], *schema);
+      const ResultPlan results(*nodes[i], *schema, {});
     }
   } catch (const Error& error) {
     usage.status =
@@ -87,6 +87,13 @@ OpUsage CheckOp(const std::vector<const Node*>& nodes, const OpRegistry& ops) {
 }  // namespace
 
 std::vector<OpUsage> CheckOps(const schemas::fb::OpCalls& calls, const OpRegistry& ops) {
+  return CheckOps(calls, [&](std::string_view name) {
+    const Op* op = ops.Find(name);
+    return op != nullptr ? &op->schema : nullptr;
+  });
+}
+
+std::vector<OpUsage> CheckOps(const schemas::fb::OpCalls& calls, const SchemaLookup& find_schema) {
   std::vector<std::string_view> order;
   std::map<std::string_view, std::vector<const Node*>> nodes_of;
   for (const Node* node : *calls.nodes()) {
@@ -96,7 +103,8 @@ std::vector<OpUsage> CheckOps(const schemas::fb::OpCalls& calls, const OpRegistr
   }
   std::vector<OpUsage> usages;
   usages.reserve(order.size());
-  for (const std::string_view target : order) usages.push_back(CheckOp(nodes_of[target], ops));
+  for (const std::string_view target : order)
+    usages.push_back(CheckOp(nodes_of[target], find_schema));
   return usages;
 }
 

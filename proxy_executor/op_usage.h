@@ -3,7 +3,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "proxy_executor/op_registry.h"
@@ -31,5 +33,9 @@ struct OpUsage {
 
 // In order of first use. Calls no op.
 std::vector<OpUsage> CheckOps(const schemas::fb::OpCalls& calls, const OpRegistry& ops);
+
+// The same for ops that are known by their schemas alone. The lookup gives null for a missing one.
+using SchemaLookup = std::function<const schemas::OpSchema*(std::string_view name)>;
+std::vector<OpUsage> CheckOps(const schemas::fb::OpCalls& calls, const SchemaLookup& find_schema);
 
 }  // namespace aoti::proxy

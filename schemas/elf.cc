@@ -88,6 +88,20 @@ ElfFile::ElfFile(const Member& file) : file_size_(file.size()) {
   symbols_ = ReadSection<Elf64_Sym>(file, symbol_section, "symbol table");
   strings_ = ReadStrings(file, section_at(symbol_section->sh_link));
   ReadImports(file);
+  ReadVersionDefinitions(file);
+}
+
+void ElfFile::ReadVersionDefinitions(const Member& file) {
+  const Elf64_Shdr* section = FindSection(SHT_GNU_verdef);
+  if (section == nullptr) return;
+  const std::vector<char> bytes = ReadSection<char>(file, section, "version table").entries;
+  for (uint64_t offset = 0, step = 1; step != 0; offset += step) {
+    const auto version = RecordAt<Elf64_Verdef>(bytes, offset);
+    step = version.vd_next;
+    if ((version.vd_flags & VER_FLG_BASE) != 0) continue;  // The library's own name.
+    version_definitions_.push_back(
+        String(RecordAt<Elf64_Verdaux>(bytes, offset + version.vd_aux).vda_name));
+  }
 }
 
 void ElfFile::ReadImports(const Member& file) {

@@ -63,6 +63,7 @@ class ElfFile {
 
   const std::vector<ElfImport>& imports() const { return imports_; }
   const std::vector<ElfVersionNeed>& version_needs() const { return version_needs_; }
+  const std::vector<std::string_view>& version_definitions() const { return version_definitions_; }
 
   // Null unless the library defines `name`.
   const Elf64_Sym* FindDefinition(std::string_view name) const;
@@ -76,6 +77,7 @@ class ElfFile {
  private:
   const Elf64_Shdr* FindSection(uint32_t type) const;
   void ReadImports(const Member& file);
+  void ReadVersionDefinitions(const Member& file);
 
   uint64_t file_size_;
   Elf64_Ehdr header_{};
@@ -87,6 +89,7 @@ class ElfFile {
   std::shared_ptr<const std::vector<char>> section_names_;
   std::vector<ElfImport> imports_;
   std::vector<ElfVersionNeed> version_needs_;
+  std::vector<std::string_view> version_definitions_;
 };
 
 }  // namespace aoti::schemas

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "abi_check/target.h"
+#include "schemas/compiled_model.h"
+
+namespace aoti::check {
+
+// The instruction sets that a model is known to use: those in its metadata, or
+// else those that its compile command and its SLEEF imports give away.
+Names RequiredInstructionSets(const schemas::CompiledModel& model);
+
+}  // namespace aoti::check

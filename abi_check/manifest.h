@@ -1,0 +1,41 @@
+// A target, written down. docs/manifest.md gives the format.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "abi_check/target.h"
+
+namespace aoti::check {
+
+struct AbiVersion {
+  int major = 0;
+  int minor = 0;
+};
+
+struct LibraryContents {
+  Names versions;
+  Names symbols;  // Those that models import without a version.
+};
+
+struct Manifest {
+  AbiVersion runtime_abi;
+  AbiVersion plugin_abi;
+  Platform platform;
+  Names functions;
+  std::map<std::string, schemas::OpSchema, std::less<>> ops;
+  Names op_libraries;
+  std::map<std::string, LibraryContents, std::less<>> libraries;
+};
+
+// Equal manifests give equal text.
+std::string WriteManifest(const Manifest& manifest);
+
+// Throws kBadFormat, or kUnsupported for a newer format. `label` begins the message.
+Manifest ReadManifest(std::string_view json, std::string_view label = "the manifest");
+
+std::unique_ptr<Target> MakeTarget(Manifest manifest);
+
+}  // namespace aoti::check
