@@ -1,0 +1,82 @@
+// One build of the runtime runs models from every supported PyTorch.
+
+#include <aoti/model.h>
+#include <dlfcn.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <initializer_list>
+#include <string>
+#include <vector>
+
+#include "tests/support/errors.h"
+#include "tests/support/fixtures.h"
+
+namespace aoti::testing {
+namespace {
+
+std::vector<std::string> OlderVersions() {
+  std::vector<std::string> versions = {"2.6.0"};
+  if (std::getenv("AOTI_TEST_ALL") != nullptr) versions.emplace_back("2.9.1");
+  return versions;
+}
+
+// Runs the cases in order, on one instance.
+void ExpectEager(std::string_view fixture, std::string_view version,
+                 std::initializer_list<const char*> cases) {
+  const Model model(FixturePath(fixture, "model.pt2", version));
+  for (const char* name : cases) {
+    const Case call = LoadCase(fixture, name, version);
+    EXPECT_TRUE(MatchesEager(model.Run(call.inputs), call.outputs)) << version << ' ' << name;
+  }
+}
+
+class OlderVersionTest : public ::testing::TestWithParam<std::string> {};
+
+TEST_P(OlderVersionTest, RunsEveryBatchSize) {
+  ExpectEager("mlp", GetParam(), {"default", "one", "max"});
+}
+
+TEST_P(OlderVersionTest, RunsCommonLayersAndKeepsState) {
+  ExpectEager("stateful_encoder", GetParam(), {"default", "second", "third"});
+}
+
+TEST_P(OlderVersionTest, FoldsAppendedWeights) {
+  ExpectEager("appended_and_folded", GetParam(), {"default", "default"});
+}
+
+INSTANTIATE_TEST_SUITE_P(PyTorch, OlderVersionTest, ::testing::ValuesIn(OlderVersions()),
+                         [](const ::testing::TestParamInfo<std::string>& version) {
+                           std::string name = version.param;
+                           std::ranges::replace(name, '.', '_');
+                           return name;
+                         });
+
+TEST(InputChecksTest, AreClaimedOnlyWhereTheLibraryHasThem) {
+  for (const char* fixture : {"mlp", "stateful_encoder", "appended_and_folded"}) {
+    const Model oldest(FixturePath(fixture, "model.pt2", "2.6.0"));
+    EXPECT_TRUE(Mentions(oldest.signature().incomplete_reason, {"inputs are not checked"}));
+  }
+  for (const char* fixture : {"mlp", "weights_appended"}) {
+    const TempDir folder;
+    const Model newest(ExtractLibrary(FixturePath(fixture), folder));
+    EXPECT_TRUE(Mentions(newest.signature().incomplete_reason, {"the model's own checks"}));
+  }
+}
+
+TEST(BindingTest, IgnoresALibtorchThatIsLoadedGlobally) {
+  void* const decoy = dlopen("tests/versions/libdecoy.so", RTLD_NOW | RTLD_GLOBAL);
+  ASSERT_NE(decoy, nullptr) << dlerror();
+  // An ordinary load of a model would now bind to the decoy.
+  ASSERT_EQ(dlopen("libtorch_cpu.so", RTLD_NOW | RTLD_NOLOAD), decoy);
+  void* const function = dlsym(decoy, "aoti_torch_empty_strided");
+  ASSERT_NE(function, nullptr);
+  ASSERT_EQ(dlsym(RTLD_DEFAULT, "aoti_torch_empty_strided"), function);
+
+  ExpectEager("mlp", kDefaultTorchVersion, {"default"});
+  for (const std::string& version : OlderVersions()) ExpectEager("mlp", version, {"default"});
+}
+
+}  // namespace
+}  // namespace aoti::testing
