@@ -22,6 +22,7 @@ constexpr const char* kExamples = R"(Examples:
   aoti inspect model.pt2
   aoti run model.pt2 -i x.npy -o out.safetensors
   aoti bench model.pt2
+  aoti check model.pt2
   aoti ops stub model.pt2 -o my_ops.cc
 
 Exit status: 0 on success, 1 on failure, 2 on wrong usage.
@@ -46,6 +47,28 @@ constexpr const char* kBenchExamples = R"(Examples:
 constexpr const char* kStubExamples = R"(Examples:
   aoti ops stub model.pt2 -o my_ops.cc
   aoti ops stub model.pt2 --ops libmy_ops.so)";
+
+constexpr const char* kCheckExamples = R"(Examples:
+  aoti check model.pt2
+  aoti check models/*.pt2 --ops libmy_ops.so --junit report.xml
+  aoti check model.pt2 --against production.json
+
+Runs no model code; --ops does run a library's registration.
+Exit status: 0 if every model will load, 1 if not, 2 on wrong usage or a bad manifest.)";
+
+constexpr const char* kAbiExamples = R"(Examples:
+  aoti abi dump -o production.json
+  aoti abi diff production.json staging.json)";
+
+constexpr const char* kAbiDumpExamples = R"(Examples:
+  aoti abi dump -o production.json
+  aoti abi dump --ops libmy_ops.so)";
+
+constexpr const char* kAbiDiffExamples = R"(Examples:
+  aoti abi diff production.json staging.json
+  aoti abi diff production.json <(aoti abi dump) --json
+
+Exit status: 0 if every change is compatible, 1 if one breaks, 2 on wrong usage or a bad manifest.)";
 
 // Decimal only: CLI11's own conversion would read "010" as eight.
 template <typename T>
@@ -109,16 +132,24 @@ CLI::Option* AddRepeatable(CLI::App& app, const std::string& name, const std::st
   return app.add_option(name, CLI::callback_t(add_each), help)->type_name(type)->take_all();
 }
 
+void AddOpsOption(CLI::App& app, std::vector<std::string>& libraries) {
+  AddRepeatable(app, "--ops", "LIB", "A shared library of custom ops. Repeatable",
+                [&libraries](const std::string& path) { libraries.push_back(path); })
+      ->check(RefuseEmpty);
+}
+
+void AddLoadOptions(CLI::App& app, ModelOptions& options) {
+  AddText(app, "--model", options.load.model_name, "NAME",
+          "Which model of a package that has several");
+  AddOpsOption(app, options.op_libraries);
+  AddText(app, "--nodes", options.load.nodes_path, "FILE",
+          "The node file of a bare .so with custom ops (default: the .json beside it)");
+}
+
 void AddModelOptions(CLI::App& app, ModelOptions& options) {
   AddText(app, "MODEL", options.path, "", "A .pt2 package, an unpacked one, or a bare .so")
       ->required();
-  AddText(app, "--model", options.load.model_name, "NAME",
-          "Which model of a package that has several");
-  AddRepeatable(app, "--ops", "LIB", "A shared library of custom ops. Repeatable",
-                [&options](const std::string& path) { options.op_libraries.push_back(path); })
-      ->check(RefuseEmpty);
-  AddText(app, "--nodes", options.load.nodes_path, "FILE",
-          "The node file of a bare .so with custom ops (default: the .json beside it)");
+  AddLoadOptions(app, options);
 }
 
 // For the subcommands that run the model.
@@ -186,6 +217,39 @@ void AddOptions(CLI::App& app, StubCommand& command) {
   app.add_flag("--force", command.force, "Replace the file if it exists")->needs(output);
 }
 
+// "--junit *.pt2" must not replace the first model with a report.
+std::string RefuseModelName(const std::string& path) {
+  return path.ends_with(".pt2") || path.ends_with(".so")
+             ? Concat("expected the name of a file to write, got the model or library '", path, "'")
+             : std::string();
+}
+
+void AddOptions(CLI::App& app, CheckCommand& command) {
+  app.add_option("MODEL", command.paths, ".pt2 packages, unpacked ones, or bare .so files")
+      ->type_name("")
+      ->check(RefuseEmpty)
+      ->required();
+  AddLoadOptions(app, command.model);
+  AddText(app, "--against", command.manifest_path, "MANIFEST",
+          "Answer for the target that 'aoti abi dump' described, not for this machine");
+  app.add_flag("--json", command.json, "Print JSON");
+  AddText(app, "--junit", command.junit_path, "FILE", "Also write a JUnit XML report")
+      ->check(RefuseModelName);
+}
+
+void AddOptions(CLI::App& app, AbiDumpCommand& command) {
+  AddOpsOption(app, command.op_libraries);
+  AddText(app, "-o,--output", command.output_path, "FILE",
+          "Write to this file instead of standard output")
+      ->check(RefuseModelName);
+}
+
+void AddOptions(CLI::App& app, AbiDiffCommand& command) {
+  AddText(app, "OLD", command.old_path, "", "The manifest of the present target")->required();
+  AddText(app, "NEW", command.new_path, "", "The manifest of its replacement")->required();
+  app.add_flag("--json", command.json, "Print JSON");
+}
+
 // If the arguments name this subcommand, parsing leaves it in `chosen`.
 template <typename Subcommand>
 void AddSubcommand(CLI::App& app, const char* name, const char* summary, const char* examples,
@@ -229,6 +293,15 @@ Command ParseCommandLine(int argc, const char* const* argv) {
                                 kInspectExamples, chosen);
   AddSubcommand<BenchCommand>(app, "bench", "Measure a model's load time, latency and memory",
                               kBenchExamples, chosen);
+  AddSubcommand<CheckCommand>(app, "check", "Tell whether models will load, and if not, why",
+                              kCheckExamples, chosen);
+  CLI::App* abi = app.add_subcommand("abi", "Describe and compare deployment targets");
+  abi->footer(kAbiExamples)->require_subcommand(1);
+  AddSubcommand<AbiDumpCommand>(*abi, "dump",
+                                "Write a manifest of what this runtime and host offer",
+                                kAbiDumpExamples, chosen);
+  AddSubcommand<AbiDiffCommand>(*abi, "diff", "Call each change of manifest compatible or breaking",
+                                kAbiDiffExamples, chosen);
   CLI::App* ops = app.add_subcommand("ops", "Work with a model's custom ops");
   ops->footer(kStubExamples)->require_subcommand(1);
   AddSubcommand<StubCommand>(*ops, "stub", "Write a C++ plugin skeleton for the ops a model lacks",

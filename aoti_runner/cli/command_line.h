@@ -3,7 +3,9 @@
 
 #include <variant>
 
+#include "aoti_runner/cli/abi.h"
 #include "aoti_runner/cli/bench.h"
+#include "aoti_runner/cli/check.h"
 #include "aoti_runner/cli/inspect.h"
 #include "aoti_runner/cli/options.h"
 #include "aoti_runner/cli/run.h"
@@ -19,7 +21,8 @@ struct Answered {
 inline ExitCode Execute(const Answered& answered) { return answered.exit_code; }
 
 // Each alternative has an overload of Execute.
-using Command = std::variant<Answered, RunCommand, InspectCommand, BenchCommand, StubCommand>;
+using Command = std::variant<Answered, RunCommand, InspectCommand, BenchCommand, StubCommand,
+                             CheckCommand, AbiDumpCommand, AbiDiffCommand>;
 
 Command ParseCommandLine(int argc, const char* const* argv);
 

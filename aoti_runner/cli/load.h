@@ -5,17 +5,23 @@
 #include <aoti/ops.h>
 
 #include <string>
+#include <vector>
 
 #include "aoti_runner/cli/options.h"
 #include "aoti_runner/cli/terminal.h"
 
 namespace aoti::cli {
 
+inline Ops LoadOps(const std::vector<std::string>& libraries) {
+  Ops ops;
+  for (const std::string& library : libraries) ops.LoadLibrary(library);
+  return ops;
+}
+
 // Loads the op libraries, then returns `use(path, load_options)`.
 template <typename Use>
 auto WithOps(const ModelOptions& options, const Use& use) {
-  Ops ops;
-  for (const std::string& library : options.op_libraries) ops.LoadLibrary(library);
+  const Ops ops = LoadOps(options.op_libraries);
   LoadOptions load = options.load;
   load.ops = ops.get();
   return use(options.path, load);
