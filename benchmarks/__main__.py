@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks import report
+from benchmarks import check, report
 from benchmarks.runtimes import Aoti, Libtorch, Runtime, Workload, measure
 
 # The fixtures to measure, each with about a second's worth of runs.
@@ -17,7 +17,9 @@ PROXY = "proxy"
 CHAINS = {"proxy_chain_1": 1, "proxy_chain_65": 65}
 CHAIN_ITERATIONS = 20_000
 
-CHOICES = [*ITERATIONS, PROXY]
+CHECK = "check"
+
+CHOICES = [*ITERATIONS, PROXY, CHECK]
 
 
 def _parse_arguments() -> argparse.Namespace:
@@ -57,7 +59,7 @@ def _run_rounds(
 def main() -> None:
     args = _parse_arguments()
     chosen = args.models or CHOICES
-    models = [model for model in chosen if model != PROXY]
+    models = [model for model in chosen if model in ITERATIONS]
     chains = list(CHAINS) if PROXY in chosen else []
     workloads = {
         model: Workload(
@@ -69,12 +71,15 @@ def main() -> None:
         )
         for model in models + chains
     }
-    compile_fixtures = [sys.executable, "-m", "tests.fixtures", "--out", args.fixtures, *workloads]
+    fixtures = [*workloads, check.FIXTURE] if CHECK in chosen else list(workloads)
+    compile_fixtures = [sys.executable, "-m", "tests.fixtures", "--out", args.fixtures, *fixtures]
     subprocess.run(compile_fixtures, check=True, stdout=sys.stderr)
-    results = _run_rounds([Aoti(), Libtorch(args.cache)], workloads, args.rounds)
+    aoti = Aoti()
+    results = _run_rounds([aoti, Libtorch(args.cache)], workloads, args.rounds) if workloads else {}
 
     print(f"{_cpu_name()}, {args.threads} threads. Medians of {args.rounds} rounds.")
-    print("A ratio above 1 means that aoti is ahead.")
+    if workloads:
+        print("A ratio above 1 means that aoti is ahead.")
     if models:
         for table in report.TABLES:
             print(f"\n{report.render(table, {model: results[model] for model in models})}")
@@ -82,6 +87,9 @@ def main() -> None:
         short, long = chains
         calls = report.per_call(results[short], results[long], CHAINS[long] - CHAINS[short])
         print(f"\n{report.render(report.PROXY_CALL, {'chain::shift': calls})}")
+    if CHECK in chosen:
+        package = args.fixtures / check.FIXTURE / "model.pt2"
+        print(f"\n{check.measure(aoti.program, package, args.rounds)}")
 
 
 if __name__ == "__main__":

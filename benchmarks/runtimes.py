@@ -43,13 +43,13 @@ class Aoti:
     def __init__(self) -> None:
         targets = ["//:install_tree", "//benchmarks/proxy:libchain_op.so"]
         subprocess.run([ROOT / "dev", "bazel", "build", "--show_result=0", *targets], check=True)
-        self._program = ROOT / "bazel-bin/install_tree/bin/aoti"
+        self.program = ROOT / "bazel-bin/install_tree/bin/aoti"
 
     def command(self, workload: Workload) -> list[str | Path]:
         options = [f"--threads={workload.threads}", f"--iterations={workload.iterations}", "--json"]
         if workload.needs_chain_op:
             options.append(f"--ops={ROOT}/bazel-bin/benchmarks/proxy/libchain_op.so")
-        return [self._program, "bench", workload.package, "-i", workload.inputs, *options]
+        return [self.program, "bench", workload.package, "-i", workload.inputs, *options]
 
 
 class Libtorch:
