@@ -113,7 +113,9 @@ Model::Model(const schemas::CompiledModel& compiled, const LoadSettings& setting
       public_signature_(ReadMatchingInterface(instance_, compiled),
                         signature_ ? &*signature_ : nullptr,
                         DescribeMissingSignature(compiled, settings)),
-      inputs_(signature_ ? &*signature_ : nullptr, public_signature_.input_names()) {}
+      inputs_(signature_ ? &*signature_ : nullptr, public_signature_.input_names()) {
+  if (settings.seed) generator_.Seed(*settings.seed);
+}
 
 void Model::Run(const RunSettings& settings, DLPackInputs inputs,
                 std::span<DLManagedTensorVersioned*> outputs) {
@@ -129,6 +131,8 @@ void Model::Run(const RunSettings& settings, DLPackInputs inputs,
   const std::unique_ptr<CallInputs, decltype([](CallInputs* bound) { bound->Clear(); })> release(
       &inputs_);
   inputs_.Bind(inputs);
+  if (settings.seed) generator_.Seed(*settings.seed);
+  const shim::cpu::Generator::Scope generator_scope(generator_);
   try {
     RunBoundInputs(outputs);
   } catch (const Error& error) {

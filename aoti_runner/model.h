@@ -13,6 +13,7 @@
 #include "aoti_runner/options.h"
 #include "aoti_runner/program.h"
 #include "aoti_runner/public_signature.h"
+#include "aoti_shim/cpu/random/generator.h"
 #include "schemas/compiled_model.h"
 
 namespace aoti::runner {
@@ -39,8 +40,9 @@ class Model {
   Program program_;
   Instance instance_;
   PublicSignature public_signature_;
-  std::mutex mutex_;  // Guards `instance_` and `inputs_`.
+  std::mutex mutex_;  // Guards `instance_` and what follows.
   CallInputs inputs_;
+  shim::cpu::Generator generator_;
 };
 
 // What AotiSignature.incomplete_reason says for a model without a signature.

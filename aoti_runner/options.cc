@@ -29,6 +29,10 @@ void CheckFlags(uint32_t flags, uint32_t known) {
        " are unknown to this version of the library");
 }
 
+std::optional<uint64_t> SeedOf(const uint64_t* seed) {
+  return seed != nullptr ? std::optional(*seed) : std::nullopt;
+}
+
 std::optional<schemas::Member> NodeFile(const AotiLoadOptions& options) {
   if (options.nodes_path != nullptr && options.nodes_json != nullptr) {
     Fail(ErrorCode::kInvalidArgument, "give nodes_path or nodes_json, not both");
@@ -53,13 +57,14 @@ LoadSettings ReadOptions(const AotiLoadOptions* options) {
   settings.fallback_checks = (given.flags & AOTI_LOAD_NO_FALLBACK_CHECKS) == 0;
   if (given.ops != nullptr) settings.ops = given.ops->registry;
   settings.nodes = NodeFile(given);
+  settings.seed = SeedOf(given.seed);
   return settings;
 }
 
 RunSettings ReadOptions(const AotiRunOptions* options) {
   const AotiRunOptions given = schemas::ReadSizedStruct(options, "AotiRunOptions");
   CheckFlags(given.flags, 0);
-  return {given.stream, CheckedThreadCount(given.num_threads)};
+  return {given.stream, CheckedThreadCount(given.num_threads), SeedOf(given.seed)};
 }
 
 schemas::CompiledModel ReadModel(const schemas::Package& package, const LoadSettings& settings) {

@@ -4,6 +4,7 @@
 #include <aoti/c/model.h>
 #include <aoti/device.h>
 
+#include <cstdint>
 #include <optional>
 #include <string>
 
@@ -19,11 +20,13 @@ struct LoadSettings {
   bool fallback_checks = true;
   proxy::OpRegistry ops;
   std::optional<schemas::Member> nodes;  // May borrow from the options.
+  std::optional<uint64_t> seed;
 };
 
 struct RunSettings {
   void* stream = nullptr;
   int num_threads = 0;
+  std::optional<uint64_t> seed;
 };
 
 // Null means the defaults. Throw kInvalidArgument for a bad value, and

@@ -166,7 +166,11 @@ void AddRunningOptions(CLI::App& app, ModelOptions& model, InputOptions& inputs)
                   inputs.shapes.push_back(ParseShape(text));
                   inputs.random = true;
                 });
-  AddNumber(app, "--seed", inputs.seed, uint64_t{0}, "Seed of the made-up inputs (default: 0)");
+  AddNumber(app, "--seed", inputs.seed, uint64_t{0},
+            "Seed of the made-up inputs (default: 0) and of the model's random numbers")
+      ->each([&model](const std::string& text) {
+        model.load.seed = ParseNumber("--seed", text, uint64_t{0});
+      });
   AddNumber(app, "--threads", model.load.num_threads, int32_t{1},
             "Threads for each run (default: OMP_NUM_THREADS, or every core)");
   app.add_flag_callback(

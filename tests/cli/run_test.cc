@@ -60,6 +60,16 @@ TEST_F(RunTest, LeavesNoneOutOfFiles) {
   EXPECT_TRUE(Prints(Aoti({"run", model, "--random", "--expect", path}), {"output2 matches"}));
 }
 
+TEST_F(RunTest, SeedsTheModel) {
+  const std::string expected = FixturePath("random_fallbacks", "default.outputs.safetensors");
+  const auto run = [&](const std::string& seed) {
+    return Aoti({"run", FixturePath("random_fallbacks"), "-i", Inputs("random_fallbacks"),
+                 "--expect", expected, "--seed", seed});
+  };
+  EXPECT_TRUE(Prints(run("7"), {"output4 matches"}));
+  EXPECT_TRUE(Fails(run("8"), 1, {"differ"}));
+}
+
 TEST_F(RunTest, CarriesEveryDType) {
   const std::string model = FixturePath("dtypes");
   const std::string path = dir_.Path("y.safetensors");

@@ -178,6 +178,17 @@ TEST(OutputTest, NoneIsEmptyAndAnIntIsATensor) {
   EXPECT_EQ(*outputs[2].data<int64_t>(), 7);
 }
 
+TEST(RandomTest, ASeedGivesPyTorchsDraws) {
+  for (const char* name : {"random_fallbacks", "random_fused"}) {
+    const Case call = LoadCase(name);
+    const Model model(FixturePath(name), {.seed = 7});
+    EXPECT_TRUE(MatchesEager(model.Run(call.inputs), call.outputs)) << name;
+    EXPECT_FALSE(MatchesEager(model.Run(call.inputs), call.outputs)) << name;
+    EXPECT_TRUE(MatchesEager(model.Run(call.inputs, {.seed = 7}), call.outputs)) << name;
+    EXPECT_FALSE(MatchesEager(Model(FixturePath(name)).Run(call.inputs), call.outputs)) << name;
+  }
+}
+
 TEST(FaultTest, AnIndexOutOfRangeOnAnyThreadIsAnError) {
   const Model model(FixturePath("embedding"));
   const Case call = LoadCase("embedding");

@@ -1,0 +1,57 @@
+#include "aoti_shim/cpu/random/generator.h"
+
+#include <cmath>
+#include <numbers>
+#include <random>
+#include <utility>
+
+namespace aoti::shim::cpu {
+namespace {
+
+thread_local Generator* current_generator = nullptr;
+
+}  // namespace
+
+struct Generator::Engine : std::mt19937 {
+  using std::mt19937::mt19937;
+};
+
+Generator::Scope::Scope(Generator& generator) noexcept
+    : previous_(std::exchange(current_generator, &generator)) {}
+
+Generator::Scope::~Scope() { current_generator = previous_; }
+
+Generator::Generator() = default;
+
+Generator::~Generator() = default;
+
+Generator& Generator::Current() {
+  if (current_generator != nullptr) return *current_generator;
+  thread_local Generator own;
+  return own;
+}
+
+void Generator::Seed(uint64_t seed) {
+  engine_ = std::make_unique<Engine>(static_cast<uint32_t>(seed));
+  spare_normal_.reset();
+}
+
+uint32_t Generator::Bits32() {
+  if (!engine_) Seed(std::random_device()());
+  return static_cast<uint32_t>((*engine_)());
+}
+
+uint64_t Generator::Bits64() {
+  const uint64_t high = Bits32();
+  return high << 32 | Bits32();
+}
+
+double Generator::Normal() {
+  if (const std::optional<double> spare = std::exchange(spare_normal_, std::nullopt)) return *spare;
+  const double angle = 2 * std::numbers::pi * Uniform<double>();
+  const double radius = std::sqrt(-2 * std::log1p(-Uniform<double>()));
+  spare_normal_ = radius * std::sin(angle);
+  return radius * std::cos(angle);
+}
+
+}  // namespace aoti::shim::cpu
