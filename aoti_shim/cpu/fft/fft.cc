@@ -1,0 +1,177 @@
+#include "aoti_shim/cpu/fft/fft.h"
+
+#include <algorithm>
+#include <cmath>
+#include <complex>
+
+#include "aoti_shim/core/copy.h"
+#include "aoti_shim/core/function_ref.h"
+#include "aoti_shim/core/parallel.h"
+#include "aoti_shim/core/views.h"
+#include "aoti_shim/cpu/common/arguments.h"
+#include "aoti_shim/cpu/common/dtypes.h"
+#include "aoti_shim/numerics/client.h"
+
+namespace aoti::shim::cpu {
+namespace {
+
+using numerics::Complex;
+
+constexpr DTypeSet kComplexTypes = {DType::kComplex64, DType::kComplex128};
+
+// The dimensions to transform, counted from 0.
+Dims ToAxes(const Tensor& self, IntSpan dims) {
+  Require(self.rank() > 0 && !dims.empty(), "expected a dimension to transform, found ", dims,
+          " for ", self);
+  ToAxisSet(dims, self.rank());  // Refuses repeats.
+  Dims axes;
+  for (const int64_t dim : dims) {
+    axes.push_back(WrapDim(dim, self.rank()));
+    Require(self.size(dim) > 0, "expected at least one sample along dimension ", dim, " of ", self);
+  }
+  return axes;
+}
+
+// Slowest first.
+void SortByStride(int64_t* first, int64_t* last, IntSpan strides) {
+  std::stable_sort(first, last, [&](int64_t a, int64_t b) { return strides[a] > strides[b]; });
+}
+
+// Dense strides with `axes` innermost, in that order, and the others as `input_strides` has them.
+Dims OutputStrides(IntSpan sizes, IntSpan input_strides, const Dims& axes) {
+  Dims order;
+  for (int64_t axis = 0; axis < std::ssize(sizes); ++axis) {
+    if (std::ranges::count(axes, axis) == 0) order.push_back(axis);
+  }
+  SortByStride(order.begin(), order.end(), input_strides);
+  for (const int64_t axis : axes) order.push_back(axis);
+  Dims strides(sizes.size());
+  int64_t stride = 1;
+  for (size_t i = order.size(); i-- > 0;) {
+    strides[order[i]] = stride;
+    stride *= sizes[order[i]];
+  }
+  return strides;
+}
+
+Tensor ToOutput(const Tensor& values, DType dtype, IntSpan input_strides, const Dims& axes) {
+  Tensor output = Tensor::EmptyStrided(dtype, values.sizes(),
+                                       OutputStrides(values.sizes(), input_strides, axes));
+  Copy(output, values);
+  return output;
+}
+
+double Scale(int64_t length, int64_t normalization) {
+  Require(normalization >= 0 && normalization <= 2, "expected a normalization of 0, 1 or 2, found ",
+          normalization);
+  const auto size = static_cast<double>(length);
+  if (normalization == 0) return 1;
+  return 1 / (normalization == 1 ? std::sqrt(size) : size);
+}
+
+// Uninitialised complex128 signals, each contiguous along `axis`.
+Tensor EmptySignals(IntSpan sizes, IntSpan input_strides, int64_t axis) {
+  return Tensor::EmptyStrided(DType::kComplex128, sizes,
+                              OutputStrides(sizes, input_strides, {axis}));
+}
+
+// Calls `body` on groups of signals from EmptySignals, on several threads. Each is a column.
+void ForSignals(const Tensor& signals, int64_t axis,
+                FunctionRef<void(numerics::Matrix<Complex>)> body) {
+  constexpr int64_t kCostPerSample = 8;
+  const int64_t length = signals.size(axis);
+  ParallelFor(0, signals.numel() / length, CeilDiv(kElementGrain / kCostPerSample, length),
+              [&](int64_t first, int64_t last) {
+                body({signals.data<Complex>() + first * length, length, last - first});
+              });
+}
+
+void TransformInPlace(const Tensor& signals, int64_t axis, int64_t normalization, bool forward) {
+  const numerics::Library& library = numerics::LoadLibrary();
+  const double scale = Scale(signals.size(axis), normalization);
+  ForSignals(signals, axis,
+             [&](numerics::Matrix<Complex> group) { library.Fourier(group, forward, scale); });
+}
+
+// Completes the spectra of real signals from their first halves.
+void MirrorSpectra(numerics::Matrix<Complex> spectra) {
+  const int64_t length = spectra.rows;
+  for (int64_t column = 0; column < spectra.columns; ++column) {
+    spectra(0, column).imag(0);
+    if (length % 2 == 0) spectra(length / 2, column).imag(0);
+    for (int64_t k = length / 2 + 1; k < length; ++k) {
+      spectra(k, column) = std::conj(spectra(length - k, column));
+    }
+  }
+}
+
+// Transforms along each of `axes`, last first, into new complex128 tensors.
+Tensor Transform(Tensor values, const Dims& axes, int64_t normalization, bool forward) {
+  for (size_t i = axes.size(); i-- > 0;) {
+    const Tensor signals = EmptySignals(values.sizes(), values.strides(), axes[i]);
+    Copy(signals, values);
+    TransformInPlace(signals, axes[i], normalization, forward);
+    values = signals;
+  }
+  return values;
+}
+
+Dims AllButLast(Dims axes) {
+  axes.resize(axes.size() - 1);
+  return axes;
+}
+
+}  // namespace
+
+Tensor FftComplexToComplex(const Tensor& self, IntSpan dims, int64_t normalization, bool forward) {
+  CheckDType(self.dtype(), kComplexTypes);
+  if (dims.empty()) return Clone(self);
+  Dims axes = ToAxes(self, dims);
+  SortByStride(axes.begin(), axes.end(), self.strides());
+  return ToOutput(Transform(self, axes, normalization, forward), self.dtype(), self.strides(),
+                  axes);
+}
+
+Tensor FftRealToComplex(const Tensor& self, IntSpan dims, int64_t normalization, bool onesided) {
+  CheckDType(self.dtype(), {DType::kFloat32, DType::kFloat64});
+  Dims axes = ToAxes(self, dims);
+  SortByStride(axes.begin(), axes.end() - 1, self.strides());
+  const int64_t last = axes.back();
+  Tensor spectra = Transform(self, {last}, normalization, /*forward=*/true);
+  // Rounding must not give the real frequencies an imaginary part, whose sign would flip a phase.
+  ForSignals(spectra, last, &MirrorSpectra);
+  if (onesided) spectra = Narrow(spectra, last, 0, self.size(last) / 2 + 1);
+  return ToOutput(Transform(spectra, AllButLast(axes), normalization, /*forward=*/true),
+                  self.dtype() == DType::kFloat32 ? DType::kComplex64 : DType::kComplex128,
+                  self.strides(), axes);
+}
+
+Tensor FftComplexToReal(const Tensor& self, IntSpan dims, int64_t normalization,
+                        int64_t last_size) {
+  CheckDType(self.dtype(), kComplexTypes);
+  const Dims axes = ToAxes(self, dims);
+  const int64_t last = axes.back();
+  const int64_t frequencies = last_size / 2 + 1;
+  Require(last_size > 0, "expected a positive number of samples, found ", last_size);
+  Require(self.size(last) >= frequencies, "expected ", frequencies, " frequencies for ", last_size,
+          " samples along dimension ", last, ", found ", self);
+
+  // PyTorch lays the result out after an intermediate tensor, which has these strides.
+  Dims others = AllButLast(axes);
+  SortByStride(others.begin(), others.end(), self.strides());
+  const Dims strides =
+      others.empty() ? Dims(self.strides()) : OutputStrides(self.sizes(), self.strides(), others);
+
+  Dims sizes = self.sizes();
+  sizes[last] = last_size;
+  const Tensor signals = EmptySignals(sizes, strides, last);
+  Copy(Narrow(signals, last, 0, frequencies),
+       Transform(Narrow(self, last, 0, frequencies), others, normalization, /*forward=*/false));
+  ForSignals(signals, last, &MirrorSpectra);
+  TransformInPlace(signals, last, normalization, /*forward=*/false);
+  return ToOutput(Select(ViewAsReal(signals), -1, 0),
+                  self.dtype() == DType::kComplex64 ? DType::kFloat32 : DType::kFloat64, strides,
+                  {last});
+}
+
+}  // namespace aoti::shim::cpu

@@ -1,0 +1,4 @@
+{
+  global: aoti_numerics_library;
+  local: *;
+};

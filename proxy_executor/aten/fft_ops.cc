@@ -1,0 +1,12 @@
+#include "aoti_shim/cpu/fft/fft.h"
+#include "proxy_executor/aten/family.h"
+
+namespace aoti::proxy {
+
+AOTI_ATEN_OPS(ops) {
+  ops.Def<cpu::FftComplexToReal>(
+      "aten::_fft_c2r",
+      "(Tensor self, int[] dim, int normalization, SymInt last_dim_size) -> Tensor");
+}
+
+}  // namespace aoti::proxy
