@@ -3,14 +3,54 @@
 #include <algorithm>
 #include <array>
 
+#include "aoti_shim/numerics/client.h"
 #include "aoti_shim/onednn/client.h"
 
 namespace aoti::check {
 namespace {
 
-constexpr auto kOneDnnCallers = std::to_array<std::string_view>({"aoti_torch_cpu_convolution"});
+constexpr auto kOneDnnCallers = std::to_array<std::string_view>({
+    "aoti_torch_cpu_convolution",
+    "aoti_torch_cpu_mkldnn__convolution_pointwise",
+    "aoti_torch_cpu_mkldnn__convolution_pointwise_binary",
+    "aoti_torch_cpu_mkldnn__convolution_pointwise_binary_",
+    "aoti_torch_cpu_mkldnn__convolution_transpose_pointwise",
+});
+
+constexpr auto kNumericsCallers = std::to_array<std::string_view>({
+    "aoti_torch__fft_c2c",
+    "aoti_torch_cpu__fft_c2c",
+    "aoti_torch_cpu__fft_r2c",
+    "aoti_torch_cpu_cholesky_inverse",
+    "aoti_torch_cpu_cholesky_solve",
+    "aoti_torch_cpu_geqrf",
+    "aoti_torch_cpu_lu_unpack",
+    "aoti_torch_cpu_ormqr",
+    "aoti_torch_cpu_triangular_solve",
+    "aten::_fft_c2r",
+    "aten::_linalg_det",
+    "aten::_linalg_eigh",
+    "aten::_linalg_eigvals",
+    "aten::_linalg_slogdet",
+    "aten::_linalg_solve_ex",
+    "aten::_linalg_svd",
+    "aten::linalg_cholesky_ex",
+    "aten::linalg_eig",
+    "aten::linalg_householder_product",
+    "aten::linalg_inv_ex",
+    "aten::linalg_lu",
+    "aten::linalg_lu_factor_ex",
+    "aten::linalg_lu_solve",
+    "aten::linalg_matrix_exp",
+    "aten::linalg_pinv.atol_rtol_tensor",
+    "aten::linalg_qr",
+    "aten::linalg_solve_triangular",
+});
 
 constexpr auto kKernelLibraries = std::to_array<KernelLibrary>({
+    {.file = "libaoti_numerics.so",
+     .callers = kNumericsCallers,
+     .load = [] { shim::numerics::LoadLibrary(); }},
     {.file = "libaoti_onednn.so",
      .callers = kOneDnnCallers,
      .load = [] { shim::onednn::LoadLibrary(); }},
@@ -19,15 +59,18 @@ constexpr auto kKernelLibraries = std::to_array<KernelLibrary>({
 
 }  // namespace
 
-bool KernelLibrary::IsNeededBy(const schemas::ElfFile& model) const {
-  return std::ranges::any_of(model.imports(), [&](const schemas::ElfImport& import) {
+bool KernelLibrary::IsNeededBy(const schemas::CompiledModel& model) const {
+  for (const schemas::fb::Node* node : *model.op_calls().nodes()) {
+    if (std::ranges::count(callers, flatbuffers::GetStringView(node->target())) > 0) return true;
+  }
+  return std::ranges::any_of(model.elf.imports(), [&](const schemas::ElfImport& import) {
     return DefinesImport(import.name) || std::ranges::count(callers, import.name) > 0;
   });
 }
 
 std::span<const KernelLibrary> KernelLibraries() { return kKernelLibraries; }
 
-void LoadKernelLibraries(const schemas::ElfFile& model) {
+void LoadKernelLibraries(const schemas::CompiledModel& model) {
   for (const KernelLibrary& library : kKernelLibraries) {
     if (library.load != nullptr && library.IsNeededBy(model)) library.load();
   }

@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <cstring>
@@ -33,21 +34,36 @@ shim::Tensor WeightBinder::Resolve(const shim::Tensor& borrowed) {
   if (borrowed.storage().kind() != shim::StorageKind::kBorrowed) {
     return declared_.emplace_back(borrowed);  // An empty weight, which has no bytes.
   }
+  const SkippedCopy source = Locate(borrowed.storage().data(), borrowed.storage().nbytes());
+  const shim::Tensor weight(weights_.StorageAt(source.offset, source.size), borrowed.dtype(),
+                            borrowed.sizes(), borrowed.strides(), borrowed.offset());
+  weight.CheckInBounds();
+  return declared_.emplace_back(weight);
+}
+
+shim::Tensor WeightBinder::ResolveOpaque(const void* data,
+                                         const shim::onednn::OpaqueLayout& layout) {
+  const SkippedCopy source = Locate(data, layout.blocked_bytes());
+  if (source.size < layout.blocked_bytes()) {
+    Fail(ErrorCode::kUnsupported, "the oneDNN layout of a frozen weight spans ",
+         layout.blocked_bytes(), " bytes, but the weight has ", source.size,
+         "; the package is damaged");
+  }
+  const auto unblock = [&](std::byte* bytes) { layout.Unblock(bytes, bytes); };
+  return declared_.emplace_back(
+      layout.View(weights_.RewrittenStorageAt(source.offset, source.size, unblock)));
+}
+
+WeightBinder::SkippedCopy WeightBinder::Locate(const void* data, size_t size) const {
   // PyTorch 2.6 makes no copy: it wraps the original.
-  const void* data = borrowed.storage().data();
   const size_t offset = reinterpret_cast<uintptr_t>(data) - reinterpret_cast<uintptr_t>(origin_);
-  const size_t size = borrowed.storage().nbytes();
   const size_t total = weights_.bytes().size();
-  if (offset < total && size <= total - offset) last_copy_ = {data, offset, size};
+  if (offset < total) return {data, offset, std::min(size, total - offset)};
   if (data != last_copy_.destination) {
     Fail(ErrorCode::kUnsupported,
          "the model sets up its weights in a way that this runtime does not know");
   }
-  const shim::Tensor weight(weights_.StorageAt(last_copy_.offset, last_copy_.size),
-                            borrowed.dtype(), borrowed.sizes(), borrowed.strides(),
-                            borrowed.offset());
-  weight.CheckInBounds();
-  return declared_.emplace_back(weight);
+  return last_copy_;
 }
 
 WeightBinder* WeightBinder::Active() noexcept {

@@ -28,6 +28,7 @@ class WeightBinder final : public shim::BlobResolver {
   ~WeightBinder() override;
 
   shim::Tensor Resolve(const shim::Tensor& borrowed) override;
+  shim::Tensor ResolveOpaque(const void* data, const shim::onednn::OpaqueLayout& layout) override;
 
   // The weights that the model has declared, in its own order.
   const std::vector<shim::Tensor>& declared() const { return declared_; }
@@ -38,6 +39,9 @@ class WeightBinder final : public shim::BlobResolver {
     size_t offset = 0;
     size_t size = 0;
   };
+
+  // Where in the weights the `size` bytes are that the model believes to be at `data`.
+  SkippedCopy Locate(const void* data, size_t size) const;
 
   static WeightBinder* Active() noexcept;
   static void* Memcpy(void* destination, const void* source, size_t size) noexcept;

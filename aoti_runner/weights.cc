@@ -31,4 +31,17 @@ shim::Storage Weights::StorageAt(size_t offset, size_t size) {
   return storage;
 }
 
+shim::Storage Weights::RewrittenStorageAt(size_t offset, size_t size,
+                                          shim::FunctionRef<void(std::byte*)> rewrite) {
+  const std::scoped_lock lock(mutex_);
+  shim::Storage& storage = storages_[offset];
+  if (!storage) {
+    shim::Storage rewritten(bytes().data() + offset, size, Device{},
+                            shim::StorageKind::kConstantWeight, memory_);
+    rewrite(rewritten.data());
+    storage = std::move(rewritten);
+  }
+  return storage;
+}
+
 }  // namespace aoti::runner

@@ -11,6 +11,7 @@
 #include <span>
 #include <utility>
 
+#include "aoti_shim/core/function_ref.h"
 #include "aoti_shim/core/storage.h"
 
 namespace aoti::runner {
@@ -27,6 +28,11 @@ class Weights {
   // The storage of the weight at `offset`. Every instance gets the same one, and
   // with it the same packed copies.
   shim::Storage StorageAt(size_t offset, size_t size);
+
+  // The same for a weight that no model can write to, and that `rewrite` changes in
+  // place when the first instance asks for it.
+  shim::Storage RewrittenStorageAt(size_t offset, size_t size,
+                                   shim::FunctionRef<void(std::byte*)> rewrite);
 
  private:
   std::shared_ptr<void> memory_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "aoti_shim/core/tensor.h"
+#include "aoti_shim/onednn/opaque_layout.h"
 
 namespace aoti::shim {
 
@@ -19,6 +20,8 @@ class BlobResolver {
 
   // Returns the tensor to use in place of `borrowed`.
   virtual Tensor Resolve(const Tensor& borrowed) = 0;
+  // The same for the blocked elements at `data`. The result is a contiguous constant.
+  virtual Tensor ResolveOpaque(const void* data, const onednn::OpaqueLayout& layout) = 0;
 
  private:
   BlobResolver* previous_;

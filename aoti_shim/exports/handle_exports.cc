@@ -1,9 +1,12 @@
 // Creates, aliases and destroys tensor handles.
 
+#include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "aoti_shim/exports/adapter.h"
 #include "aoti_shim/exports/blob_resolver.h"
+#include "aoti_shim/onednn/opaque_layout.h"
 
 namespace aoti::shim {
 namespace {
@@ -21,6 +24,14 @@ Tensor WrapBlob(void* data, IntSpan sizes, IntSpan strides, int64_t offset, DTyp
   const auto element_size = static_cast<int64_t>(ElementSize(dtype));
   const int64_t nbytes = offset * element_size + SpannedBytes(sizes, strides, element_size);
   return {Storage(data, nbytes, device, StorageKind::kBorrowed), dtype, sizes, strides, offset};
+}
+
+Tensor ImportOpaque(const void* data, IntSpan sizes, DType dtype,
+                    std::span<const uint8_t> metadata) {
+  const onednn::OpaqueLayout layout(metadata, dtype, sizes);
+  if (data == nullptr) Fail(ErrorCode::kInvalidArgument, "got an opaque weight with no memory");
+  BlobResolver* resolver = BlobResolver::Current();
+  return resolver != nullptr ? resolver->ResolveOpaque(data, layout) : layout.Import(data);
 }
 
 }  // namespace
@@ -57,6 +68,13 @@ AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_empty_strided, int64_t rank, const
         new Tensor(Tensor::EmptyStrided(ToDType(dtype), ListOf(sizes, rank), ListOf(strides, rank),
                                         DeviceOf(device_type, device_index))));
   });
+}
+
+// Pinning only speeds up copies to an accelerator, so ordinary memory serves.
+AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_empty_strided_pinned, int64_t rank,
+                   const int64_t* sizes, const int64_t* strides, int32_t dtype, int32_t device_type,
+                   int32_t device_index, AtenTensorHandle* out) {
+  return aoti_torch_empty_strided(rank, sizes, strides, dtype, device_type, device_index, out);
 }
 
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch__reinterpret_tensor, AtenTensorHandle self,
@@ -106,10 +124,17 @@ AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_create_tensor_from_blob, void* dat
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_create_tensor_from_blob_v2, void* data, int64_t rank,
                    const int64_t* sizes, const int64_t* strides, int64_t offset, int32_t dtype,
                    int32_t device_type, int32_t device_index, AtenTensorHandle* out, int32_t layout,
-                   const uint8_t* /*opaque_metadata*/, int64_t /*opaque_metadata_size*/) {
+                   const uint8_t* opaque_metadata, int64_t opaque_metadata_size) {
   return Guard("create_tensor_from_blob", [&] {
+    if (layout == AOTI_LAYOUT_MKLDNN && device_type == AOTI_DEVICE_CPU) {
+      const size_t length = opaque_metadata != nullptr ? opaque_metadata_size : 0;
+      *out = NewHandle(
+          ImportOpaque(data, ListOf(sizes, rank), ToDType(dtype), {opaque_metadata, length}));
+      return;
+    }
     if (layout != AOTI_LAYOUT_STRIDED) {
-      Fail(ErrorCode::kUnsupported, "only strided tensors are supported, got layout ", layout);
+      Fail(ErrorCode::kUnsupported, "only strided and oneDNN tensors are supported, got layout ",
+           layout);
     }
     const Tensor blob = WrapBlob(data, ListOf(sizes, rank), ListOf(strides, rank), offset,
                                  ToDType(dtype), DeviceOf(device_type, device_index));

@@ -4,7 +4,6 @@
 #include <memory>
 
 #include "aoti_shim/core/copy.h"
-#include "aoti_shim/core/function_ref.h"
 #include "aoti_shim/core/kernel_library.h"
 #include "schemas/fail.h"
 
@@ -34,9 +33,9 @@ Operand ToOperand(const Tensor& tensor) {
 }
 
 Problem ToProblem(const Tensor& output, const Tensor& input, const Tensor& weight,
-                  const Tensor& bias) {
-  return {ToOperand(input), ToOperand(weight), ToOperand(bias), ToOperand(output),
-          weight.is_constant()};
+                  const Tensor& bias, const Epilogue& epilogue) {
+  return {ToOperand(input),  ToOperand(weight), ToOperand(bias),
+          ToOperand(output), epilogue,          weight.is_constant()};
 }
 
 // Tells apart the views of one storage.
@@ -67,25 +66,6 @@ const void* FindPacked(const Tensor& weight, const Kernel& kernel) {
   return kept.packing == packer->packing() ? kept.bytes.data() : nullptr;
 }
 
-void Run(const Tensor& output, const Tensor& strided_input, const Tensor& strided_weight,
-         const Tensor& strided_bias, FunctionRef<KernelPtr(const Problem&)> find_kernel) {
-  const Tensor input = Dense(strided_input);
-  const Tensor weight = Dense(strided_weight);
-  const Tensor bias = Dense(strided_bias);
-  Problem problem = ToProblem(output, input, weight, bias);
-
-  KernelPtr kernel = find_kernel(problem);
-  const void* weight_data = problem.prepacked ? FindPacked(weight, *kernel) : weight.data();
-  if (weight_data == nullptr) {
-    problem.prepacked = false;
-    kernel = find_kernel(problem);
-    weight_data = weight.data();
-  }
-  const Scratch<std::byte> scratch(kernel->scratch_bytes());
-  kernel->Run({input.data(), weight_data, bias.defined() ? bias.data() : nullptr, output.data(),
-               scratch.data()});
-}
-
 }  // namespace
 
 Library& LoadLibrary() {
@@ -94,21 +74,30 @@ Library& LoadLibrary() {
 }
 
 void Convolve(const Tensor& output, const Tensor& input, const Tensor& weight, const Tensor& bias,
-              const Window& window) {
-  Run(output, input, weight, bias,
-      [&](const Problem& problem) { return LoadLibrary().Convolution(problem, window); });
+              const Window& window, const Epilogue& epilogue) {
+  const Tensor dense_input = Dense(input);
+  const Tensor dense_weight = Dense(weight);
+  const Tensor dense_bias = Dense(bias);
+  Problem problem = ToProblem(output, dense_input, dense_weight, dense_bias, epilogue);
+
+  KernelPtr kernel = LoadLibrary().Convolution(problem, window);
+  const void* weight_data =
+      problem.prepacked ? FindPacked(dense_weight, *kernel) : dense_weight.data();
+  if (weight_data == nullptr) {
+    problem.prepacked = false;
+    kernel = LoadLibrary().Convolution(problem, window);
+    weight_data = dense_weight.data();
+  }
+  const Scratch<std::byte> scratch(kernel->scratch_bytes());
+  kernel->Run({dense_input.data(), weight_data, bias.defined() ? dense_bias.data() : nullptr,
+               output.data(), scratch.data()});
 }
 
 std::string DescribeConvolution(const Tensor& output, const Tensor& input, const Tensor& weight,
                                 const Tensor& bias, const Window& window) {
   const KernelPtr kernel = LoadLibrary().Convolution(
-      ToProblem(output, Dense(input), Dense(weight), Dense(bias)), window);
+      ToProblem(output, Dense(input), Dense(weight), Dense(bias), {}), window);
   return std::string(kernel->description());
-}
-
-void Matmul(const Tensor& output, const Tensor& input, const Tensor& weight, const Tensor& bias) {
-  Run(output, input, weight, bias,
-      [](const Problem& problem) { return LoadLibrary().Matmul(problem); });
 }
 
 }  // namespace aoti::shim::onednn

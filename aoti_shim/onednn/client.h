@@ -17,13 +17,10 @@ namespace aoti::shim::onednn {
 Library& LoadLibrary();
 
 void Convolve(const Tensor& output, const Tensor& input, const Tensor& weight, const Tensor& bias,
-              const Window& window);
+              const Window& window, const Epilogue& epilogue = {});
 
 // The implementation that Convolve would run.
 std::string DescribeConvolution(const Tensor& output, const Tensor& input, const Tensor& weight,
                                 const Tensor& bias, const Window& window);
-
-// output[M, N] = input[M, K] * weight[K, N] + bias[N].
-void Matmul(const Tensor& output, const Tensor& input, const Tensor& weight, const Tensor& bias);
 
 }  // namespace aoti::shim::onednn

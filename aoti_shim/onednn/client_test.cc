@@ -3,21 +3,16 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <array>
 #include <string>
 
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/kernel_library.h"
+#include "aoti_shim/onednn/opaque_layout.h"
 
 namespace aoti::shim::onednn {
 namespace {
 
 Tensor Image(IntSpan sizes) { return Zeros(DType::kFloat32, sizes, MemoryFormat::kChannelsLast); }
-
-Tensor AsConstant(const Tensor& tensor) {
-  return {Storage(tensor.data(), tensor.storage().nbytes(), {}, StorageKind::kConstantWeight),
-          tensor.dtype(), tensor.sizes(), tensor.strides()};
-}
 
 TEST(OneDnnClientTest, RefusesAnotherInterfaceVersion) {
   const auto entry = reinterpret_cast<decltype(&aoti_onednn_library)>(
@@ -33,20 +28,6 @@ TEST(OneDnnClientTest, OrdinaryLayersGetNoReferenceCode) {
         Image({1, 32, 14, 14}), Image({1, 32, 14, 14}), Image({32, 32 / groups, 3, 3}), {},
         {{1, 1}, {1, 1}, {1, 1}, {0, 0}, groups});
     EXPECT_EQ(description.find("ref"), std::string::npos) << description;
-  }
-}
-
-TEST(OneDnnClientTest, MultipliesByPlainAndPackedWeights) {
-  std::array<float, 6> input = {1, 2, 3, 4, 5, 6};
-  std::array<float, 2> bias = {100, 200};
-  const Tensor weight = Tensor::EmptyStrided(DType::kFloat32, {3, 2}, {1, 3});
-  std::ranges::copy(std::array<float, 6>{1, 0, -1, 2, 2, 2}, weight.data<float>());
-  for (const Tensor& form : {weight, AsConstant(weight)}) {
-    std::array<float, 4> output{};
-    Matmul(Tensor::Borrow(output.data(), DType::kFloat32, {2, 2}, {2, 1}),
-           Tensor::Borrow(input.data(), DType::kFloat32, {2, 3}, {3, 1}), form,
-           Tensor::Borrow(bias.data(), DType::kFloat32, {2}, {1}));
-    EXPECT_EQ(output, (std::array<float, 4>{98, 212, 98, 230}));
   }
 }
 

@@ -12,10 +12,12 @@
 #include <memory>
 #include <string_view>
 
+#include "aoti_shim/cpu/fused/activation.h"
+
 namespace aoti::shim::onednn {
 
 // Raise this with every change to this file.
-inline constexpr int32_t kInterfaceVersion = 1;
+inline constexpr int32_t kInterfaceVersion = 2;
 
 // Where a tensor's elements lie. It has at least one, and no two overlap.
 struct Operand {
@@ -27,12 +29,19 @@ struct Operand {
 // Names one arrangement of a packed weight, within this process.
 using Packing = int64_t;
 
-// The operands of `output = f(input, weight) + bias`, in PyTorch's axis order.
+// What a kernel does with each result before it stores it.
+struct Epilogue {
+  bool accumulate = false;  // Whether it first adds what the output held.
+  cpu::Activation activation;
+};
+
+// The operands of `output = epilogue(f(input, weight) + bias)`, in PyTorch's axis order.
 struct Problem {
   Operand input;
   Operand weight;
   Operand bias;  // One value for each output channel; of rank 0 where absent.
   Operand output;
+  Epilogue epilogue;
   // Whether the caller packs the weight once, and runs the kernel on that.
   bool prepacked = false;
 };
@@ -87,8 +96,6 @@ class Library {
  public:
   virtual std::shared_ptr<const Kernel> Convolution(const Problem& problem,
                                                     const Window& window) = 0;
-  // [M, K] times [K, N].
-  virtual std::shared_ptr<const Kernel> Matmul(const Problem& problem) = 0;
 
  protected:
   ~Library() = default;

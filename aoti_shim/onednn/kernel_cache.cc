@@ -1,18 +1,19 @@
 #include "aoti_shim/onednn/kernel_cache.h"
 
+#include <bit>
+
 namespace aoti::shim::onednn {
 
-KernelKey::KernelKey(const Problem& problem, int threads) {
+KernelKey::KernelKey(const Problem& problem, const Window& window, int threads) {
   Add({threads, static_cast<int64_t>(problem.prepacked)});
   for (const Operand* operand : {&problem.input, &problem.weight, &problem.bias, &problem.output}) {
     Add({static_cast<int64_t>(operand->dtype), static_cast<int64_t>(operand->sizes.size())});
     Add(operand->sizes);
     Add(operand->strides);
   }
-}
-
-KernelKey::KernelKey(const Problem& problem, const Window& window, int threads)
-    : KernelKey(problem, threads) {
+  const auto& [accumulate, activation] = problem.epilogue;
+  Add({static_cast<int64_t>(accumulate), static_cast<int64_t>(activation.kind),
+       std::bit_cast<int32_t>(activation.alpha), std::bit_cast<int32_t>(activation.beta)});
   Add({window.groups, static_cast<int64_t>(window.transposed)});
   Add(window.stride);
   Add(window.padding);

@@ -17,7 +17,6 @@ namespace aoti::shim::onednn {
 // All that a kernel depends on, as bytes. Building one allocates nothing.
 class KernelKey {
  public:
-  KernelKey(const Problem& problem, int threads);
   KernelKey(const Problem& problem, const Window& window, int threads);
 
   std::string_view bytes() const {

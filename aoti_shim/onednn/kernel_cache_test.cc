@@ -19,7 +19,7 @@ TEST(KernelCacheTest, DropsTheLeastRecentlyUsed) {
   KernelCache cache(2);
   std::vector<int> made;
   for (const int threads : {1, 2, 1, 3, 1, 2}) {
-    const auto kernel = cache.FindOrMake({Problem(), threads}, [&] {
+    const auto kernel = cache.FindOrMake({Problem(), Window(), threads}, [&] {
       made.push_back(threads);
       return std::make_shared<IdleKernel>();
     });
@@ -29,8 +29,8 @@ TEST(KernelCacheTest, DropsTheLeastRecentlyUsed) {
 }
 
 TEST(KernelKeyTest, CoversStrides) {
-  const KernelKey rows({.input = {DType::kFloat32, {2, 2}, {2, 1}}}, 1);
-  const KernelKey columns({.input = {DType::kFloat32, {2, 2}, {1, 2}}}, 1);
+  const KernelKey rows({.input = {DType::kFloat32, {2, 2}, {2, 1}}}, {}, 1);
+  const KernelKey columns({.input = {DType::kFloat32, {2, 2}, {1, 2}}}, {}, 1);
   EXPECT_NE(rows.bytes(), columns.bytes());
 }
 

@@ -1,5 +1,6 @@
 #include "aoti_shim/onednn/kernels.h"
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -36,6 +37,44 @@ MemoryDesc ChannelsLast(const MemoryDesc& desc, DataType type) {
   return {desc.get_dims(), type, rank == 3 ? Tag::nwc : rank == 4 ? Tag::nhwc : Tag::ndhwc};
 }
 
+dnnl::post_ops ToPostOps(const Epilogue& epilogue) {
+  using enum cpu::Activation::Kind;
+  using enum dnnl::algorithm;
+  dnnl::post_ops ops;
+  if (epilogue.accumulate) ops.append_sum();
+  const auto then = [&](dnnl::algorithm function, float alpha = 0, float beta = 0) {
+    ops.append_eltwise(function, alpha, beta);
+    return ops;
+  };
+  const cpu::Activation& activation = epilogue.activation;
+  switch (activation.kind) {
+    case kNone:
+      break;
+    case kRelu:
+      return then(eltwise_relu);
+    case kLeakyRelu:
+      return then(eltwise_relu, activation.alpha);
+    case kHardtanh:
+      // Crossed bounds give the upper one in PyTorch, and an error in oneDNN.
+      return then(eltwise_clip, std::min(activation.alpha, activation.beta), activation.beta);
+    case kHardsigmoid:
+      return then(eltwise_hardsigmoid, 1.0F / 6, 0.5F);
+    case kHardswish:
+      return then(eltwise_hardswish, 1.0F / 6, 0.5F);
+    case kSigmoid:
+      return then(eltwise_logistic);
+    case kSwish:
+      return then(eltwise_swish, 1);
+    case kTanh:
+      return then(eltwise_tanh);
+    case kGelu:
+      return then(eltwise_gelu_erf);
+    case kGeluTanh:
+      return then(eltwise_gelu_tanh);
+  }
+  return ops;
+}
+
 }  // namespace
 
 std::shared_ptr<const Kernel> MakeConvolution(const Problem& problem, const Window& window) {
@@ -49,6 +88,8 @@ std::shared_ptr<const Kernel> MakeConvolution(const Problem& problem, const Wind
     --gaps[axis];
     if (window.transposed) pad_after[axis] -= window.output_padding[axis];
   }
+  dnnl::primitive_attr attributes = CallerScratch();
+  attributes.set_post_ops(ToPostOps(problem.epilogue));
 
   // The fast kernels are channels-last; other activations are reordered for them.
   const auto propose = [&](DataType type) -> dnnl::primitive_desc {
@@ -60,31 +101,11 @@ std::shared_ptr<const Kernel> MakeConvolution(const Problem& problem, const Wind
     if (window.transposed) {
       return dnnl::deconvolution_forward::primitive_desc(
           CpuEngine(), kInference, dnnl::algorithm::deconvolution_direct, input, weight, bias,
-          output, stride, gaps, pad_before, pad_after, CallerScratch(), kAllowEmpty);
+          output, stride, gaps, pad_before, pad_after, attributes, kAllowEmpty);
     }
     return dnnl::convolution_forward::primitive_desc(
         CpuEngine(), kInference, dnnl::algorithm::convolution_direct, input, weight, bias, output,
-        stride, gaps, pad_before, pad_after, CallerScratch(), kAllowEmpty);
-  };
-  return MakePrimitiveKernel(problem, operands, propose);
-}
-
-std::shared_ptr<const Kernel> MakeMatmul(const Problem& problem) {
-  OperandDescs operands = {ToDesc(problem.input), ToDesc(problem.weight), ToDesc(problem.bias),
-                           ToDesc(problem.output)};
-  if (!operands.bias.is_zero()) {
-    operands.bias = {{1, problem.bias.sizes[0]}, operands.bias.get_data_type(), Tag::ab};
-  }
-  const auto propose = [&](DataType type) -> dnnl::primitive_desc {
-    const auto plain = [type](const MemoryDesc& desc, Tag tag) {
-      return desc.is_zero() ? desc : MemoryDesc(desc.get_dims(), type, tag);
-    };
-    // The primitive packs a changing weight itself, a block at a time.
-    const Tag order = problem.weight.strides[1] == 1 ? Tag::ab : Tag::ba;
-    const MemoryDesc weight = plain(operands.weight, problem.prepacked ? Tag::any : order);
-    return dnnl::matmul::primitive_desc(
-        CpuEngine(), plain(operands.input, Tag::ab), weight, plain(operands.bias, Tag::ab),
-        plain(operands.output, Tag::ab), CallerScratch(), kAllowEmpty);
+        stride, gaps, pad_before, pad_after, attributes, kAllowEmpty);
   };
   return MakePrimitiveKernel(problem, operands, propose);
 }

@@ -8,6 +8,5 @@
 namespace aoti::shim::onednn {
 
 std::shared_ptr<const Kernel> MakeConvolution(const Problem& problem, const Window& window);
-std::shared_ptr<const Kernel> MakeMatmul(const Problem& problem);
 
 }  // namespace aoti::shim::onednn

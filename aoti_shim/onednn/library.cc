@@ -25,10 +25,6 @@ class CachingLibrary final : public Library {
     });
   }
 
-  std::shared_ptr<const Kernel> Matmul(const Problem& problem) override {
-    return cache_.FindOrMake({problem, omp_get_max_threads()}, [&] { return MakeMatmul(problem); });
-  }
-
  private:
   // Enough for the distinct layers of several large models.
   static constexpr size_t kCachedKernels = 1024;

@@ -71,7 +71,8 @@ class Reorder {
 // reordered operands follow it.
 class PrimitiveKernel final : public Kernel, public Packer {
  public:
-  PrimitiveKernel(const dnnl::primitive_desc& desc, const OperandDescs& operands, bool prepacked)
+  PrimitiveKernel(const dnnl::primitive_desc& desc, const OperandDescs& operands,
+                  const Problem& problem)
       : primitive_(desc),
         description_(desc.impl_info_str()),
         scratch_(desc.scratchpad_desc()),
@@ -79,12 +80,13 @@ class PrimitiveKernel final : public Kernel, public Packer {
         weight_(operands.weight, desc.weights_desc(0)),
         bias_(operands.bias, desc.weights_desc(1)),
         output_(desc.dst_desc(), operands.output),
-        prepacked_(prepacked && weight_),
+        addend_(problem.epilogue.accumulate ? operands.output : desc.dst_desc(), desc.dst_desc()),
+        prepacked_(problem.prepacked && weight_),
         packing_(prepacked_ ? PackingOf(weight_.to()) : 0) {
     Reserve(std::max({scratch_.get_size(), input_.scratch_bytes(), weight_.scratch_bytes(),
-                      bias_.scratch_bytes(), output_.scratch_bytes()}));
+                      bias_.scratch_bytes(), output_.scratch_bytes(), addend_.scratch_bytes()}));
     if (input_) input_offset_ = Reserve(input_.to().get_size());
-    if (weight_ && !prepacked) weight_offset_ = Reserve(weight_.to().get_size());
+    if (weight_ && !prepacked_) weight_offset_ = Reserve(weight_.to().get_size());
     if (bias_) bias_offset_ = Reserve(bias_.to().get_size());
     if (output_) output_offset_ = Reserve(output_.from().get_size());
   }
@@ -111,6 +113,7 @@ class PrimitiveKernel final : public Kernel, public Packer {
     const void* weight =
         prepacked_ ? buffers.weight : stage(weight_, buffers.weight, weight_offset_);
     void* output = output_ ? scratch + output_offset_ : buffers.output;
+    if (addend_) addend_.Run(buffers.output, output, scratch);
     Execute(primitive_, {{DNNL_ARG_SRC, input_.to(), input},
                          {DNNL_ARG_WEIGHTS, weight_.to(), weight},
                          {DNNL_ARG_BIAS, bias_.to(), bias},
@@ -134,6 +137,7 @@ class PrimitiveKernel final : public Kernel, public Packer {
   Reorder weight_;
   Reorder bias_;
   Reorder output_;
+  Reorder addend_;  // The inverse of output_, for a primitive that accumulates.
   bool prepacked_;
   Packing packing_;
   size_t scratch_bytes_ = 0;
@@ -159,7 +163,7 @@ std::shared_ptr<const Kernel> MakePrimitiveKernel(const Problem& problem,
     best = propose(type);
   }
   if (!best) throw Error(ErrorCode::kUnsupported, "oneDNN has no kernel for these shapes");
-  return std::make_shared<PrimitiveKernel>(best, operands, problem.prepacked);
+  return std::make_shared<PrimitiveKernel>(best, operands, problem);
 }
 
 }  // namespace aoti::shim::onednn

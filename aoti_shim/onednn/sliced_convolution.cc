@@ -68,8 +68,9 @@ class SlicedConvolution final : public Kernel {
         bias_(problem.bias, 0),
         output_(problem.output, 1) {
     const SingleThreadScope single_thread;
-    slice_ = MakeConvolution({problem.input, weight_.operand(), bias_.operand(), output_.operand()},
-                             window);
+    slice_ = MakeConvolution(
+        {problem.input, weight_.operand(), bias_.operand(), output_.operand(), problem.epilogue},
+        window);
     description_ = std::string(slice_->description()) + ", sliced";
   }
 

@@ -1,8 +1,6 @@
-// Times linear layers beside oneDNN with packed weights, and times attention.
+// Times linear layers and attention.
 //
-// Compare the two in turn, with --benchmark_repetitions=9 and
-// --benchmark_enable_random_interleaving. For AVX2 on a machine with AVX-512,
-// set ONEDNN_MAX_CPU_ISA=AVX2, which limits both.
+// For AVX2 on a machine with AVX-512, set ONEDNN_MAX_CPU_ISA=AVX2, as for convolutions.
 #include <benchmark/benchmark.h>
 #include <hwy/targets.h>
 
@@ -18,7 +16,6 @@
 #include "aoti_shim/core/views.h"
 #include "aoti_shim/cpu/attention/attention.h"
 #include "aoti_shim/cpu/gemm/matmul.h"
-#include "aoti_shim/onednn/client.h"
 
 namespace aoti::shim {
 namespace {
@@ -46,11 +43,7 @@ void ReportFlops(benchmark::State& state, int64_t multiply_adds) {
   state.counters["flops"] = {2.0 * multiply_adds, benchmark::Counter::kIsIterationInvariantRate};
 }
 
-void OwnLinear(const Tensor& out, const Tensor& input, const Tensor& weight, const Tensor& bias) {
-  cpu::AddmmOut(out, bias, input, weight, 1, 1);
-}
-
-void Linear(benchmark::State& state, decltype(&OwnLinear) run) {
+void Linear(benchmark::State& state) {
   const int64_t m = state.range(0);
   const int64_t k = state.range(1);
   const int64_t n = state.range(2);
@@ -61,9 +54,9 @@ void Linear(benchmark::State& state, decltype(&OwnLinear) run) {
   const Tensor out = Values({m, n});
   std::vector<Tensor> weights(std::clamp<int64_t>(kWeightBytes / (4 * k * n), 1, kMaxWeights));
   for (Tensor& weight : weights) weight = ConstantWeight(k, n, state.range(3) != 0);
-  for (const Tensor& weight : weights) run(out, input, weight, bias);
+  for (const Tensor& weight : weights) cpu::AddmmOut(out, bias, input, weight, 1, 1);
   while (state.KeepRunningBatch(std::ssize(weights))) {
-    for (const Tensor& weight : weights) run(out, input, weight, bias);
+    for (const Tensor& weight : weights) cpu::AddmmOut(out, bias, input, weight, 1, 1);
   }
   ReportFlops(state, m * k * n);
 }
@@ -78,8 +71,7 @@ void LinearShapes(benchmark::Benchmark* suite) {
   suite->Args({1, 768, 3072, 0})->Args({8, 768, 3072, 0})->Args({128, 768, 768, 0});  // GPT-2.
 }
 
-BENCHMARK_CAPTURE(Linear, own, OwnLinear)->Apply(LinearShapes);
-BENCHMARK_CAPTURE(Linear, onednn, onednn::Matmul)->Apply(LinearShapes);
+BENCHMARK(Linear)->Apply(LinearShapes);
 
 void Attention(benchmark::State& state) {
   const int64_t heads = state.range(0);

@@ -1,0 +1,151 @@
+#include "aoti_shim/cpu/fused/convolution.h"
+
+#include "aoti_shim/core/copy.h"
+#include "aoti_shim/core/views.h"
+#include "aoti_shim/cpu/common/arguments.h"
+#include "aoti_shim/cpu/common/dtypes.h"
+#include "aoti_shim/cpu/conv/convolution.h"
+#include "aoti_shim/cpu/conv/shape.h"
+#include "aoti_shim/cpu/fused/post_ops.h"
+#include "aoti_shim/onednn/client.h"
+#include "aoti_shim/onednn/opaque_layout.h"
+
+namespace aoti::shim::cpu {
+namespace {
+
+struct RegroupedWeight {
+  Tensor tensor;
+};
+
+// From [outputs, inputs / groups, ...] to [inputs, outputs / groups, ...].
+Tensor SwapChannels(const Tensor& weight, int64_t groups) {
+  Require(weight.rank() > 2 && groups > 0 && weight.size(0) % groups == 0, "cannot divide weight ",
+          weight, " into ", groups, " groups");
+  if (groups == 1) return Transpose(weight, 0, 1);
+  // No strides express this, so a copy is kept with the weight.
+  const auto regroup = [&] {
+    Dims sizes = weight.sizes();
+    sizes[0] /= groups;
+    sizes.insert(0, groups);
+    return RegroupedWeight{onednn::AsConstant(Flatten(Transpose(View(weight, sizes), 1, 2), 0, 1))};
+  };
+  return weight.storage().Derived<RegroupedWeight>({groups}, regroup).tensor;
+}
+
+// One call's operands, checked.
+class Layer {
+ public:
+  Layer(const Tensor& input, const Tensor& weight, const Tensor& bias, const onednn::Window& window)
+      : was_opaque_(onednn::WasOpaque(weight)),
+        input_(input),
+        weight_(window.transposed && was_opaque_ ? SwapChannels(weight, window.groups) : weight),
+        bias_(bias.defined() ? Cast(bias, input.dtype()) : bias),
+        shape_(CheckConvolution(input_, weight_, bias_, window.stride, window.padding,
+                                window.dilation, window.transposed, window.output_padding,
+                                window.groups)) {
+    CheckDType(input.dtype(), {DType::kFloat32, DType::kBFloat16, DType::kFloat16});
+    Require(input.rank() > 3, "expected an input of rank 4 or 5, got ", input);
+  }
+
+  Tensor Run(const PostOps& ops) const {
+    Tensor output = Tensor::Empty(input_.dtype(), shape_.output_sizes, OutputFormat());
+    if (!SuitsOneDnn()) {
+      Copy(output,
+           Convolution(input_, weight_, bias_, shape_.stride, shape_.padding, shape_.dilation,
+                       shape_.transposed, shape_.output_padding, shape_.groups));
+      ApplyPostOps(output, ops);
+    } else if (ops.binary == Binary::kNone) {
+      Convolve(output, {.activation = ops.activation});
+    } else if (ops.binary == Binary::kAdd) {
+      Copy(output, ops.other);
+      Convolve(output, {.accumulate = true, .activation = ops.activation});
+    } else {
+      Convolve(output, {});
+      ApplyPostOps(output, ops);
+    }
+    return output;
+  }
+
+  void RunInPlace(const PostOps& ops) const {
+    const Tensor& output = ops.other;
+    Require(shape_.output_sizes == output.sizes() && output.dtype() == input_.dtype(),
+            "expected to accumulate into ", input_.dtype(), shape_.output_sizes, ", got ", output);
+    output.CheckWritable();
+    if (SuitsOneDnn() && ops.binary == Binary::kAdd && output.is_dense() && !Reads(output)) {
+      Convolve(output, {.accumulate = true, .activation = ops.activation});
+    } else {
+      Copy(output, Run(ops));
+    }
+  }
+
+ private:
+  bool SuitsOneDnn() const {
+    return Product(shape_.output_sizes) > 0 && !shape_.has_wide_output_padding();
+  }
+
+  bool Reads(const Tensor& tensor) const {
+    return MayOverlap(tensor, input_) || MayOverlap(tensor, weight_) ||
+           (bias_.defined() && MayOverlap(tensor, bias_));
+  }
+
+  MemoryFormat OutputFormat() const {
+    if (!was_opaque_ && input_.suggest_memory_format() == MemoryFormat::kContiguous) {
+      return weight_.suggest_memory_format();
+    }
+    return input_.rank() == 4 ? MemoryFormat::kChannelsLast : MemoryFormat::kChannelsLast3d;
+  }
+
+  void Convolve(const Tensor& output, const onednn::Epilogue& epilogue) const {
+    onednn::Convolve(output, input_, weight_, bias_,
+                     {shape_.stride, shape_.padding, shape_.dilation, shape_.output_padding,
+                      shape_.groups, shape_.transposed},
+                     epilogue);
+  }
+
+  bool was_opaque_;
+  Tensor input_;
+  Tensor weight_;
+  Tensor bias_;
+  ConvShape shape_;
+};
+
+PostOps BinaryOps(std::string_view binary, const Tensor& other, std::optional<double> alpha,
+                  Activation activation) {
+  Require(alpha.value_or(1) == 1, "expected an alpha of 1, got ", alpha.value_or(1));
+  return {ParseBinary(binary), other, activation};
+}
+
+}  // namespace
+
+Tensor ConvolutionPointwise(const Tensor& input, const Tensor& weight, const Tensor& bias,
+                            IntSpan padding, IntSpan stride, IntSpan dilation, int64_t groups,
+                            Activation activation) {
+  return Layer(input, weight, bias, {stride, padding, dilation, {}, groups})
+      .Run({.activation = activation});
+}
+
+Tensor ConvolutionBinary(const Tensor& input, const Tensor& other, const Tensor& weight,
+                         const Tensor& bias, IntSpan padding, IntSpan stride, IntSpan dilation,
+                         int64_t groups, std::string_view binary, std::optional<double> alpha,
+                         Activation activation) {
+  return Layer(input, weight, bias, {stride, padding, dilation, {}, groups})
+      .Run(BinaryOps(binary, other, alpha, activation));
+}
+
+Tensor ConvolutionBinaryInPlace(const Tensor& other, const Tensor& input, const Tensor& weight,
+                                const Tensor& bias, IntSpan padding, IntSpan stride,
+                                IntSpan dilation, int64_t groups, std::string_view binary,
+                                std::optional<double> alpha, Activation activation) {
+  Layer(input, weight, bias, {stride, padding, dilation, {}, groups})
+      .RunInPlace(BinaryOps(binary, other, alpha, activation));
+  return other;
+}
+
+Tensor ConvolutionTransposePointwise(const Tensor& input, const Tensor& weight, const Tensor& bias,
+                                     IntSpan padding, IntSpan output_padding, IntSpan stride,
+                                     IntSpan dilation, int64_t groups, Activation activation) {
+  return Layer(input, weight, bias, {stride, padding, dilation, output_padding, groups, true})
+      .Run({.activation = activation});
+}
+
+}  // namespace aoti::shim::cpu

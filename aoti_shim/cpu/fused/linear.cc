@@ -1,0 +1,47 @@
+#include "aoti_shim/cpu/fused/linear.h"
+
+#include "aoti_shim/core/copy.h"
+#include "aoti_shim/core/views.h"
+#include "aoti_shim/cpu/common/arguments.h"
+#include "aoti_shim/cpu/common/dtypes.h"
+#include "aoti_shim/cpu/fused/post_ops.h"
+#include "aoti_shim/cpu/gemm/matmul.h"
+
+namespace aoti::shim::cpu {
+namespace {
+
+Tensor Linear(const Tensor& input, const Tensor& weight, const Tensor& bias, const PostOps& ops) {
+  CheckDType(input.dtype(), {DType::kFloat32, DType::kBFloat16, DType::kFloat16});
+  Require(weight.rank() == 2 && input.rank() >= 1 && input.size(-1) == weight.size(1),
+          "expected an input [..., K] and a weight [N, K], got ", input, " and ", weight);
+  Dims sizes = input.sizes();
+  sizes.back() = 1;
+  const int64_t rows = Product(sizes);
+  const int64_t cols = sizes.back() = weight.size(0);
+
+  Tensor output = Tensor::Empty(input.dtype(), sizes);
+  const Tensor product = output.AsStrided({rows, cols}, {cols, 1}, 0);
+  const Tensor left = Reshape(input, {rows, input.size(-1)});
+  const Tensor right = Transpose(weight, 0, 1);
+  if (bias.defined()) {
+    AddmmOut(product, Cast(bias, input.dtype()), left, right, 1, 1);
+  } else {
+    MmOut(product, left, right);
+  }
+  ApplyPostOps(output, ops);
+  return output;
+}
+
+}  // namespace
+
+Tensor LinearPointwise(const Tensor& input, const Tensor& weight, const Tensor& bias,
+                       Activation activation) {
+  return Linear(input, weight, bias, {.activation = activation});
+}
+
+Tensor LinearBinary(const Tensor& input, const Tensor& other, const Tensor& weight,
+                    const Tensor& bias, std::string_view binary) {
+  return Linear(input, weight, bias, {ParseBinary(binary), other});
+}
+
+}  // namespace aoti::shim::cpu

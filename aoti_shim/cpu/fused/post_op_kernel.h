@@ -1,0 +1,13 @@
+#pragma once
+
+#include <cstdint>
+
+#include "aoti_shim/cpu/fused/post_ops.h"
+
+namespace aoti::shim::cpu {
+
+// values[i] = activation(values[i] <binary> other[i * other_stride]), on the calling thread.
+void ApplyToRow(float* values, const float* other, int64_t other_stride, int64_t count,
+                Binary binary, Activation activation);
+
+}  // namespace aoti::shim::cpu

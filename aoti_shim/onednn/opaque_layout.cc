@@ -1,0 +1,176 @@
+#include "aoti_shim/onednn/opaque_layout.h"
+
+#include <algorithm>
+#include <cstring>
+#include <memory>
+#include <optional>
+
+#include "aoti_shim/core/copy.h"
+#include "aoti_shim/onednn/serialized_descriptor.h"
+#include "schemas/fail.h"
+
+namespace aoti::shim::onednn {
+namespace {
+
+using Descriptor = SerializedDescriptor;
+
+// Bounds every count of elements, which keeps the arithmetic far from overflow.
+constexpr int64_t kMaxElements = int64_t{1} << 48;
+
+// Whether a constant's storage is marked as opaque. The first call decides.
+bool OpaqueMark(const Storage& storage, bool initial) {
+  return storage.Derived<bool>({}, [initial] { return initial; });
+}
+
+template <typename... Parts>
+void Expect(bool condition, const Parts&... parts) {
+  if (condition) return;
+  Fail(ErrorCode::kUnsupported, "cannot read the oneDNN layout of a frozen weight: ", parts...,
+       ". The package is damaged or was made with an incompatible oneDNN; compile it again with a "
+       "supported PyTorch, or without freezing");
+}
+
+int64_t CheckedProduct(int64_t a, int64_t b) {
+  Expect(a > 0 && b > 0 && a <= kMaxElements / b, "expected positive sizes and strides within ",
+         kMaxElements, " elements, found ", a, " times ", b);
+  return a * b;
+}
+
+// The values of dnnl_data_type_t that PyTorch uses.
+std::optional<DType> DTypeOf(int32_t data_type) {
+  switch (data_type) {
+    case 1:
+      return DType::kFloat16;
+    case 2:
+      return DType::kBFloat16;
+    case 3:
+      return DType::kFloat32;
+    case 5:
+      return DType::kInt8;
+    case 6:
+      return DType::kUInt8;
+    default:
+      return std::nullopt;
+  }
+}
+
+Descriptor ReadDescriptor(std::span<const uint8_t> metadata) {
+  Expect(std::ranges::count(kKnownMetadataSizes, metadata.size()) > 0, "expected a descriptor of ",
+         kKnownMetadataSizes[0], " or ", kKnownMetadataSizes[1], " bytes, found ", metadata.size());
+  Descriptor desc{};
+  std::memcpy(&desc, metadata.data(), sizeof(desc));
+  Expect(desc.format == Descriptor::kBlockedFormat, "expected the blocked format, found format ",
+         desc.format);
+  Expect(desc.rank >= 1 && desc.rank <= Descriptor::kMaxAxes, "expected 1 to ",
+         Descriptor::kMaxAxes, " axes, found ", desc.rank);
+  Expect(desc.block_count >= 0 && desc.block_count <= Descriptor::kMaxAxes, "expected at most ",
+         Descriptor::kMaxAxes, " levels of blocks, found ", desc.block_count);
+  for (const int64_t axis : IntSpan(desc.block_axes.data(), desc.block_count)) {
+    Expect(axis >= 0 && axis < desc.rank, "expected blocks along one of ", desc.rank,
+           " axes, found axis ", axis);
+  }
+  Expect(desc.offset == 0 && desc.padded_offsets == Descriptor::List{},
+         "expected a whole tensor, found one with offsets");
+  Expect((desc.flags & ~Descriptor::kCompensationFlags) == 0,
+         "expected elements that are stored unchanged, found flags ", desc.flags);
+  return desc;
+}
+
+// PyTorch's sizes for a descriptor: it merges the groups into the output channels.
+Dims DeclaredSizes(Dims sizes, std::span<const uint8_t> metadata) {
+  int32_t groups = 0;
+  std::memcpy(&groups, metadata.last(sizeof(groups)).data(), sizeof(groups));
+  if (groups == 1) return sizes;
+  Expect(sizes.size() > 1 && sizes[0] == groups, "expected ", groups,
+         " groups along the first axis, found sizes ", sizes);
+  sizes[1] = CheckedProduct(sizes[0], sizes[1]);
+  sizes.erase(0);
+  return sizes;
+}
+
+// The elements that a view spans. Throws if two of its indices could name the same one.
+int64_t CheckedExtent(IntSpan sizes, IntSpan strides) {
+  Dims axes;
+  for (int64_t axis = 0; axis < std::ssize(sizes); ++axis) {
+    if (sizes[axis] > 1) axes.push_back(axis);
+  }
+  std::ranges::sort(axes, {}, [&](int64_t axis) { return strides[axis]; });
+  int64_t extent = 1;
+  for (const int64_t axis : axes) {
+    Expect(strides[axis] >= extent, "expected blocks that do not overlap, found sizes ", sizes,
+           " with strides ", strides);
+    extent += CheckedProduct(sizes[axis] - 1, strides[axis]);
+  }
+  return extent;
+}
+
+}  // namespace
+
+OpaqueLayout::OpaqueLayout(std::span<const uint8_t> metadata, DType dtype, IntSpan sizes)
+    : dtype_(dtype), sizes_(sizes) {
+  const Descriptor desc = ReadDescriptor(metadata);
+  Expect(DTypeOf(desc.data_type) == dtype, "expected elements of ", dtype, ", found data type ",
+         desc.data_type);
+  logical_sizes_ = IntSpan(desc.sizes.data(), desc.rank);
+  padded_sizes_ = IntSpan(desc.padded_sizes.data(), desc.rank);
+  Expect(DeclaredSizes(logical_sizes_, metadata) == sizes, "expected sizes ", sizes, ", found ",
+         logical_sizes_);
+
+  // The blocks of all axes together form one dense tile.
+  Descriptor::List block_strides{};
+  int64_t tile = 1;
+  for (int32_t level = desc.block_count - 1; level >= 0; --level) {
+    block_strides[level] = tile;
+    tile = CheckedProduct(tile, desc.block_sizes[level]);
+  }
+
+  for (int32_t axis = 0; axis < desc.rank; ++axis) {
+    const size_t outer = split_sizes_.size();
+    int64_t block = 1;
+    for (int32_t level = 0; level < desc.block_count; ++level) {
+      if (desc.block_axes[level] != axis) continue;
+      split_sizes_.push_back(desc.block_sizes[level]);
+      split_strides_.push_back(block_strides[level]);
+      block *= desc.block_sizes[level];
+    }
+    const int64_t size = logical_sizes_[axis];
+    const int64_t padded = padded_sizes_[axis];
+    Expect(size > 0 && padded >= size && padded % block == 0, "expected axis ", axis, " of size ",
+           size, " to be padded to whole blocks of ", block, ", found ", padded);
+    split_sizes_.insert(outer, padded / block);
+    split_strides_.insert(outer, padded > block ? desc.strides[axis] : 0);
+  }
+  blocked_bytes_ = CheckedExtent(split_sizes_, split_strides_) * ElementSize(dtype);
+}
+
+void OpaqueLayout::Unblock(const void* blocked, void* plain) const {
+  const Tensor source =
+      Tensor::Borrow(const_cast<void*>(blocked), dtype_, split_sizes_, split_strides_);
+  const Tensor padded = Clone(source, MemoryFormat::kContiguous);
+  Copy(Tensor::Borrow(plain, dtype_, logical_sizes_, DenseStrides(logical_sizes_)),
+       padded.AsStrided(logical_sizes_, DenseStrides(padded_sizes_), 0));
+}
+
+Tensor OpaqueLayout::View(const Storage& storage) const {
+  OpaqueMark(storage, true);
+  return {storage, dtype_, sizes_, DenseStrides(sizes_)};
+}
+
+Tensor OpaqueLayout::Import(const void* blocked) const {
+  const Tensor plain = Tensor::Empty(dtype_, sizes_);
+  Unblock(blocked, plain.data());
+  return View(AsConstant(plain).storage());
+}
+
+bool WasOpaque(const Tensor& weight) {
+  return weight.is_constant() && OpaqueMark(weight.storage(), false);
+}
+
+Tensor AsConstant(const Tensor& tensor) {
+  const Storage& owner = tensor.storage();
+  return {Storage(owner.data(), owner.nbytes(), owner.device(), StorageKind::kConstantWeight,
+                  std::make_shared<Storage>(owner)),
+          tensor.dtype(), tensor.sizes(), tensor.strides(), tensor.offset()};
+}
+
+}  // namespace aoti::shim::onednn

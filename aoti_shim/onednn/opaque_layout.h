@@ -1,0 +1,52 @@
+// Weights in PyTorch's `_mkldnn` layout, which freezing produces.
+//
+// Such a weight is blocked for the processor that compiled it, and comes with a
+// serialized oneDNN memory descriptor. It is made contiguous at load, so operators
+// see only ordinary tensors and the package suits any processor. This needs no oneDNN.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "aoti_shim/core/tensor.h"
+
+namespace aoti::shim::onednn {
+
+class OpaqueLayout {
+ public:
+  // Reads the descriptor of a weight that is declared with `dtype` and `sizes`.
+  // Throws kUnsupported if it is of an unknown oneDNN, or does not describe that weight.
+  OpaqueLayout(std::span<const uint8_t> metadata, DType dtype, IntSpan sizes);
+
+  // How far the blocked elements reach. The contiguous ones never take more.
+  size_t blocked_bytes() const { return blocked_bytes_; }
+
+  // Writes the elements in row-major order. `plain` may be `blocked`.
+  void Unblock(const void* blocked, void* plain) const;
+
+  // The weight whose elements Unblock wrote to `storage`, a kConstantWeight.
+  Tensor View(const Storage& storage) const;
+
+  // Both steps, into new memory.
+  Tensor Import(const void* blocked) const;
+
+ private:
+  DType dtype_;
+  Dims sizes_;
+  // The descriptor's axes, where the groups of a convolution have one of their own.
+  Dims logical_sizes_;
+  Dims padded_sizes_;
+  // The blocked memory as a strided tensor: each padded axis, split into its blocks.
+  Dims split_sizes_;
+  Dims split_strides_;
+  size_t blocked_bytes_ = 0;
+};
+
+// Whether `weight` came from an OpaqueLayout. Some operators' conventions depend on that.
+bool WasOpaque(const Tensor& weight);
+
+// The same elements, with the promise that they never change.
+Tensor AsConstant(const Tensor& tensor);
+
+}  // namespace aoti::shim::onednn
