@@ -1,6 +1,6 @@
-# count_tests.sh EVENTS STATUS: prints "N passed, N failed" for the GoogleTest cases of one
+# count_tests.sh EVENTS STATUS [LOG]: prints "N passed, N failed" for the GoogleTest cases of one
 # `bazel test`, given its build event file and its exit status. A crash, a timeout or a build error
-# counts as one failure.
+# counts as one failure. If LOG ends with such a line, its numbers are added.
 set -euo pipefail
 
 # Counts the cases in log $1 that ended with verdict $2.
@@ -16,6 +16,9 @@ while read -r event; do
   skipped=$((skipped + $(cases "$log" SKIPPED)))
   failed=$((failed + failures))
 done < <(grep '^{"id":{"testResult"' "$1")
+if [[ $(tail -n 1 "${3:-/dev/null}") =~ ^([0-9]+)\ passed,\ ([0-9]+)\ failed$ ]]; then
+  passed=$((passed + BASH_REMATCH[1])) failed=$((failed + BASH_REMATCH[2]))
+fi
 if (($2 != 0 && failed == 0)); then failed=1; fi
 
 summary="$passed passed, $failed failed"

@@ -9,6 +9,8 @@ for argument in "$@"; do
     *) targets+=("$argument") ;;
   esac
 done
+# The operator tests run in PyTorch's Python, outside Bazel, so no target or option selects them.
+op_test=$((${#targets[@]} + ${#options[@]} == 0))
 ((${#targets[@]})) || targets=(//...)
 if ((${#all[@]})); then
   export AOTI_TEST_ALL=1
@@ -22,10 +24,13 @@ readers=$("$ROOT/dev" bazel query --keep_going --noshow_progress --ui_event_filt
   "attr(tags, '\bfixtures\b', tests(set(${targets[*]})))" || true)
 if [[ -n $readers ]]; then "$ROOT/dev" fixtures "${all[@]}"; fi
 
-events=$(mktemp)
-trap 'rm -f "$events"' EXIT
+events=$(mktemp) op_log=$(mktemp)
+trap 'rm -f "$events" "$op_log"' EXIT
 status=0
 "$ROOT/dev" bazel test --keep_going --build_event_json_file="$events" "${options[@]}" \
   -- "${targets[@]}" || status=$?
-bash "$ROOT/tools/dev/count_tests.sh" "$events" "$status"
+if ((op_test)); then
+  "$ROOT/dev" op-test "${all[@]}" | tee "$op_log" | sed -uE '/^[0-9]+ passed, /d' || status=$?
+fi
+bash "$ROOT/tools/dev/count_tests.sh" "$events" "$status" "$op_log"
 exit "$status"

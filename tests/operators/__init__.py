@@ -1,0 +1,1 @@
+"""Compares the runtime's operators with PyTorch's. See README.md."""

@@ -1,0 +1,103 @@
+// Opens the shim's functions and the built-in ops to Python's ctypes. See runtime.py.
+
+#include <aoti/c/plugin.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "aoti_shim/core/pending_error.h"
+#include "aoti_shim/cpu/random/generator.h"
+#include "aoti_shim/exports/adapter.h"
+#include "aoti_shim/exports/symbol_table.h"
+#include "proxy_executor/op_call.h"
+#include "proxy_executor/op_registry.h"
+#include "schemas/fail.h"
+
+namespace aoti::proxy {
+namespace {
+
+// Receives each result in turn: an AotiValueKind, and an integer, a length or a new handle.
+using ResultSink = void (*)(int32_t kind, int64_t value);
+
+class BridgeCall final : public OpCall {
+ public:
+  BridgeCall(const Op& op, const OpEnvironment& environment, ResultSink sink)
+      : OpCall(op, environment), sink_(sink) {}
+
+  // Copies `values`, in which a tensor is a handle, and lends those tensors.
+  std::span<const AotiValue> Lend(std::span<const AotiValue> values) {
+    std::vector<AotiValue>& lent = lists_.emplace_back(values.begin(), values.end());
+    for (AotiValue& value : lent) {
+      if (value.kind == AOTI_VALUE_TENSOR) {
+        value = LendTensor(shim::Unwrap(reinterpret_cast<AtenTensorHandle>(value.as.tensor)),
+                           /*writable=*/true, descriptions_.emplace_back());
+      } else if (value.kind == AOTI_VALUE_LIST) {
+        value.as.items = Lend({value.as.items, value.size}).data();
+      }
+    }
+    return lent;
+  }
+
+ private:
+  void OnNone(size_t /*result*/) override { sink_(AOTI_VALUE_NONE, 0); }
+  void OnInt(size_t /*result*/, int64_t value) override { sink_(AOTI_VALUE_INT, value); }
+  void OnList(size_t /*result*/, size_t length) override {
+    sink_(AOTI_VALUE_LIST, static_cast<int64_t>(length));
+  }
+  void OnTensor(size_t /*result*/, size_t /*element*/, shim::Tensor tensor) override {
+    sink_(AOTI_VALUE_TENSOR, reinterpret_cast<intptr_t>(shim::NewHandle(std::move(tensor))));
+  }
+
+  ResultSink sink_;
+  std::deque<std::vector<AotiValue>> lists_;
+  std::deque<DLManagedTensorVersioned> descriptions_;
+};
+
+}  // namespace
+
+#pragma GCC visibility push(default)
+extern "C" {
+
+// The names of the shim's functions and of the built-in ops, one a line.
+const char* bridge_names() {
+  static const std::string kNames = [] {
+    std::string names;
+    for (const shim::ShimSymbol& symbol : shim::ShimSymbols()) names += Concat(symbol.name, "\n");
+    for (const auto& [name, op] : BuiltinOps().ops()) names += Concat(name, "\n");
+    return names;
+  }();
+  return kNames.c_str();
+}
+
+void* bridge_find(const char* name) { return shim::FindShimSymbol(name); }
+
+void bridge_seed(uint64_t seed) { shim::cpu::Generator::Current().Seed(seed); }
+
+// Takes the pending error. The message lasts until the next call.
+const char* bridge_take_error(bool* unsupported) {
+  static std::string message;
+  const std::optional<Error> error = shim::TakePendingError();
+  *unsupported = error && error->code() == ErrorCode::kUnsupported;
+  message = error ? error->what() : "";
+  return message.c_str();
+}
+
+AOTITorchError bridge_call_op(const char* name, const AotiValue* arguments, size_t count,
+                              ResultSink sink) {
+  return shim::Guard(name, [&] {
+    const OpEnvironment environment{&BuiltinOps()};
+    BridgeCall call(*BuiltinOps().ops().at(name), environment, sink);
+    call.Run(call.Lend({arguments, count}));
+  });
+}
+
+}  // extern "C"
+#pragma GCC visibility pop
+
+}  // namespace aoti::proxy
