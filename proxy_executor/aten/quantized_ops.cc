@@ -1,0 +1,14 @@
+#include "aoti_shim/cpu/quantized/int4.h"
+#include "proxy_executor/aten/family.h"
+
+namespace aoti::proxy {
+
+AOTI_ATEN_OPS(ops) {
+  ops.Def<cpu::ConvertWeightToInt4Pack>("aten::_convert_weight_to_int4pack_for_cpu",
+                                        "(Tensor self, int innerKTiles) -> Tensor");
+  ops.Def<cpu::WeightInt4PackMm>(
+      "aten::_weight_int4pack_mm_for_cpu",
+      "(Tensor self, Tensor mat2, int qGroupSize, Tensor qScaleAndZeros) -> Tensor");
+}
+
+}  // namespace aoti::proxy
