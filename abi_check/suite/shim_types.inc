@@ -16,6 +16,9 @@
 #include "proxy_executor/stable/kernel.h"
 #include "proxy_executor/stable/values.h"
 
+// Names that only older models import. PyTorch renamed these and kept their signatures.
+extern "C" decltype(aoti_torch_cpu__qconv_pointwise_tensor) aoti_torch_cpu__qconv2d_pointwise_tensor;
+
 namespace ours {
 
 // A type without the const of what it points to, which does not affect a call.

@@ -25,4 +25,14 @@ AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_baddbmm_out, AtenTensorHandle 
   return CallOp("baddbmm", cpu::BaddbmmOut, Returns(), out, self, batch1, batch2, beta, alpha);
 }
 
+// out = a b + c d
+AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch__mm_plus_mm_out, AtenTensorHandle out,
+                   AtenTensorHandle a, AtenTensorHandle b, AtenTensorHandle c, AtenTensorHandle d) {
+  return Guard("mm_plus_mm", [&] {
+    const Tensor& result = Unwrap(out);
+    cpu::MmOut(result, Unwrap(a), Unwrap(b));
+    cpu::AddmmOut(result, result, Unwrap(c), Unwrap(d), 1, 1);
+  });
+}
+
 }  // namespace aoti::shim

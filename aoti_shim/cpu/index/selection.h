@@ -1,0 +1,52 @@
+// What the indexing operators share. Each turns its indices into a Selection, which checks them
+// all before anything is written, and then reads, writes or combines the selected elements.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "aoti_shim/core/function_ref.h"
+#include "aoti_shim/core/tensor.h"
+
+namespace aoti::shim::cpu {
+
+// Some elements of a tensor, arranged in a shape. Element i lies offsets[i] elements past base[i].
+struct Selection {
+  Tensor base;     // A view of the tensor, with stride 0 along the axes that indices span.
+  Tensor offsets;  // int64, with the sizes of `base`.
+};
+
+enum class NegativeIndex : uint8_t { kIsError, kCountsFromEnd };
+
+// How many elements into `self` each of `index` leads along `axis`. The result has the rank of
+// `index`, and size 1 where that repeats itself. Throws for an index that is out of range.
+Tensor OffsetsAlong(const Tensor& self, int64_t axis, const Tensor& index, NegativeIndex negative);
+
+// The sum of two tensors of offsets, broadcast.
+Tensor AddOffsets(const Tensor& a, const Tensor& b);
+
+// A view in which a tensor of rank 0 has one dimension.
+Tensor AtLeastVector(const Tensor& self);
+
+// Throws unless `values` has the dtype of `self`.
+void CheckSameDType(const Tensor& self, const Tensor& values);
+
+// Copies the selected elements to `out`, which has their sizes and dtype.
+void ReadSelected(const Tensor& out, const Selection& selection);
+
+// Selects elements of any tensor that has the sizes of the one being updated.
+using Selector = FunctionRef<Selection(const Tensor&)>;
+
+// How a value is combined with the element that it lands on.
+enum class Combine : uint8_t { kReplace, kSum, kProduct, kMean, kMax, kMin };
+
+// Takes PyTorch's names for reductions, such as "amax".
+Combine ParseCombine(std::string_view reduce);
+
+// Combines `values`, broadcast, into the selected elements of `self`. Values that land on one
+// element do so in row-major order, whatever the number of threads. Without `include_self`, what
+// a selected element held takes no part.
+void UpdateSelected(const Tensor& self, Selector select, const Tensor& values,
+                    Combine combine = Combine::kReplace, bool include_self = true);
+
+}  // namespace aoti::shim::cpu

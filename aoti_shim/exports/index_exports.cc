@@ -1,0 +1,99 @@
+#include <cstdint>
+#include <vector>
+
+#include "aoti_shim/cpu/index/advanced_index.h"
+#include "aoti_shim/cpu/index/make_indices.h"
+#include "aoti_shim/cpu/index/mask.h"
+#include "aoti_shim/cpu/index/scatter.h"
+#include "aoti_shim/exports/adapter.h"
+
+namespace aoti::shim {
+
+AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_index_Tensor, AtenTensorHandle self,
+                   const AtenTensorHandle** indices, int64_t indices_size, AtenTensorHandle* ret0) {
+  return CallOp("index", cpu::Index, Returns(ret0), self,
+                OptionalTensorList{indices, indices_size});
+}
+
+AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_index_put, AtenTensorHandle self,
+                   const AtenTensorHandle** indices, int64_t indices_size, AtenTensorHandle values,
+                   int32_t accumulate, AtenTensorHandle* ret0) {
+  return CallOp("index_put", cpu::IndexPut, Returns(ret0), self,
+                OptionalTensorList{indices, indices_size}, values, accumulate != 0);
+}
+
+// Here an absent index is a null handle.
+AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_index_put_out, AtenTensorHandle out,
+                   AtenTensorHandle self, const AtenTensorHandle* indices, uint32_t indices_size,
+                   AtenTensorHandle values, bool accumulate) {
+  return Guard("index_put", [&] {
+    std::vector<Tensor> list;
+    list.reserve(indices_size);
+    for (uint32_t i = 0; i < indices_size; ++i) list.push_back(Decode(&indices[i]));
+    cpu::IndexPutOut(Unwrap(out), Unwrap(self), list, Unwrap(values), accumulate);
+  });
+}
+
+AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_index_reduce, AtenTensorHandle self, int64_t dim,
+                   AtenTensorHandle index, AtenTensorHandle source, const char* reduce,
+                   int32_t include_self, AtenTensorHandle* ret0) {
+  return CallOp("index_reduce", cpu::IndexReduce, Returns(ret0), self, dim, index, source, reduce,
+                include_self != 0);
+}
+
+AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_scatter_src_out, AtenTensorHandle out,
+                   AtenTensorHandle self, int64_t dim, AtenTensorHandle index,
+                   AtenTensorHandle src) {
+  return CallOp("scatter", cpu::ScatterOut, Returns(), out, self, dim, index, src);
+}
+
+AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_scatter_out, AtenTensorHandle out,
+                   AtenTensorHandle self, int64_t dim, AtenTensorHandle index,
+                   AtenTensorHandle src) {
+  return aoti_torch_cpu_scatter_src_out(out, self, dim, index, src);
+}
+
+AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_scatter_value_out, AtenTensorHandle out,
+                   AtenTensorHandle self, int64_t dim, AtenTensorHandle index, double value) {
+  return CallOp("scatter", cpu::ScatterValueOut, Returns(), out, self, dim, index, value);
+}
+
+AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_scatter_reduce_two_out, AtenTensorHandle out,
+                   AtenTensorHandle self, int64_t dim, AtenTensorHandle index, AtenTensorHandle src,
+                   const char* reduce, int32_t include_self) {
+  return CallOp("scatter_reduce", cpu::ScatterReduceOut, Returns(), out, self, dim, index, src,
+                reduce, include_self != 0);
+}
+
+AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_scatter_reduce_out, AtenTensorHandle out,
+                   AtenTensorHandle self, int64_t dim, AtenTensorHandle index, AtenTensorHandle src,
+                   const char* reduce, int32_t include_self) {
+  return aoti_torch_cpu_scatter_reduce_two_out(out, self, dim, index, src, reduce, include_self);
+}
+
+AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_masked_scatter, AtenTensorHandle self,
+                   AtenTensorHandle mask, AtenTensorHandle source, AtenTensorHandle* ret0) {
+  return CallOp("masked_scatter", cpu::MaskedScatter, Returns(ret0), self, mask, source);
+}
+
+AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_masked_select, AtenTensorHandle self,
+                   AtenTensorHandle mask, AtenTensorHandle* ret0) {
+  return CallOp("masked_select", cpu::MaskedSelect, Returns(ret0), self, mask);
+}
+
+AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_nonzero, AtenTensorHandle self,
+                   AtenTensorHandle* ret0) {
+  return CallOp("nonzero", cpu::Nonzero, Returns(ret0), self);
+}
+
+AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_nonzero_static, AtenTensorHandle self,
+                   int64_t size, int64_t fill_value, AtenTensorHandle* ret0) {
+  return CallOp("nonzero_static", cpu::NonzeroStatic, Returns(ret0), self, size, fill_value);
+}
+
+AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_repeat_interleave_Tensor,
+                   AtenTensorHandle repeats, int64_t* output_size, AtenTensorHandle* ret0) {
+  return CallOp("repeat_interleave", cpu::RepeatInterleave, Returns(ret0), repeats, output_size);
+}
+
+}  // namespace aoti::shim
