@@ -168,7 +168,13 @@ _RULES: dict[Rule, str] = {
 _RULE_OF = {f"aten::{op}": rule for rule, ops in _RULES.items() for op in ops.split()}
 
 # Results that only the backward pass reads.
-_UNUSED_RESULTS = {"aten::mkldnn_rnn_layer": {3}}
+_UNUSED_RESULTS = {
+    "aten::_linalg_det": {1, 2},
+    "aten::_linalg_slogdet": {2, 3},
+    "aten::mkldnn_rnn_layer": {3},
+    "aten::_ctc_loss": {1},
+    "aten::_ctc_loss.Tensor": {1},
+}
 
 
 def compare(
