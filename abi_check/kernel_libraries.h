@@ -4,7 +4,7 @@
 #include <span>
 #include <string_view>
 
-#include "schemas/elf.h"
+#include "schemas/compiled_model.h"
 
 namespace aoti::check {
 
@@ -12,7 +12,7 @@ struct KernelLibrary {
   std::string_view file;
   // It defines the imports that begin with this. Empty if models reach it only through the shim.
   std::string_view symbol_prefix;
-  // The shim functions that call it.
+  // The shim functions and built-in ops that call it.
   std::span<const std::string_view> callers;
   // Loads it, or throws. Null if binding an import does that.
   void (*load)() = nullptr;
@@ -20,12 +20,12 @@ struct KernelLibrary {
   bool DefinesImport(std::string_view name) const {
     return !symbol_prefix.empty() && name.starts_with(symbol_prefix);
   }
-  bool IsNeededBy(const schemas::ElfFile& model) const;
+  bool IsNeededBy(const schemas::CompiledModel& model) const;
 };
 
 std::span<const KernelLibrary> KernelLibraries();
 
 // Loads those that `model` needs, so that a broken one fails the load and not a run.
-void LoadKernelLibraries(const schemas::ElfFile& model);
+void LoadKernelLibraries(const schemas::CompiledModel& model);
 
 }  // namespace aoti::check

@@ -16,13 +16,13 @@ using schemas::ElfVersionNeed;
 
 class LinkCheck {
  public:
-  LinkCheck(const schemas::ElfFile& model, const proxy::OpRegistry& ops, const Target& target,
+  LinkCheck(const schemas::CompiledModel& model, const proxy::OpRegistry& ops, const Target& target,
             std::vector<Finding>& findings)
       : model_(&model), ops_(&ops), target_(&target), findings_(&findings) {}
 
   void Run() {
     CheckTorchFunctions();
-    const std::vector<std::string> leaked = shim::LibtorchCppImports(*model_);
+    const std::vector<std::string> leaked = shim::LibtorchCppImports(model_->elf);
     if (!leaked.empty()) {
       Report("libtorch_symbol", Concat("it calls libtorch's C++ symbols: ", Join(leaked, "; ")),
              "compile it without the options or operators that bring them in");
@@ -56,7 +56,7 @@ class LinkCheck {
 
   void CheckTorchFunctions() {
     Names missing;
-    for (const ElfImport& import : model_->imports()) {
+    for (const ElfImport& import : model_->elf.imports()) {
       if (import.weak || !shim::IsTorchFunction(import.name) || IsBound(import.name)) continue;
       missing.emplace(import.name);
     }
@@ -80,15 +80,15 @@ class LinkCheck {
     if (shim::IsTorchLibrary(name)) return true;
     return (target_->ReplacesLibrary(name) ||
             std::ranges::count(ops_->library_names(), name) > 0) &&
-           std::ranges::count(model_->version_needs(), name, &ElfVersionNeed::library) == 0;
+           std::ranges::count(model_->elf.version_needs(), name, &ElfVersionNeed::library) == 0;
   }
 
   bool FindLibraries() {
     const size_t reported = findings_->size();
-    for (const std::string_view name : model_->DynamicStrings(DT_NEEDED)) {
+    for (const std::string_view name : model_->elf.DynamicStrings(DT_NEEDED)) {
       if (IsDropped(name)) continue;
       std::unique_ptr<Library> library =
-          Require("library", name, target_->FindLibrary(name, *model_),
+          Require("library", name, target_->FindLibrary(name, model_->elf),
                   "pass that file with --ops if it is an op library, or else put its folder on "
                   "LD_LIBRARY_PATH");
       if (library) libraries_[name] = std::move(library);
@@ -101,13 +101,14 @@ class LinkCheck {
     const auto proves = [&](const ElfImport& import) {
       return import.version == version && library.Defines(import);
     };
-    return std::ranges::any_of(model_->imports(), proves) || library.Versions().contains(version);
+    return std::ranges::any_of(model_->elf.imports(), proves) ||
+           library.Versions().contains(version);
   }
 
   void CheckVersions() {
     for (const auto& [name, library] : libraries_) {
       Names lacking;
-      for (const ElfVersionNeed& need : model_->version_needs()) {
+      for (const ElfVersionNeed& need : model_->elf.version_needs()) {
         if (need.library != name || HasVersion(*library, need.version)) continue;
         lacking.emplace(need.version);
       }
@@ -121,8 +122,8 @@ class LinkCheck {
   bool IsDefined(const ElfImport& import) const {
     // A failed lookup is slow, so the library that the version names goes first.
     const auto need =
-        std::ranges::find(model_->version_needs(), import.version, &ElfVersionNeed::version);
-    if (need != model_->version_needs().end()) {
+        std::ranges::find(model_->elf.version_needs(), import.version, &ElfVersionNeed::version);
+    if (need != model_->elf.version_needs().end()) {
       const auto named = libraries_.find(need->library);
       if (named != libraries_.end() && named->second->Defines(import)) return true;
     }
@@ -133,7 +134,7 @@ class LinkCheck {
 
   void CheckOtherImports() {
     Names missing;
-    for (const ElfImport& import : model_->imports()) {
+    for (const ElfImport& import : model_->elf.imports()) {
       if (import.weak || shim::IsTorchFunction(import.name) || IsBound(import.name)) continue;
       if (lacking_versions_.contains(import.version) || IsDefined(import)) continue;
       missing.emplace(import.name);
@@ -144,7 +145,7 @@ class LinkCheck {
            "operators that call them");
   }
 
-  const schemas::ElfFile* model_;
+  const schemas::CompiledModel* model_;
   const proxy::OpRegistry* ops_;
   const Target* target_;
   std::vector<Finding>* findings_;
@@ -154,8 +155,8 @@ class LinkCheck {
 
 }  // namespace
 
-void CheckLinking(const schemas::ElfFile& model, const proxy::OpRegistry& ops, const Target& target,
-                  std::vector<Finding>& findings) {
+void CheckLinking(const schemas::CompiledModel& model, const proxy::OpRegistry& ops,
+                  const Target& target, std::vector<Finding>& findings) {
   LinkCheck(model, ops, target, findings).Run();
 }
 

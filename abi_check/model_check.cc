@@ -134,7 +134,7 @@ std::vector<Finding> CheckModel(const CompiledModel& model, const proxy::OpRegis
   CheckPlatform(model, target.platform(), findings);
   try {
     CheckEntryPoints(model, findings);
-    CheckLinking(model.elf, ops, target, findings);
+    CheckLinking(model, ops, target, findings);
   } catch (const Error& error) {
     findings.push_back({"file", error.what(), "copy the file again, or compile the model anew"});
   }

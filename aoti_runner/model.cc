@@ -52,7 +52,7 @@ Program ReadIfLoadable(const schemas::CompiledModel& compiled, const LoadSetting
     Fail(ErrorCode::kInvalidArgument, "the model was compiled for ", compiled.Device(),
          " and cannot be loaded on ", *settings.device);
   }
-  check::LoadKernelLibraries(compiled.elf);
+  check::LoadKernelLibraries(compiled);
   return {compiled, settings};
 }
 

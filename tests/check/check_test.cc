@@ -116,6 +116,7 @@ TEST_F(CheckTest, AnswersForTheManifestAndNotThisHost) {
     return Check(FixturePath(fixture), {}, Replace(AbiDump(), text, "gone"));
   };
   EXPECT_TRUE(Mentions(without("resnet18", "libaoti_onednn.so"), {"kernel_library"}));
+  EXPECT_TRUE(Mentions(without("numerics", "libaoti_numerics.so"), {"kernel_library"}));
   EXPECT_TRUE(Mentions(without("op_aten", "aten::"), {"the op aten::", "is missing"}));
   EXPECT_TRUE(Mentions(without("mlp", "AVX"), {"instruction_set"}));
   EXPECT_TRUE(Mentions(without("two_models", "GLIBC_"), {R"("model": null)", ": it needs GLIBC_"}));

@@ -4,34 +4,15 @@
 #include <gtest/gtest.h>
 
 #include <cstdlib>
-#include <filesystem>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "aoti_runner/io/file.h"
+#include "tests/support/every_case.h"
 #include "tests/support/fixtures.h"
 
 namespace aoti::testing {
 namespace {
-
-void ExpectEveryCaseMatches(const std::string& name, const LoadOptions& options) {
-  constexpr std::string_view kSuffix = ".inputs.safetensors";
-  const std::filesystem::path package = FixturePath(name);
-  const Model model(package, options);
-  int cases = 0;
-  for (const auto& entry : std::filesystem::directory_iterator(package.parent_path())) {
-    const std::string file = entry.path().filename();
-    if (!file.ends_with(kSuffix)) continue;
-    const Case call = LoadCase(name, file.substr(0, file.size() - kSuffix.size()));
-    // The second run finds recycled buffers and packed weights.
-    for (int run = 0; run < 2; ++run) {
-      EXPECT_TRUE(MatchesEager(model.Run(call.inputs), call.outputs)) << file << ", run " << run;
-    }
-    ++cases;
-  }
-  EXPECT_GT(cases, 0);
-}
 
 class ModelsTest : public ::testing::TestWithParam<std::string> {};
 
@@ -48,12 +29,21 @@ std::vector<std::string> FixtureNames() {
                                     "resnet18",
                                     "mobilenet_v2",
                                     "operators",
+                                    "numerics",
                                     "signature",
                                     "dtypes",
                                     "big_sum",
                                     "embedding",
+                                    "statistics",
+                                    "quantized_products",
+                                    "quantized_layers",
                                     "vector_math",
                                     "vector_math_avx2",
+                                    "frozen_layers",
+                                    "frozen_layers_bfloat16",
+                                    "frozen_dynamic",
+                                    "autotuned_linear",
+                                    "autotuned_linear_bfloat16",
                                     "weights_appended",
                                     "weights_blob",
                                     "weights_folded"};

@@ -62,7 +62,7 @@ void Exponentiate(const MatrixKernels<T>& kernels, Matrix<T> a) {
 }  // namespace
 
 Tensor MatrixExp(const Tensor& a) {
-  CheckSquare(a, kMatrixTypes | kFloats);
+  CheckSquare(a);  // PyTorch also takes half precision, and answers NaN.
   const Tensor work = Working(a);
   ForEachMatrix(work, [&]<typename T>(const MatrixKernels<T>& kernels, int64_t index) {
     Exponentiate(kernels, MatrixAt<T>(work, index));
