@@ -29,6 +29,7 @@ _HAND_WRITTEN = {
     "cpu__qconv_pointwise_tensor": "onednn::qconv_pointwise.tensor",
     "cpu__qconv2d_pointwise_binary_tensor": "onednn::qconv2d_pointwise.binary_tensor",
     "cpu__weight_int4pack_mm_cpu_tensor": "quantized::int4mm_packed_weight_cpu",
+    "_fft_c2c": "aten::_fft_c2c",
     "bmm_out": "aten::bmm.out",
     "mm_out": "aten::mm.out",
     "nonzero": "aten::nonzero",
