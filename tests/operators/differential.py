@@ -21,7 +21,11 @@ _THREADS = 2
 _SUBSET = 4  # How many of op_db's calls to compare for each dtype, unless all are asked for.
 
 # PyTorch's kernel reads the wrong elements unless the last dimension is contiguous.
-_GIVEN_LAYOUT_ONLY = {"aten::_scaled_dot_product_flash_attention_for_cpu"}
+_GIVEN_LAYOUT_ONLY = {
+    "aten::_embedding_bag",
+    "aten::_embedding_bag_forward_only",
+    "aten::_scaled_dot_product_flash_attention_for_cpu",
+}
 
 
 @dataclasses.dataclass

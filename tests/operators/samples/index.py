@@ -79,6 +79,9 @@ def bags(dtype: torch.dtype) -> None:
         for mode, last, padding in itertools.product(range(3), (False, True), (-1, 3)):
             op(weight, indices, offsets, False, mode, False, None, last, padding)
         op(weight, indices.int(), offsets.int(), False, 0, False, make(dtype, 30, low=0, high=1))
+        for view, mode in itertools.product((weight[:, :9], weight[:, ::2]), range(3)):
+            op(view, indices, offsets, False, mode)
+        op(make(dtype, 20, 512, low=-1, high=1), _index(20, 400), torch.arange(0, 400, 5))
         op(weight, torch.tensor([20]), torch.tensor([0]))
         op(weight, indices, torch.tensor([1]))
         op(weight, indices, torch.tensor([0, 31]))
