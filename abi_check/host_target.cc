@@ -125,7 +125,7 @@ class HostTarget final : public Target {
     return shim::FindShimSymbol(name) != nullptr;
   }
   const schemas::OpSchema* FindOp(std::string_view name) const override {
-    const proxy::Op* op = name.starts_with("aten::") ? proxy::BuiltinOps().Find(name) : nullptr;
+    const proxy::Op* op = proxy::BuiltinOps().Find(name);
     return op != nullptr ? &op->schema : nullptr;
   }
   bool ReplacesLibrary(std::string_view /*name*/) const override { return false; }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "aoti_shim/cpu/scan/running.h"
 #include "aoti_shim/cpu/scan/scan.h"
 #include "aoti_shim/exports/adapter.h"
 
@@ -15,6 +16,21 @@ AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_cumsum, AtenTensorHandle self,
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_cumprod, AtenTensorHandle self, int64_t dim,
                    int32_t* dtype, AtenTensorHandle* out) {
   return CallOp("cumprod", cpu::Cumprod, Returns(out), self, dim, OptionalDTypeCode{dtype});
+}
+
+AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_cummax, AtenTensorHandle self, int64_t dim,
+                   AtenTensorHandle* values, AtenTensorHandle* indices) {
+  return CallOp("cummax", cpu::Cummax, Returns(values, indices), self, dim);
+}
+
+AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_cummin, AtenTensorHandle self, int64_t dim,
+                   AtenTensorHandle* values, AtenTensorHandle* indices) {
+  return CallOp("cummin", cpu::Cummin, Returns(values, indices), self, dim);
+}
+
+AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_logcumsumexp, AtenTensorHandle self, int64_t dim,
+                   AtenTensorHandle* out) {
+  return CallOp("logcumsumexp", cpu::LogCumsumExp, Returns(out), self, dim);
 }
 
 }  // namespace aoti::shim

@@ -1,36 +1,25 @@
 #include "aoti_shim/cpu/pointwise/binary.h"
 
 #include <cmath>
+#include <complex>
 #include <concepts>
 #include <cstdint>
 #include <functional>
+#include <numeric>
 #include <type_traits>
 
 #include "aoti_shim/core/copy.h"
-#include "aoti_shim/core/strided_loop.h"
 #include "aoti_shim/cpu/common/dtypes.h"
-#include "aoti_shim/cpu/common/promotion.h"
 #include "aoti_shim/cpu/pointwise/map.h"
 
 namespace aoti::shim::cpu {
 namespace {
 
-DType CommonType(const Tensor& self, const Tensor& other, DTypeSet accepted) {
-  const DType dtype = ResultType({&self, &other});
-  CheckDType(dtype, accepted);
-  return dtype;
-}
-
-template <typename T, typename Function>
-void Apply(const Tensor& out, const Tensor& a, const Tensor& b, Function function) {
-  ForEachElement<T, T, T>({&out, &a, &b}, [function](T& z, T x, T y) { z = function(x, y); });
-}
-
 template <typename Function>
 Tensor MapIntegers(const Tensor& self, const Tensor& other, DTypeSet accepted, Function function) {
   return MapBinary(self, other, CommonType(self, other, accepted),
                    [&](const Tensor& out, const Tensor& a, const Tensor& b) {
-                     Apply<int64_t>(out, a, b, function);
+                     ApplyBinary<int64_t>(out, a, b, function);
                    });
 }
 
@@ -53,6 +42,30 @@ T FloorQuotient(T a, T b) {
   if (quotient == 0) return std::copysign(T{0}, a / b);
   const T whole = std::floor(quotient);
   return quotient - whole > T{0.5} ? whole + 1 : whole;
+}
+
+// Integers are unsigned so that overflow wraps.
+template <typename T>
+using Wrapping = std::conditional_t<std::is_integral_v<T>, uint64_t, T>;
+
+// self + alpha * other, or with `subtract`, self - alpha * other.
+Tensor AddScaled(const Tensor& self, const Tensor& other, Number alpha, bool subtract) {
+  const DType dtype = CommonType(self, other, kBools | kNumbers);
+  Require(!IsIntegerOrBool(dtype) || IsIntegerOrBool(alpha.default_dtype()),
+          "alpha must be an integer for tensors of dtype ", dtype);
+  const Tensor scale = alpha.ToTensor(dtype);
+  return MapBinary(self, other, dtype, [&](const Tensor& out, const Tensor& a, const Tensor& b) {
+    VisitNumber(out.dtype(), [&]<typename T>() {
+      using U = Wrapping<T>;
+      const auto magnitude = static_cast<U>(Item<T>(scale));
+      const U factor = subtract ? -magnitude : magnitude;
+      ApplyBinary<U>(out, a, b, [factor](U x, U y) { return x + factor * y; });
+    });
+  });
+}
+
+uint64_t Magnitude(int64_t x) {
+  return x < 0 ? -static_cast<uint64_t>(x) : static_cast<uint64_t>(x);
 }
 
 }  // namespace
@@ -80,27 +93,42 @@ Tensor BitwiseRightShift(const Tensor& self, const Tensor& other) {
 Tensor FloorDivide(const Tensor& self, const Tensor& other) {
   const auto kernel = [](const Tensor& out, const Tensor& a, const Tensor& b) {
     VisitReal(out.dtype(), [&]<typename T>() {
-      Apply<T>(out, a, b, [](T x, T y) { return FloorQuotient(x, y); });
+      ApplyBinary<T>(out, a, b, [](T x, T y) { return FloorQuotient(x, y); });
     });
   };
   return MapBinary(self, other, CommonType(self, other, kReals), kernel);
 }
 
+Tensor Gcd(const Tensor& self, const Tensor& other) {
+  return MapIntegers(self, other, kIntegers, [](int64_t a, int64_t b) {
+    return static_cast<int64_t>(std::gcd(Magnitude(a), Magnitude(b)));
+  });
+}
+
+Tensor Add(const Tensor& self, const Tensor& other, Number alpha) {
+  return AddScaled(self, other, alpha, /*subtract=*/false);
+}
+
 Tensor Subtract(const Tensor& self, const Tensor& other, Number alpha) {
   Require(!IsBool(self.dtype()) && !IsBool(other.dtype()) && !IsBool(alpha.default_dtype()),
           "cannot subtract with bools; use logical_xor or logical_not");
-  const DType dtype = CommonType(self, other, kNumbers);
-  Require(!IsInteger(dtype) || IsInteger(alpha.default_dtype()),
-          "alpha must be an integer for tensors of dtype ", dtype);
-  const Tensor scale = alpha.ToTensor(dtype);
-  return MapBinary(self, other, dtype, [&](const Tensor& out, const Tensor& a, const Tensor& b) {
-    VisitNumber(out.dtype(), [&]<typename T>() {
-      // Unsigned, so that overflow wraps.
-      using U = std::conditional_t<std::is_integral_v<T>, uint64_t, T>;
-      const auto factor = static_cast<U>(Item<T>(scale));
-      Apply<U>(out, a, b, [factor](U x, U y) { return x - factor * y; });
-    });
-  });
+  return AddScaled(self, other, alpha, /*subtract=*/true);
+}
+
+Tensor Multiply(const Tensor& self, const Tensor& other) {
+  const auto kernel = [](const Tensor& out, const Tensor& a, const Tensor& b) {
+    VisitNumber(out.dtype(),
+                [&]<typename T>() { ApplyBinary<Wrapping<T>>(out, a, b, std::multiplies()); });
+  };
+  return MapBinary(self, other, CommonType(self, other, kBools | kNumbers | kWideUnsigned), kernel);
+}
+
+Tensor Divide(const Tensor& self, const Tensor& other) {
+  const auto kernel = [](const Tensor& out, const Tensor& a, const Tensor& b) {
+    VisitDTypeIn<float, double, std::complex<float>, std::complex<double>>(
+        out.dtype(), [&]<typename T>() { ApplyBinary<T>(out, a, b, std::divides()); });
+  };
+  return MapBinary(self, other, InexactType(CommonType(self, other, kBools | kNumbers)), kernel);
 }
 
 }  // namespace aoti::shim::cpu

@@ -16,7 +16,15 @@ Tensor BitwiseRightShift(const Tensor& self, const Tensor& other);
 // Rounds toward minus infinity. Throws if an integer is divided by zero.
 Tensor FloorDivide(const Tensor& self, const Tensor& other);
 
-// self - alpha * other
+Tensor Gcd(const Tensor& self, const Tensor& other);
+
+Tensor Multiply(const Tensor& self, const Tensor& other);
+
+// Bools and integers become float32.
+Tensor Divide(const Tensor& self, const Tensor& other);
+
+// self + alpha * other, and self - alpha * other.
+Tensor Add(const Tensor& self, const Tensor& other, Number alpha);
 Tensor Subtract(const Tensor& self, const Tensor& other, Number alpha);
 
 }  // namespace aoti::shim::cpu

@@ -10,6 +10,7 @@
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/views.h"
 #include "aoti_shim/cpu/common/dtypes.h"
+#include "aoti_shim/cpu/common/promotion.h"
 
 namespace aoti::shim::cpu {
 namespace {
@@ -79,6 +80,18 @@ Tensor MapBinary(const Tensor& a, const Tensor& b, DType dtype,
   const Tensor out = EmptyPointwise(wide, {&left, &right});
   kernel(out, Expand(Cast(left, wide), out.sizes()), Expand(Cast(right, wide), out.sizes()));
   return Cast(out, dtype);
+}
+
+DType CommonType(const Tensor& self, const Tensor& other, DTypeSet accepted) {
+  const DType dtype = ResultType({&self, &other});
+  CheckDType(dtype, accepted);
+  return dtype;
+}
+
+Tensor AsOperand(Number number, const Tensor& partner) {
+  // Through the widest dtype, since an operand wraps or overflows where it does not fit.
+  const DType widest = IsFloating(number.default_dtype()) ? DType::kFloat64 : DType::kInt64;
+  return Cast(number.ToTensor(widest), ResultType(partner, number));
 }
 
 }  // namespace aoti::shim::cpu

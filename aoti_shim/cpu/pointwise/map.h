@@ -4,7 +4,10 @@
 #include <aoti/span.h>
 
 #include "aoti_shim/core/function_ref.h"
+#include "aoti_shim/core/strided_loop.h"
 #include "aoti_shim/core/tensor.h"
+#include "aoti_shim/cpu/common/arguments.h"
+#include "aoti_shim/cpu/common/dtypes.h"
 
 namespace aoti::shim::cpu {
 
@@ -17,5 +20,28 @@ Tensor EmptyPointwise(DType dtype, Span<const Tensor*> inputs);
 // that `kernel` gets are of one shape, and of ComputeType(dtype).
 Tensor MapBinary(const Tensor& a, const Tensor& b, DType dtype,
                  FunctionRef<void(const Tensor& out, const Tensor& a, const Tensor& b)> kernel);
+
+// The loop of a MapBinary kernel.
+template <typename T, typename Function>
+void ApplyBinary(const Tensor& out, const Tensor& a, const Tensor& b, Function function) {
+  ForEachElement<T, T, T>({&out, &a, &b}, [function](T& z, T x, T y) { z = function(x, y); });
+}
+
+// The dtype that two operands promote to. Throws unless it is `accepted`.
+DType CommonType(const Tensor& self, const Tensor& other, DTypeSet accepted);
+
+// The dtype of a result that need not be whole.
+constexpr DType InexactType(DType dtype) {
+  return IsIntegerOrBool(dtype) ? DType::kFloat32 : dtype;
+}
+
+// A tensor of rank 0 that promotes with `partner` as `number` does.
+Tensor AsOperand(Number number, const Tensor& partner);
+
+// The form of a binary operator whose second operand is a number.
+template <auto kOperator, typename... Rest>
+Tensor WithNumber(const Tensor& self, Number other, Rest... rest) {
+  return kOperator(self, AsOperand(other, self), rest...);
+}
 
 }  // namespace aoti::shim::cpu

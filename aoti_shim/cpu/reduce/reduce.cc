@@ -39,6 +39,24 @@ T SumOf(Lane<T> row) {
 }
 
 template <typename T>
+T MeanOf(Lane<T> row) {
+  return SumOf(row) / static_cast<decltype(std::real(T()))>(row.size);
+}
+
+template <typename T>
+T ProductOf(Lane<T> row) {
+  Total<T> total = 1;
+  for (int64_t i = 0; i < row.size; ++i) total *= static_cast<Total<T>>(row[i]);
+  return static_cast<T>(total);
+}
+
+DType TotalType(const Tensor& self, std::optional<DType> dtype) {
+  const DType type = dtype.value_or(IsIntegerOrBool(self.dtype()) ? DType::kInt64 : self.dtype());
+  CheckDType(type, kBools | kNumbers);
+  return type;
+}
+
+template <typename T>
 T MaxOf(Lane<T> row) {
   T max = row[0];
   for (int64_t i = 1; i < row.size; ++i) {
@@ -51,8 +69,7 @@ T MaxOf(Lane<T> row) {
 
 Tensor Sum(const Tensor& self, std::optional<IntSpan> dims, bool keepdim,
            std::optional<DType> dtype) {
-  const DType type = dtype.value_or(IsIntegerOrBool(self.dtype()) ? DType::kInt64 : self.dtype());
-  CheckDType(type, kBools | kNumbers);
+  const DType type = TotalType(self, dtype);
   const Reduction reduction(Cast(self, type), dims.value_or(IntSpan()), keepdim);
   return VisitNumber(ComputeType(type),
                      [&]<typename T>() { return ReduceRows<T>(reduction, SumOf<T>); });
@@ -64,6 +81,23 @@ Tensor SumOut(const Tensor& self, std::optional<IntSpan> dims, bool keepdim,
   Require(type == out.dtype(), "out must have dtype ", type, ", got ", out);
   WriteOut(out, Sum(self, dims, keepdim, type));
   return out;
+}
+
+Tensor Mean(const Tensor& self, std::optional<IntSpan> dims, bool keepdim,
+            std::optional<DType> dtype) {
+  const DType type = dtype.value_or(self.dtype());
+  CheckDType(type, kFloats | kComplexes);
+  const Reduction reduction(Cast(self, type), dims.value_or(IntSpan()), keepdim);
+  return VisitDTypeIn<float, double, std::complex<float>, std::complex<double>>(
+      ComputeType(type), [&]<typename T>() { return ReduceRows<T>(reduction, MeanOf<T>); });
+}
+
+Tensor Prod(const Tensor& self, std::optional<IntSpan> dims, bool keepdim,
+            std::optional<DType> dtype) {
+  const DType type = TotalType(self, dtype);
+  const Reduction reduction(Cast(self, type), dims.value_or(IntSpan()), keepdim);
+  return VisitNumber(ComputeType(type),
+                     [&]<typename T>() { return ReduceRows<T>(reduction, ProductOf<T>); });
 }
 
 Tensor Amax(const Tensor& self, IntSpan dims, bool keepdim) {

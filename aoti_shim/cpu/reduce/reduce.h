@@ -15,6 +15,12 @@ Tensor Sum(const Tensor& self, std::optional<IntSpan> dims, bool keepdim,
 Tensor SumOut(const Tensor& self, std::optional<IntSpan> dims, bool keepdim,
               std::optional<DType> dtype, const Tensor& out);
 
+// These convert as Sum does, but Mean throws unless that gives a floating or complex dtype.
+Tensor Mean(const Tensor& self, std::optional<IntSpan> dims, bool keepdim,
+            std::optional<DType> dtype);
+Tensor Prod(const Tensor& self, std::optional<IntSpan> dims, bool keepdim,
+            std::optional<DType> dtype);
+
 // NaN where any element is. Throws if a reduced dimension is empty.
 Tensor Amax(const Tensor& self, IntSpan dims, bool keepdim);
 

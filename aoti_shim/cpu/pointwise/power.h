@@ -1,0 +1,17 @@
+// Powers.
+#pragma once
+
+#include "aoti_shim/core/tensor.h"
+#include "aoti_shim/cpu/common/arguments.h"
+
+namespace aoti::shim::cpu {
+
+// An integer to a negative integer power is truncated toward zero.
+Tensor Power(const Tensor& self, const Tensor& exponent);
+
+// Throws for integers to a negative integer power.
+Tensor PowerOfTensor(const Tensor& self, Number exponent);
+
+Tensor PowerOfNumber(Number base, const Tensor& exponent);
+
+}  // namespace aoti::shim::cpu

@@ -1,0 +1,71 @@
+// Pointwise operators, which compiled models call mostly for complex tensors.
+
+#include <cstdint>
+
+#include "aoti_shim/cpu/pointwise/binary.h"
+#include "aoti_shim/cpu/pointwise/complex.h"
+#include "aoti_shim/cpu/pointwise/map.h"
+#include "aoti_shim/cpu/pointwise/power.h"
+#include "aoti_shim/cpu/pointwise/unary.h"
+#include "aoti_shim/exports/adapter.h"
+#include "aoti_shim/exports/operand_arguments.h"
+
+namespace aoti::shim {
+
+AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_abs, AtenTensorHandle self,
+                   AtenTensorHandle* out) {
+  return CallOp("abs", cpu::Abs, Returns(out), self);
+}
+
+AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_angle, AtenTensorHandle self,
+                   AtenTensorHandle* out) {
+  return CallOp("angle", cpu::Angle, Returns(out), self);
+}
+
+AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_polar, AtenTensorHandle abs,
+                   AtenTensorHandle angle, AtenTensorHandle* out) {
+  return CallOp("polar", cpu::Polar, Returns(out), abs, angle);
+}
+
+AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_gcd, AtenTensorHandle self,
+                   AtenTensorHandle other, AtenTensorHandle* out) {
+  return CallOp("gcd", cpu::Gcd, Returns(out), self, other);
+}
+
+AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_add_Scalar, AtenTensorHandle self, double other,
+                   double alpha, AtenTensorHandle* out) {
+  return CallOp("add", cpu::WithNumber<cpu::Add, cpu::Number>, Returns(out), self, other,
+                Alpha{alpha});
+}
+
+AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_add_Tensor, AtenTensorHandle self,
+                   AtenTensorHandle other, double alpha, AtenTensorHandle* out) {
+  return CallOp("add", cpu::Add, Returns(out), self, other, Alpha{alpha});
+}
+
+AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_mul_Scalar, AtenTensorHandle self, double other,
+                   AtenTensorHandle* out) {
+  return CallOp("mul", cpu::WithNumber<cpu::Multiply>, Returns(out), self, other);
+}
+
+AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_mul_Tensor, AtenTensorHandle self,
+                   AtenTensorHandle other, AtenTensorHandle* out) {
+  return CallOp("mul", cpu::Multiply, Returns(out), self, other);
+}
+
+AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_pow_Scalar, double self,
+                   AtenTensorHandle exponent, AtenTensorHandle* out) {
+  return CallOp("pow", cpu::PowerOfNumber, Returns(out), self, exponent);
+}
+
+AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_pow_Tensor_Scalar, AtenTensorHandle self,
+                   double exponent, AtenTensorHandle* out) {
+  return CallOp("pow", cpu::PowerOfTensor, Returns(out), self, exponent);
+}
+
+AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_pow_Tensor_Tensor, AtenTensorHandle self,
+                   AtenTensorHandle exponent, AtenTensorHandle* out) {
+  return CallOp("pow", cpu::Power, Returns(out), self, exponent);
+}
+
+}  // namespace aoti::shim

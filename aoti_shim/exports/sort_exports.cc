@@ -1,0 +1,85 @@
+// Sorting, order statistics and binary search.
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "aoti_shim/cpu/pointwise/map.h"
+#include "aoti_shim/cpu/sort/search.h"
+#include "aoti_shim/cpu/sort/sort.h"
+#include "aoti_shim/exports/adapter.h"
+#include "aoti_shim/exports/operand_arguments.h"
+
+namespace aoti::shim {
+namespace {
+
+Tensor SearchNumber(const Tensor& sequence, double value, bool out_int32, bool right,
+                    std::optional<std::string_view> side, const Tensor& sorter) {
+  return cpu::SearchSorted(sequence, cpu::AsOperand(value, sequence), out_int32, right, side,
+                           sorter);
+}
+
+}  // namespace
+
+AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_sort, AtenTensorHandle self, int64_t dim,
+                   int32_t descending, AtenTensorHandle* values, AtenTensorHandle* indices) {
+  return CallOp("sort", cpu::Sort, Returns(values, indices), self, dim, descending != 0);
+}
+
+AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_sort_stable, AtenTensorHandle self,
+                   int32_t* /*stable*/, int64_t dim, int32_t descending, AtenTensorHandle* values,
+                   AtenTensorHandle* indices) {
+  return CallOp("sort", cpu::Sort, Returns(values, indices), self, dim, descending != 0);
+}
+
+AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_topk, AtenTensorHandle self, int64_t k,
+                   int64_t dim, int32_t largest, int32_t sorted, AtenTensorHandle* values,
+                   AtenTensorHandle* indices) {
+  return CallOp("topk", cpu::TopK, Returns(values, indices), self, k, dim, largest != 0,
+                sorted != 0);
+}
+
+AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_kthvalue, AtenTensorHandle self, int64_t k,
+                   int64_t dim, int32_t keepdim, AtenTensorHandle* values,
+                   AtenTensorHandle* indices) {
+  return CallOp("kthvalue", cpu::KthValue, Returns(values, indices), self, k, dim, keepdim != 0);
+}
+
+AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_median, AtenTensorHandle self,
+                   AtenTensorHandle* out) {
+  return CallOp("median", cpu::Median, Returns(out), self);
+}
+
+AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_nanmedian, AtenTensorHandle self,
+                   AtenTensorHandle* out) {
+  return CallOp("nanmedian", cpu::NanMedian, Returns(out), self);
+}
+
+AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_mode, AtenTensorHandle self, int64_t dim,
+                   int32_t keepdim, AtenTensorHandle* values, AtenTensorHandle* indices) {
+  return CallOp("mode", cpu::Mode, Returns(values, indices), self, dim, keepdim != 0);
+}
+
+AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_bucketize_Tensor, AtenTensorHandle self,
+                   AtenTensorHandle boundaries, int32_t out_int32, int32_t right,
+                   AtenTensorHandle* out) {
+  return CallOp("bucketize", cpu::Bucketize, Returns(out), self, boundaries, out_int32 != 0,
+                right != 0);
+}
+
+AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_searchsorted_Scalar,
+                   AtenTensorHandle sorted_sequence, double self, int32_t out_int32, int32_t right,
+                   const char** side, AtenTensorHandle* sorter, AtenTensorHandle* out) {
+  return CallOp("searchsorted", SearchNumber, Returns(out), sorted_sequence, self, out_int32 != 0,
+                right != 0, OptionalChoice{side}, sorter);
+}
+
+AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_searchsorted_Tensor,
+                   AtenTensorHandle sorted_sequence, AtenTensorHandle self, int32_t out_int32,
+                   int32_t right, const char** side, AtenTensorHandle* sorter,
+                   AtenTensorHandle* out) {
+  return CallOp("searchsorted", cpu::SearchSorted, Returns(out), sorted_sequence, self,
+                out_int32 != 0, right != 0, OptionalChoice{side}, sorter);
+}
+
+}  // namespace aoti::shim
