@@ -57,7 +57,8 @@ def main() -> int:
     warnings.simplefilter("ignore")
     torch.set_num_threads(1)  # OpenMP's threads would not survive a fork.
     runtime = Runtime(options.library)
-    entries = entry_points(runtime)
+    tested_elsewhere = {x.pattern for x in coverage_lists.listings() if not x.absent}
+    entries = [entry for entry in entry_points(runtime) if entry.name not in tested_elsewhere]
     if options.names:
         for name in options.names:
             if not any(name in entry.name for entry in entries):

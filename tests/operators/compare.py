@@ -169,6 +169,7 @@ _RULE_OF = {f"aten::{op}": rule for rule, ops in _RULES.items() for op in ops.sp
 
 # Results that only the backward pass reads.
 _UNUSED_RESULTS = {
+    "aten::_linalg_solve_ex": {1, 2},
     "aten::_linalg_det": {1, 2},
     "aten::_linalg_slogdet": {2, 3},
     "aten::mkldnn_rnn_layer": {3},

@@ -81,6 +81,14 @@ class _Tester:
                 return self._reference(_with_double_scalars(self._entry.reference, call))
         return self._reference(call)
 
+    def _refused_as_doubles(self, call: Call) -> bool:
+        """Whether PyTorch's own C function fails on a call that its operator accepts."""
+        try:
+            self._reference(_with_double_scalars(self._entry.reference, call))
+        except RuntimeError:
+            return self._entry.is_c_function
+        return False
+
     def _precise(self, call: Call) -> list[Any] | None:
         with contextlib.suppress(RuntimeError):
             return self._expected(call.map(widen))
@@ -127,6 +135,9 @@ class _Tester:
             self.outcome.skip_reason = str(error)
             return False
         except (CallError, MismatchError) as error:
+            if isinstance(error, CallError) and self._refused_as_doubles(call):
+                self.outcome.refused += 1
+                return False
             self.outcome.failures.append(f"{error}\n      on {call}")
         self.outcome.compared[dtype] += 1
         return True

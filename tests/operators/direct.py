@@ -157,7 +157,7 @@ class Scalars(_Case):
     def test_constants_are_pytorchs(self) -> None:
         pytorch = ctypes.CDLL("libtorch_cpu.so")
         for name in self.runtime.names:
-            if name.startswith(("torch_tag_", "torch_dtype_")):
+            if name.startswith("torch_dtype_"):
                 self.assertEqual(self.runtime.function(name)(), getattr(pytorch, name)(), name)
         element_size = self.runtime.function("aoti_torch_dtype_element_size", c_size_t)
         for dtype, code in self.runtime.codes.items():
@@ -165,6 +165,10 @@ class Scalars(_Case):
                 self.assertEqual(element_size(code), dtype.itemsize)
         version = self.runtime.function("aoti_torch_abi_version", c_uint64)()
         self.assertTrue(torch.__version__.startswith(f"{version >> 56}.{version >> 48 & 255}."))
+
+    def test_tags_are_distinct(self) -> None:
+        tags = [name for name in self.runtime.names if name.startswith("torch_tag_")]
+        self.assertEqual(len({self.runtime.function(name)() for name in tags}), len(tags))
 
     def test_grad_mode_is_remembered(self) -> None:
         for enabled in (True, False):

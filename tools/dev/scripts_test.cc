@@ -196,6 +196,13 @@ TEST_F(CountTest, CountsEachCaseOnce) {
   EXPECT_EQ(Count(ok_ + ok_, "PASSED", 0), "2 passed, 0 failed\n");
 }
 
+TEST_F(CountTest, AddsTheOperatorTests) {
+  Count(ok_, "PASSED", 0);
+  Write("operators", "FAIL (1) aten::sort\n7 passed, 2 failed\n");
+  Run(R"(bash tools/dev/count_tests.sh "$DIR/events" 1 "$DIR/operators")");
+  EXPECT_EQ(output_, "8 passed, 2 failed\n");
+}
+
 TEST_F(CountTest, CountsACrashOrABuildErrorAsAFailure) {
   EXPECT_EQ(Count(ok_, "FAILED", 3), "1 passed, 1 failed\n");
   EXPECT_EQ(Count(ok_, "PASSED", 1), "1 passed, 1 failed\n");

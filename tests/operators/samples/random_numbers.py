@@ -32,7 +32,8 @@ def reals(dtype: torch.dtype) -> None:
         aten.normal_functional(tensor, 1.0, 2.0)
         aten.uniform.default(tensor, -1.0, 3.0)
         aten.exponential.default(tensor, 2.0)
-        aten.native_dropout(tensor, 0.25, True)
+        if tensor.numel() > 0:  # Otherwise eager's mask is not bool, as compiled code expects.
+            aten.native_dropout(tensor, 0.25, True)
     aten.normal_functional(tensor, 0.0, -1.0)
     aten.uniform.default(tensor, 1.0, 0.0)
     aten.exponential.default(tensor, -1.0)
