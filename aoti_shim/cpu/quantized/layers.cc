@@ -163,10 +163,14 @@ Tensor QuantizedLinear(const QuantizedOperands& operands, const Residual& residu
   return Finish(View(sums, sizes), operands, residual, output);
 }
 
-Tensor QuantizedConvolution(const QuantizedOperands& operands, IntSpan stride, IntSpan padding,
+Tensor QuantizedConvolution(QuantizedOperands operands, IntSpan stride, IntSpan padding,
                             IntSpan dilation, int64_t groups, const Residual& residual,
                             const QuantizedOutput& output) {
   CheckOperands(operands);
+  // PyTorch packs a one-dimensional kernel as a two-dimensional one of height 1.
+  if (operands.input.rank() == 3 && operands.weight.rank() == 4) {
+    operands.weight = Squeeze(operands.weight, 2);
+  }
   // The check of sizes wants operands of one dtype.
   const ConvShape shape =
       CheckConvolution(ViewAsDType(operands.input, operands.weight.dtype()), operands.weight, {},

@@ -42,7 +42,7 @@ Tensor QuantizedLinear(const QuantizedOperands& operands, const Residual& residu
                        const QuantizedOutput& output);
 
 // The result has its channels last in memory.
-Tensor QuantizedConvolution(const QuantizedOperands& operands, IntSpan stride, IntSpan padding,
+Tensor QuantizedConvolution(QuantizedOperands operands, IntSpan stride, IntSpan padding,
                             IntSpan dilation, int64_t groups, const Residual& residual,
                             const QuantizedOutput& output);
 
