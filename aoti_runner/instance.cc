@@ -5,6 +5,7 @@
 #include <string_view>
 #include <utility>
 
+#include "aoti_runner/kernel_needs.h"
 #include "aoti_runner/weight_binder.h"
 #include "aoti_shim/core/model_team.h"
 #include "aoti_shim/core/pending_error.h"
@@ -92,6 +93,7 @@ void Instance::FoldConstants() {
   size_t count = 0;
   Check(entry_.num_constants(container_.get(), &count));
   if (count == weights_.size()) return;
+  RequireTeamOf(program_.min_team_size);
   const shim::ModelTeamLimit limit(program_.max_team_size);
   Check(entry_.fold_constants(container_.get(), false, nullptr, nullptr));
 }
@@ -117,6 +119,7 @@ CallInterface Instance::ReadInterface() {
 void Instance::Run(std::span<AtenTensorHandle> inputs, std::span<AtenTensorHandle> outputs,
                    std::span<const int64_t> symbols) {
   proxy::ProxyRun proxy_run{program_.executor, symbols, {&program_.ops}};
+  RequireTeamOf(program_.min_team_size);
   const shim::ModelTeamLimit limit(program_.max_team_size);
   shim::TakePendingError();
   Check(entry_.run(container_.get(), inputs.data(), inputs.size(), outputs.data(), outputs.size(),

@@ -20,6 +20,7 @@ struct Program {
   std::shared_ptr<const shim::LibraryImage> image;
   bool model_checks_inputs;
   unsigned max_team_size;  // 0 if any team suits the model's kernels.
+  int min_team_size;
   proxy::OpRegistry ops;
   proxy::Executor executor;
 };

@@ -7,6 +7,7 @@
 
 #include "schemas/fail.h"
 #include "schemas/kernel_source.h"
+#include "schemas/source_text.h"
 
 namespace aoti::schemas {
 namespace {
@@ -106,8 +107,11 @@ CompiledModel::CompiledModel(ModelFiles model_files)
       elf(ReadLibrary(files.library)),
       weights(LocateWeights(files.library, elf)) {
   const std::string text = files.source ? files.source->ReadAll() : "";
-  max_team_size =
-      files.kernel_source ? MaxTeamSize(files.kernel_source->ReadAll()) : MaxTeamSize(text);
+  const std::string kernel_text = files.kernel_source ? files.kernel_source->ReadAll() : "";
+  const std::string_view kernels = files.kernel_source ? kernel_text : text;
+  max_team_size = MaxTeamSize(kernels);
+  min_team_size = MinTeamSize(kernels);
+  may_use_matrix_unit = kernels.empty() || Contains(kernels, "_tile_loadd(");
   ReadSource(*this, text);
   ReadNodes(*this, text);
 }

@@ -65,6 +65,8 @@ struct CompiledModel {
   // Empty if `source` holds a signature; otherwise why there is none.
   std::string no_signature_reason;
   std::optional<int> max_team_size;  // See MaxTeamSize.
+  std::optional<int> min_team_size;  // See MinTeamSize.
+  bool may_use_matrix_unit = false;  // Also where there is no source to tell.
   std::vector<uint8_t> op_call_bytes;
   NodeCoverage node_coverage = NodeCoverage::kComplete;
 };
