@@ -155,6 +155,13 @@ def _qr(call: Call, actual: list[Any], expected: list[Any]) -> Pairs:
     return pairs if call["mode"] == "r" else [*pairs, _orthonormal(q), _product(call["A"], q, r)]
 
 
+def _matrix_exp(call: Call, actual: list[Any], expected: list[Any]) -> Pairs:
+    """PyTorch accepts 16-bit floats but answers NaN, so its float32 result stands in."""
+    if expected[0].element_size() > 2:
+        return _every_result(call, actual, expected)
+    return [(actual[0], call["self"].float().matrix_exp().to(expected[0].dtype))]
+
+
 _RULES: dict[Rule, str] = {
     # Uninitialised, or random with a stream that is not PyTorch's.
     _no_values: """empty.memory_format empty_like empty_strided new_empty resize_ resize_as_
@@ -164,6 +171,7 @@ _RULES: dict[Rule, str] = {
     _eig: "linalg_eig linalg_eigvals _linalg_eigvals",
     _svd: "_linalg_svd linalg_svd",
     _qr: "linalg_qr",
+    _matrix_exp: "linalg_matrix_exp",
 }
 _RULE_OF = {f"aten::{op}": rule for rule, ops in _RULES.items() for op in ops.split()}
 

@@ -57,7 +57,10 @@ class Runtime:
         if status != 0:
             unsupported = c_bool()
             message = self.bridge.bridge_take_error(byref(unsupported)).decode()
-            raise (UnsupportedError if unsupported else CallError)(message)
+            # The plugin ABI carries a built-in op's message, but not its error code.
+            if unsupported or "is not supported; use one of" in message:
+                raise UnsupportedError(message)
+            raise CallError(message)
 
     def call(self, name: str, *arguments: Any) -> None:
         self.check(self.function(name)(*arguments))
