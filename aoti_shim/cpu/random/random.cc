@@ -170,7 +170,7 @@ std::array<Tensor, 2> Dropout(const Tensor& input, double p, std::optional<bool>
     return {Clone(input), mask};
   }
   Require(p >= 0 && p <= 1, "expected p in [0, 1], got ", p);
-  const Tensor mask = EmptyLike(input, DType::kBool, MemoryFormat::kContiguous);
+  const Tensor mask = EmptyLike(input, DType::kBool);
   const Tensor output = VisitFloat(input.dtype(), [&]<typename T>() {
     FillBernoulli(mask, ScalarTensor(1 - p));
     const T scale = p < 1 ? static_cast<T>(1 / (1 - p)) : 0;
