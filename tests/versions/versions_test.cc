@@ -46,6 +46,10 @@ TEST_P(OlderVersionTest, FoldsAppendedWeights) {
   ExpectEager("appended_and_folded", GetParam(), {"default", "default"});
 }
 
+TEST_P(OlderVersionTest, ReadsWeightsThatAnOlderOneDnnPacked) {
+  ExpectEager("frozen_layers", GetParam(), {"default"});
+}
+
 INSTANTIATE_TEST_SUITE_P(PyTorch, OlderVersionTest, ::testing::ValuesIn(OlderVersions()),
                          [](const ::testing::TestParamInfo<std::string>& version) {
                            std::string name = version.param;
