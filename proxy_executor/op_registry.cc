@@ -75,8 +75,7 @@ void OpRegistry::Add(Op op) {
 
 const Op* OpRegistry::Find(std::string_view name) const {
   if (const auto found = ops_.find(name); found != ops_.end()) return found->second.get();
-  const bool is_pytorchs = name.starts_with("aten::") || name.starts_with("prims::");
-  if (!is_pytorchs || this == &BuiltinOps()) return nullptr;
+  if (this == &BuiltinOps()) return nullptr;
   return BuiltinOps().Find(name);
 }
 

@@ -48,6 +48,7 @@ TEST(BuiltinOpsTest, EverySchemaIsPyTorchs) {
 
   ASSERT_FALSE(BuiltinOps().ops().empty());
   for (const auto& [name, op] : BuiltinOps().ops()) {
+    if (name.starts_with("transformers::")) continue;  // //tests/architectures runs it.
     ASSERT_TRUE(pytorch.contains(name)) << "PyTorch has no " << name;
     EXPECT_EQ(Describe(op->schema), Describe(schemas::ParseOpSchema(pytorch[name]))) << name;
   }
