@@ -1,0 +1,33 @@
+// Runs a fixture through the public API. The test must link //aoti_runner:shared.
+#pragma once
+
+#include <aoti/model.h>
+#include <gtest/gtest.h>
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "tests/support/fixtures.h"
+
+namespace aoti::testing {
+
+inline void ExpectEveryCaseMatches(const std::string& name, const LoadOptions& options) {
+  constexpr std::string_view kSuffix = ".inputs.safetensors";
+  const std::filesystem::path package = FixturePath(name);
+  const Model model(package, options);
+  int cases = 0;
+  for (const auto& entry : std::filesystem::directory_iterator(package.parent_path())) {
+    const std::string file = entry.path().filename();
+    if (!file.ends_with(kSuffix)) continue;
+    const Case call = LoadCase(name, file.substr(0, file.size() - kSuffix.size()));
+    // The second run finds recycled buffers and packed weights.
+    for (int run = 0; run < 2; ++run) {
+      EXPECT_TRUE(MatchesEager(model.Run(call.inputs), call.outputs)) << file << ", run " << run;
+    }
+    ++cases;
+  }
+  EXPECT_GT(cases, 0);
+}
+
+}  // namespace aoti::testing
