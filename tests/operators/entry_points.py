@@ -95,7 +95,8 @@ class EntryPoint:
 
 def entry_points(runtime: Runtime) -> list[EntryPoint]:
     """Everything in the runtime that stands for an operator of PyTorch."""
-    ops = _ops_of_functions() | {name: name for name in runtime.names if "::" in name}
+    builtins = [name for name in runtime.names if name.startswith(("aten::", "prims::"))]
+    ops = _ops_of_functions() | {name: name for name in builtins}
     return [EntryPoint(name, ops[name]) for name in sorted(runtime.names) if name in ops]
 
 
