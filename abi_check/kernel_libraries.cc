@@ -10,6 +10,10 @@ namespace aoti::check {
 namespace {
 
 constexpr auto kOneDnnCallers = std::to_array<std::string_view>({
+    "aoti_torch_convolution",
+    "aoti_torch_cpu__qconv2d_pointwise_binary_tensor",
+    "aoti_torch_cpu__qconv2d_pointwise_tensor",
+    "aoti_torch_cpu__qconv_pointwise_tensor",
     "aoti_torch_cpu_convolution",
     "aoti_torch_cpu_mkldnn__convolution_pointwise",
     "aoti_torch_cpu_mkldnn__convolution_pointwise_binary",
