@@ -30,6 +30,7 @@ AotiError* Load(std::string_view label, const OpenPackage& open_package,
     *Required(model, "model") = nullptr;
     const aoti::runner::LoadSettings settings = ReadOptions(options);
     const aoti::schemas::CompiledModel compiled = aoti::runner::ReadModel(open_package(), settings);
+    // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): CatchErrors handles it.
     *model = new AotiModel{std::string(label), {compiled, settings}};
   });
 }

@@ -34,8 +34,9 @@ std::string_view LastReport(std::string_view log) {
 
 Instance::Instance(Program& program)
     : program_(program),
-      library_(program.image, [this](std::string_view name) { return FindHook(name); },
-               program.ops.library_names()),
+      library_(
+          program.image, [this](std::string_view name) { return FindHook(name); },
+          program.ops.library_names()),
       entry_(library_),
       container_(nullptr, entry_.destroy) {
   CreateContainer();

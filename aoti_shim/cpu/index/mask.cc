@@ -54,7 +54,10 @@ Tensor Nonzero(const Tensor& self) {
     for (int64_t axis = 0; axis < last; ++axis) {
       std::fill_n(columns + axis * count + first, found - first, outer[axis]);
     }
-    for (int64_t axis = last; axis-- > 0 && ++outer[axis] == self.size(axis);) outer[axis] = 0;
+    for (int64_t axis = last - 1; axis >= 0; --axis) {
+      if (++outer[axis] < self.size(axis)) break;
+      outer[axis] = 0;
+    }
   }
   return result;
 }

@@ -10,7 +10,11 @@
 namespace aoti::shim::cpu {
 namespace {
 
-using namespace matrices;
+using matrices::BatchSizes;
+using matrices::ForEachMatrix;
+using matrices::Matrix;
+using matrices::MatrixAt;
+using matrices::MatrixKernels;
 
 constexpr std::string_view kSingular = "is singular: its factor is zero at diagonal element ";
 constexpr std::string_view kIndefinite =

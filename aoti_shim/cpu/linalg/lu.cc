@@ -15,7 +15,26 @@
 namespace aoti::shim::cpu {
 namespace {
 
-using namespace matrices;
+using matrices::AsColumnMajor;
+using matrices::AsRowMajor;
+using matrices::BatchSizes;
+using matrices::CheckMatrices;
+using matrices::CheckSquare;
+using matrices::CheckSystem;
+using matrices::Conjugate;
+using matrices::ExpandBatch;
+using matrices::ForEachMatrix;
+using matrices::Matrix;
+using matrices::MatrixAt;
+using matrices::MatrixKernels;
+using matrices::Omitted;
+using matrices::RealType;
+using matrices::Triangle;
+using matrices::VectorAt;
+using matrices::Working;
+using matrices::WorkingIdentity;
+using matrices::WorkingTranspose;
+using matrices::WorkingTriangle;
 
 struct Factors {
   Tensor lu;  // A working tensor.

@@ -13,7 +13,13 @@
 namespace aoti::shim::cpu {
 namespace {
 
-using namespace matrices;
+using matrices::AsRowMajor;
+using matrices::CheckSquare;
+using matrices::ForEachMatrix;
+using matrices::Matrix;
+using matrices::MatrixAt;
+using matrices::MatrixKernels;
+using matrices::Working;
 
 // For a norm below 1, the Taylor series' later terms are lost in a double's rounding.
 constexpr int kDegree = 18;

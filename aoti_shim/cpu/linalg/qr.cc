@@ -9,7 +9,20 @@
 namespace aoti::shim::cpu {
 namespace {
 
-using namespace matrices;
+using matrices::AsColumnMajor;
+using matrices::AsRowMajor;
+using matrices::BatchSizes;
+using matrices::CheckMatrices;
+using matrices::ForEachMatrix;
+using matrices::MatrixAt;
+using matrices::MatrixKernels;
+using matrices::Omitted;
+using matrices::Triangle;
+using matrices::VectorAt;
+using matrices::Working;
+using matrices::WorkingAdjoint;
+using matrices::WorkingIdentity;
+using matrices::WorkingTriangle;
 
 void CheckReflectors(const Tensor& reflectors, const Tensor& tau) {
   CheckMatrices(reflectors);

@@ -14,7 +14,30 @@
 namespace aoti::shim::cpu {
 namespace {
 
-using namespace matrices;
+using matrices::AsColumnMajor;
+using matrices::AsRowMajor;
+using matrices::BatchSizes;
+using matrices::CheckMatrices;
+using matrices::CheckSquare;
+using matrices::Complex;
+using matrices::ComplexType;
+using matrices::Diagonal;
+using matrices::EmptyColumnMajor;
+using matrices::ForEachMatrix;
+using matrices::kMatrixTypes;
+using matrices::Matrix;
+using matrices::MatrixAt;
+using matrices::MatrixKernels;
+using matrices::Multiply;
+using matrices::Omitted;
+using matrices::RealType;
+using matrices::Triangle;
+using matrices::VectorAt;
+using matrices::Working;
+using matrices::WorkingAdjoint;
+using matrices::WorkingIdentity;
+using matrices::WorkingTranspose;
+using matrices::WorkingTriangle;
 
 // left * diag(values) * right, in the working dtype. Vectors that were not computed are undefined.
 struct Decomposition {

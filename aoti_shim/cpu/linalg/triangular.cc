@@ -11,7 +11,21 @@
 namespace aoti::shim::cpu {
 namespace {
 
-using namespace matrices;
+using matrices::AsColumnMajor;
+using matrices::BatchSizes;
+using matrices::CheckSquare;
+using matrices::CheckSystem;
+using matrices::ExpandBatch;
+using matrices::ForEachMatrix;
+using matrices::Matrix;
+using matrices::MatrixAt;
+using matrices::MatrixKernels;
+using matrices::Triangle;
+using matrices::Working;
+using matrices::WorkingAdjoint;
+using matrices::WorkingIdentity;
+using matrices::WorkingTranspose;
+using matrices::WorkingTriangle;
 
 // Both are working tensors, and `b` becomes the solution.
 void Substitute(const Tensor& a, bool upper, bool unitriangular, const Tensor& b) {

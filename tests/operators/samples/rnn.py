@@ -18,6 +18,16 @@ def lstm(dtype: torch.dtype) -> None:
         weights = [make(dtype, 4 * size, n, low=-0.3, high=0.3) for n in (features, size)]
         biases = [make(dtype, 4 * size) if biased else torch.zeros_like(w) for w in weights]
         states = [make(dtype, 1, batch, size) for _ in range(2)]
-        options = (reverse, [], _LSTM_MODE, size, 1, biased, False, False, False)
+        options: tuple[object, ...] = (
+            reverse,
+            [],
+            _LSTM_MODE,
+            size,
+            1,
+            biased,
+            False,
+            False,
+            False,
+        )
         x = make(dtype, steps, batch, features)
         torch.ops.aten.mkldnn_rnn_layer(x, *weights, *biases, *states, *options)
