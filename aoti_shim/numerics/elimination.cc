@@ -29,6 +29,7 @@ void AddProduct(double scale, const Block<T>& a, const Block<T>& b, Block<T> sum
 }
 
 template <typename T>
+// NOLINTNEXTLINE(performance-unnecessary-value-param): solveInPlace writes through `b`.
 void Solve(const Block<T>& a, Triangle triangle, Block<T> b) {
   if (b.size() == 0) return;
   switch (triangle) {

@@ -16,6 +16,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -37,12 +38,14 @@ struct LoadOptions {
   const AotiOps* ops = nullptr;  // From aoti::Ops::get().
   std::string nodes_path;
   std::string nodes_json;
+  std::optional<uint64_t> seed;
 };
 
 // See AotiRunOptions.
 struct RunOptions {
   void* stream = nullptr;
   int32_t num_threads = 0;
+  std::optional<uint64_t> seed = std::nullopt;
 };
 
 namespace detail {
@@ -62,6 +65,7 @@ inline AotiLoadOptions ToC(const LoadOptions& options) {
   result.ops = options.ops;
   result.nodes_path = NullIfEmpty(options.nodes_path);
   result.nodes_json = NullIfEmpty(options.nodes_json);
+  result.seed = options.seed ? &*options.seed : nullptr;
   return result;
 }
 
@@ -135,6 +139,7 @@ class Model {
     c_options.struct_size = sizeof(c_options);
     c_options.stream = options.stream;
     c_options.num_threads = options.num_threads;
+    c_options.seed = options.seed ? &*options.seed : nullptr;
     ThrowIfError(aoti_model_run(model_.get(), &c_options, c_inputs.data(), num_inputs,
                                 c_outputs.data(), num_outputs));
     for (size_t i = 0; i < num_outputs; ++i) outputs.emplace_back(c_outputs.data()[i]);

@@ -48,6 +48,9 @@ typedef struct AotiLoadOptions {
    * a bare library. */
   const char* nodes_path;
   const char* nodes_json;
+  /* Seeds the model's random numbers, as torch.manual_seed would. NULL takes a
+   * seed from the system. */
+  const uint64_t* seed;
 } AotiLoadOptions;
 
 typedef struct AotiRunOptions {
@@ -58,6 +61,8 @@ typedef struct AotiRunOptions {
   int32_t num_threads;
   /* No bits are defined; must be 0. */
   uint32_t flags;
+  /* Seeds the model's random numbers again before this run. NULL continues them. */
+  const uint64_t* seed;
 } AotiRunOptions;
 
 /* One dimension of an input. Frozen. */
