@@ -36,7 +36,7 @@ TEST(PretrainedTest, DistilGpt2DecodesTheSameTokensWithItsCache) {
   ASSERT_EQ(expected.size(), 20U);
 
   const Model model(FixturePath("pretrained_distilgpt2"));
-  // The first step takes the prompt and an empty cache; each later one, a single token.
+  // The first step takes the rest of the prompt; each later one, a single token.
   std::vector<Tensor> inputs = LoadCase("pretrained_distilgpt2", "prompt").inputs;
   std::vector<int64_t> tokens;
   tokens.reserve(expected.size());

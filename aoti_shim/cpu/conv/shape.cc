@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "aoti_shim/core/views.h"
+#include "aoti_shim/cpu/conv/pytorch_backend.h"
 #include "schemas/fail.h"
 
 namespace aoti::shim::cpu {
@@ -105,10 +106,8 @@ bool SuggestsChannelsLast(const Tensor& tensor) {
 // In three dimensions only PyTorch's oneDNN back end keeps channels last. It
 // leaves out other dtypes, some transposed cases, and small float32 problems.
 bool KeepsChannelsLast3d(const Tensor& input, const Tensor& weight, const ConvShape& shape) {
-  if (shape.has_wide_output_padding()) return false;
-  if (input.dtype() != DType::kFloat32) {
-    return input.dtype() == DType::kBFloat16 || input.dtype() == DType::kFloat16;
-  }
+  if (shape.has_wide_output_padding() || !PyTorchUsesOneDnnFor(input.dtype())) return false;
+  if (input.dtype() != DType::kFloat32) return true;
   constexpr int64_t kSmallInput = 20480;
   return shape.groups > 1 || input.size(0) > 1 || (weight.size(-1) > 3 && weight.size(-2) > 3) ||
          input.numel() / input.size(-1) > kSmallInput;

@@ -50,6 +50,7 @@ void CheckPoolInput(const Tensor& self, int64_t axes) {
 
 Windows SlidingWindows(const Tensor& self, int64_t axes, const Sliding& sliding) {
   CheckPoolInput(self, axes);
+  Require(self.rank() > axes + 1 || self.size(0) > 0, "expected at least one channel, got ", self);
   const Dims kernel = PerAxis("kernel_size", sliding.kernel_size, axes, 1);
   const Dims stride = sliding.stride.empty() ? kernel : PerAxis("stride", sliding.stride, axes, 1);
   const Dims padding = PerAxis("padding", sliding.padding, axes, 0);
