@@ -14,6 +14,7 @@ namespace {
 
 // OpenMP ends the process when it cannot start a thread.
 constexpr int kMaxThreads = 1024;
+constexpr size_t kMaxInstances = 4096;
 
 int CheckedThreadCount(int32_t count) {
   if (count < 0 || count > kMaxThreads) {
@@ -58,6 +59,11 @@ LoadSettings ReadOptions(const AotiLoadOptions* options) {
   if (given.ops != nullptr) settings.ops = given.ops->registry;
   settings.nodes = NodeFile(given);
   settings.seed = SeedOf(given.seed);
+  if (given.max_instances > kMaxInstances) {
+    Fail(ErrorCode::kInvalidArgument, "max_instances must be between 0 and ", kMaxInstances,
+         ", got ", given.max_instances);
+  }
+  settings.max_instances = given.max_instances;
   return settings;
 }
 

@@ -21,6 +21,7 @@ struct LoadSettings {
   proxy::OpRegistry ops;
   std::optional<schemas::Member> nodes;  // May borrow from the options.
   std::optional<uint64_t> seed;
+  size_t max_instances = 0;
 };
 
 struct RunSettings {

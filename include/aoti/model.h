@@ -39,6 +39,7 @@ struct LoadOptions {
   std::string nodes_path;
   std::string nodes_json;
   std::optional<uint64_t> seed;
+  size_t max_instances = 0;
 };
 
 // See AotiRunOptions.
@@ -66,6 +67,7 @@ inline AotiLoadOptions ToC(const LoadOptions& options) {
   result.nodes_path = NullIfEmpty(options.nodes_path);
   result.nodes_json = NullIfEmpty(options.nodes_json);
   result.seed = options.seed ? &*options.seed : nullptr;
+  result.max_instances = options.max_instances;
   return result;
 }
 

@@ -51,6 +51,9 @@ typedef struct AotiLoadOptions {
   /* Seeds the model's random numbers, as torch.manual_seed would. NULL takes a
    * seed from the system. */
   const uint64_t* seed;
+  /* How many runs may overlap; further callers wait. 0 is the number of CPUs that
+   * the process may use, and at least 2. A model that writes to its buffers has 1. */
+  size_t max_instances;
 } AotiLoadOptions;
 
 typedef struct AotiRunOptions {
