@@ -1,0 +1,1 @@
+"""Fixtures that only the benchmarks compile. See ../README.md."""
