@@ -1,18 +1,23 @@
 #include "aoti_runner/cli/bench.h"
 
+#include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <exception>
+#include <future>
+#include <iterator>
+#include <latch>
 #include <string>
-#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "aoti_runner/cli/histogram.h"
 #include "aoti_runner/cli/inputs.h"
 #include "aoti_runner/cli/load.h"
+#include "aoti_runner/cli/process_memory.h"
 #include "aoti_runner/cli/terminal.h"
 #include "aoti_runner/io/dense.h"
 #include "aoti_runner/io/elements.h"
-#include "aoti_runner/io/file.h"
 #include "schemas/fail.h"
 
 namespace aoti::cli {
@@ -30,6 +35,21 @@ struct Length {
 constexpr Length kDefaultWarmup = {1, 200ms};
 constexpr Length kDefaultMeasurement = {5, 1s};
 
+// The timed runs of one caller, or of several.
+struct Timings {
+  Histogram nanoseconds;
+  Clock::duration in_runs = 0s;
+  Clock::time_point start;
+  Clock::time_point end;
+
+  void Merge(const Timings& other) {
+    nanoseconds.Merge(other.nanoseconds);
+    in_runs += other.in_runs;
+    start = std::min(start, other.start);
+    end = std::max(end, other.end);
+  }
+};
+
 // Times are in seconds.
 struct Results {
   double load = 0;
@@ -37,29 +57,27 @@ struct Results {
   double p50 = 0;
   double p99 = 0;
   double mean = 0;
+  double runs_per_second = 0;
   int64_t iterations = 0;
-  uint64_t peak_rss_bytes = 0;
+  int32_t callers = 0;
+  ProcessMemory memory;
 };
 
 double Seconds(Clock::duration duration) { return std::chrono::duration<double>(duration).count(); }
 
-// Fills in the latencies. One reading of the clock ends a run and starts the
-// next, so each time includes that reading and the release of the outputs.
-void TimeRuns(const Model& model, const std::vector<Tensor>& inputs, Length length,
-              Results& results) {
-  Histogram nanoseconds;
-  const Clock::time_point start = Clock::now();
-  Clock::time_point previous = start;
-  while (nanoseconds.count() < length.runs || previous - start < length.time) {
+// One reading of the clock ends a run and starts the next, so each time
+// includes that reading and the release of the outputs.
+Timings TimeRuns(const Model& model, const std::vector<Tensor>& inputs, Length length) {
+  Timings timings;
+  timings.start = timings.end = Clock::now();
+  while (timings.nanoseconds.count() < length.runs || timings.in_runs < length.time) {
     model.Run(inputs);
     const Clock::time_point now = Clock::now();
-    nanoseconds.Add(static_cast<uint64_t>((now - previous) / 1ns));
-    previous = now;
+    timings.nanoseconds.Add(static_cast<uint64_t>((now - timings.end) / 1ns));
+    timings.in_runs = now - timings.start;
+    timings.end = now;
   }
-  results.iterations = nanoseconds.count();
-  results.p50 = static_cast<double>(nanoseconds.Percentile(50)) * 1e-9;
-  results.p99 = static_cast<double>(nanoseconds.Percentile(99)) * 1e-9;
-  results.mean = Seconds(previous - start) / static_cast<double>(results.iterations);
+  return timings;
 }
 
 void WarmUp(const Model& model, const std::vector<Tensor>& inputs, Length length) {
@@ -67,13 +85,46 @@ void WarmUp(const Model& model, const std::vector<Tensor>& inputs, Length length
   for (int64_t run = 0; run < length.runs || Clock::now() < end; ++run) model.Run(inputs);
 }
 
-// getrusage would also count the program that this process was before its exec.
-uint64_t PeakResidentBytes() {
-  constexpr std::string_view kField = "VmHWM:";
-  const std::string status = io::ReadFile("/proc/self/status");
-  const size_t at = status.find(kField);
-  if (at == std::string::npos) Fail(ErrorCode::kSystem, "/proc/self/status has no VmHWM");
-  return std::stoull(status.substr(at + kField.size())) * 1024;
+// The callers warm up together, and the timed runs start once all have. This thread is one.
+Timings TimeCallers(const Model& model, const std::vector<Tensor>& inputs,
+                    const BenchCommand& command) {
+  std::latch all_warm(command.callers);
+  const auto call = [&](const std::vector<Tensor>& own_inputs) {
+    try {
+      WarmUp(model, own_inputs, command.warmup ? Length{*command.warmup} : kDefaultWarmup);
+    } catch (...) {
+      all_warm.count_down();
+      throw;
+    }
+    all_warm.arrive_and_wait();
+    return TimeRuns(model, own_inputs,
+                    command.iterations ? Length{*command.iterations} : kDefaultMeasurement);
+  };
+
+  std::vector<std::future<Timings>> others;
+  try {
+    while (std::ssize(others) + 1 < command.callers) {
+      std::vector<Tensor> copies;  // A model may write to its inputs.
+      std::ranges::transform(inputs, std::back_inserter(copies), io::DenseCopy);
+      others.push_back(std::async(std::launch::async, call, std::move(copies)));
+    }
+  } catch (const std::exception& error) {
+    all_warm.count_down(command.callers - std::ssize(others));
+    Fail(ErrorCode::kSystem, "cannot start caller ", others.size() + 2, " of ", command.callers,
+         ": ", error.what(), "; lower --callers");
+  }
+  Timings timings = call(inputs);
+  for (std::future<Timings>& other : others) timings.Merge(other.get());
+  return timings;
+}
+
+void Summarize(const Timings& timings, Results& results) {
+  results.iterations = timings.nanoseconds.count();
+  results.p50 = static_cast<double>(timings.nanoseconds.Percentile(50)) * 1e-9;
+  results.p99 = static_cast<double>(timings.nanoseconds.Percentile(99)) * 1e-9;
+  const auto runs = static_cast<double>(results.iterations);
+  results.mean = Seconds(timings.in_runs) / runs;
+  results.runs_per_second = runs / Seconds(timings.end - timings.start);
 }
 
 std::string AsJson(const Results& results) {
@@ -83,9 +134,11 @@ std::string AsJson(const Results& results) {
       "\"p50_us\": " + io::FormatNumber(results.p50 * 1e6),
       "\"p99_us\": " + io::FormatNumber(results.p99 * 1e6),
       "\"mean_us\": " + io::FormatNumber(results.mean * 1e6),
+      Concat("\"callers\": ", results.callers),
       Concat("\"iterations\": ", results.iterations),
-      "\"runs_per_second\": " + io::FormatNumber(1 / results.mean),
-      Concat("\"peak_rss_bytes\": ", results.peak_rss_bytes),
+      "\"runs_per_second\": " + io::FormatNumber(results.runs_per_second),
+      Concat("\"peak_rss_bytes\": ", results.memory.peak_resident_bytes),
+      Concat("\"memory_bytes\": ", results.memory.held_bytes),
   };
   return Concat("{\n  ", Join(members, ",\n  "), "\n}\n");
 }
@@ -94,7 +147,9 @@ std::string AsText(const Results& results, const std::vector<Tensor>& inputs) {
   std::vector<std::string> types;
   types.reserve(inputs.size());
   for (const Tensor& input : inputs) types.push_back(io::TypeName(input));
-  const double rate = 1 / results.mean;
+  const double rate = results.runs_per_second;
+  const std::string callers =
+      results.callers > 1 ? Concat(" from ", results.callers, " callers") : "";
   return FormatTable({
       {"inputs", types.empty() ? "none" : Join(types)},
       {"load", FormatSeconds(results.load)},
@@ -103,8 +158,9 @@ std::string AsText(const Results& results, const std::vector<Tensor>& inputs) {
       {"p99", FormatSeconds(results.p99)},
       {"mean", Concat(FormatSeconds(results.mean), " over ", results.iterations, " runs")},
       {"throughput",
-       (rate < 100 ? io::FormatNumber(rate, 3) : Concat(std::llround(rate))) + " runs/s"},
-      {"peak memory", FormatBytes(results.peak_rss_bytes)},
+       (rate < 100 ? io::FormatNumber(rate, 3) : Concat(std::llround(rate))) + " runs/s" + callers},
+      {"peak memory", FormatBytes(results.memory.peak_resident_bytes)},
+      {"final memory", FormatBytes(results.memory.held_bytes)},
   });
 }
 
@@ -124,10 +180,9 @@ ExitCode Execute(const BenchCommand& command) {
   model.Run(inputs);
   results.first_run = Seconds(Clock::now() - before_run);
 
-  WarmUp(model, inputs, command.warmup ? Length{*command.warmup} : kDefaultWarmup);
-  TimeRuns(model, inputs, command.iterations ? Length{*command.iterations} : kDefaultMeasurement,
-           results);
-  results.peak_rss_bytes = PeakResidentBytes();
+  results.callers = command.callers;
+  Summarize(TimeCallers(model, inputs, command), results);
+  results.memory = MeasureProcessMemory();
   Print(command.json ? AsJson(results) : AsText(results, inputs));
   return ExitCode::kSuccess;
 }

@@ -11,7 +11,8 @@ namespace aoti::cli {
 struct BenchCommand {
   ModelOptions model;
   InputOptions inputs;
-  // Counts of runs. Without one, that phase runs for a set time.
+  int32_t callers = 1;  // Threads that call the one model at once.
+  // Counts of each caller's runs. Without one, that phase runs for a set time.
   std::optional<int64_t> iterations;
   std::optional<int64_t> warmup;
   bool json = false;

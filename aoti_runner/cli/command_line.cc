@@ -207,6 +207,8 @@ void AddOptions(CLI::App& app, InspectCommand& command) {
 
 void AddOptions(CLI::App& app, BenchCommand& command) {
   AddRunningOptions(app, command.model, command.inputs);
+  AddNumber(app, "--callers", command.callers, int32_t{1},
+            "Threads that call the model at once, each making every run (default: 1)");
   AddNumber(app, "--iterations", command.iterations, int64_t{1},
             "Timed runs (default: a second's worth, and at least 5)");
   AddNumber(app, "--warmup", command.warmup, int64_t{0},

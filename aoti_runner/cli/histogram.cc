@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstddef>
+#include <functional>
 
 namespace aoti::cli {
 namespace {
@@ -28,6 +29,11 @@ Histogram::Histogram() : buckets_(BucketOf(UINT64_MAX) + 1) {}
 void Histogram::Add(uint64_t value) {
   ++buckets_[BucketOf(value)];
   ++count_;
+}
+
+void Histogram::Merge(const Histogram& other) {
+  std::ranges::transform(buckets_, other.buckets_, buckets_.begin(), std::plus());
+  count_ += other.count_;
 }
 
 uint64_t Histogram::Percentile(int percent) const {

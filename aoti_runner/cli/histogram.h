@@ -13,6 +13,7 @@ class Histogram {
   Histogram();
 
   void Add(uint64_t value);
+  void Merge(const Histogram& other);
 
   int64_t count() const { return count_; }
 

@@ -13,6 +13,16 @@ TEST(HistogramTest, TakesTheNearestRank) {
   EXPECT_EQ(histogram.Percentile(99), 198U);
 }
 
+TEST(HistogramTest, MergesAnothersSamples) {
+  Histogram low;
+  Histogram high;
+  for (uint64_t value = 1; value <= 200; ++value) (value <= 50 ? low : high).Add(value);
+  low.Merge(high);
+  EXPECT_EQ(low.count(), 200);
+  EXPECT_EQ(low.Percentile(10), 20U);
+  EXPECT_EQ(low.Percentile(50), 100U);
+}
+
 TEST(HistogramTest, IsAccurateAtEveryMagnitude) {
   for (uint64_t power = 1; power != 0; power <<= 1) {
     for (const uint64_t value : {power - 1, power, power + (power / 3)}) {

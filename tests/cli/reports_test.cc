@@ -44,12 +44,26 @@ TEST(BenchTest, PrintsJson) {
   const json report = Report({"bench", FixturePath("mlp"), "--iterations", "37", "--warmup", "0",
                               "--json", "-i", FixturePath("mlp", "max.inputs.safetensors")});
   EXPECT_EQ(report.at("iterations"), 37);
-  for (const char* key : {"load_ms", "first_run_ms", "p50_us", "peak_rss_bytes"}) {
+  for (const char* key : {"load_ms", "first_run_ms", "p50_us", "peak_rss_bytes", "memory_bytes"}) {
     EXPECT_GT(report.at(key).get<double>(), 0) << key;
   }
   EXPECT_LE(report.at("p50_us").get<double>(), report.at("p99_us").get<double>());
   EXPECT_NEAR(report.at("mean_us").get<double>() * report.at("runs_per_second").get<double>(), 1e6,
               100);
+}
+
+TEST(BenchTest, CountsTheRunsOfEveryCaller) {
+  const json report = Report({"bench", FixturePath("mlp"), "--callers", "3", "--threads", "1",
+                              "--iterations", "37", "--warmup", "2", "--json"});
+  EXPECT_EQ(report.at("callers"), 3);
+  EXPECT_EQ(report.at("iterations"), 3 * 37);
+  // The product is the mean number of runs in progress.
+  EXPECT_LE(report.at("mean_us").get<double>() * report.at("runs_per_second").get<double>(),
+            3.001e6);
+  EXPECT_TRUE(Prints(
+      Aoti({"bench", FixturePath("mlp"), "--callers", "2", "--iterations", "3", "--warmup", "0"}),
+      {"over 6 runs", "from 2 callers"}));
+  EXPECT_TRUE(Fails(Aoti({"bench", FixturePath("mlp"), "--callers", "0"}), 2, {"--callers"}));
 }
 
 TEST(BenchTest, MakesUpInputsWhenGivenNone) {
