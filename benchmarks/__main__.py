@@ -1,4 +1,4 @@
-"""Runs the reference models on aoti and its peers in turn, and prints the ratios."""
+"""Measures aoti and its peers in turn, and prints each ratio beside its target."""
 
 import argparse
 import re
@@ -6,90 +6,109 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks import check, report
-from benchmarks.runtimes import Aoti, Libtorch, Runtime, Workload, measure
+from benchmarks import chart, onnx_packages
+from benchmarks.answers import WrongAnswerError
+from benchmarks.plan import Plan
+from benchmarks.record import Record
+from benchmarks.report import Report
+from benchmarks.sections import (
+    Section,
+    callers,
+    check,
+    latency,
+    machine,
+    memory,
+    onnx,
+    proxy,
+    scaling,
+    start,
+)
+from benchmarks.subjects import SUBJECTS
+from tests.fixtures.harness.build import torch_version
 
-# The fixtures to measure, each with about a second's worth of runs.
-ITERATIONS = {"mlp": 100_000, "llama": 500, "bert": 30, "resnet18": 25, "mobilenet_v2": 50}
-
-# "proxy" stands for these fixtures, which differ only in how often they call a trivial op.
-PROXY = "proxy"
-CHAINS = {"proxy_chain_1": 1, "proxy_chain_65": 65}
-CHAIN_ITERATIONS = 20_000
-
-CHECK = "check"
-
-CHOICES = [*ITERATIONS, PROXY, CHECK]
+SECTIONS: dict[str, Section] = {
+    "latency": latency,
+    "onnx": onnx,
+    "start": start,
+    "memory": memory,
+    "callers": callers,
+    "machine": machine,
+    "scaling": scaling,
+    "proxy": proxy,
+    "check": check,
+}
 
 
 def _parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument("models", nargs="*", metavar="MODEL", help=", ".join(CHOICES))
-    parser.add_argument("--rounds", type=int, default=5, metavar="N", help="default: 5")
-    parser.add_argument("--threads", type=int, default=2, metavar="N", help="default: 2")
+    parser = argparse.ArgumentParser(
+        prog="./dev bench",
+        description=__doc__,
+        epilog=f"Sections: {', '.join(SECTIONS)}. Models: {', '.join(SUBJECTS)}.",
+    )
+    add = parser.add_argument
+    add("names", nargs="*", metavar="NAME", help="sections and models; models alone mean latency")
+    add("--rounds", type=int, default=3, metavar="N", help="default: 3")
+    add("--threads", type=int, default=2, metavar="N", help="default: 2")
+    add("--json", type=Path, metavar="FILE", help="save the raw results")
+    add("--chart", type=Path, metavar="FILE.svg", help="draw the speed-ups of latency and onnx")
+    add("--prefix", type=Path, metavar="DIR", help="measure this installed tree, not a new build")
+    steps = parser.add_mutually_exclusive_group().add_argument
+    steps("--build-only", action="store_true", help="build what is needed, and stop")
+    steps("--no-build", action="store_true", help="measure what was last built")
+    steps("--replay", type=Path, metavar="FILE", help="report on what --json saved")
     # ./dev supplies these two.
-    parser.add_argument("--fixtures", type=Path, required=True, help=argparse.SUPPRESS)
-    parser.add_argument("--cache", type=Path, required=True, help=argparse.SUPPRESS)
-    args = parser.parse_args()
-    if unknown := [model for model in args.models if model not in CHOICES]:
-        parser.error(f"expected models among {', '.join(CHOICES)}, found {', '.join(unknown)}")
+    add("--fixtures", type=Path, required=True, help=argparse.SUPPRESS)
+    add("--cache", type=Path, required=True, help=argparse.SUPPRESS)
+    args = parser.parse_intermixed_args()
+
+    if unknown := [name for name in args.names if name not in SECTIONS and name not in SUBJECTS]:
+        parser.error(f"expected a section or a model, found {', '.join(unknown)}. {parser.epilog}")
     if min(args.rounds, args.threads) < 1:
         parser.error("--rounds and --threads must be at least 1")
+    for path in filter(None, (args.json, args.chart)):
+        if not path.parent.is_dir():
+            parser.error(f"cannot write {path}: there is no folder {path.parent}")
     return args
 
 
-def _cpu_name() -> str:
-    match = re.search(r"^model name\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
-    return match[1] if match else "unknown CPU"
+def _setting(args: argparse.Namespace) -> str:
+    cpu = re.search(r"^model name\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    return (
+        f"{cpu[1] if cpu else 'Unknown CPU'}, {args.threads} threads. PyTorch {torch_version()}, "
+        f"ONNX Runtime {onnx_packages.RUNTIME_VERSION}. Rounds: {args.rounds}. "
+        "Figures are their medians, and a ratio's range follows it."
+    )
 
 
-def _run_rounds(
-    runtimes: list[Runtime], workloads: dict[str, Workload], rounds: int
-) -> report.Results:
-    results: report.Results = {model: {r.name: [] for r in runtimes} for model in workloads}
-    for index in range(rounds):
-        print(f"bench: round {index + 1} of {rounds}", file=sys.stderr)
-        for model, workload in workloads.items():
-            # The order flips each round, so that no runtime always finds the caches warm.
-            for runtime in reversed(runtimes) if index % 2 else runtimes:
-                results[model][runtime.name].append(measure(runtime, workload))
-    return results
+def _measure(args: argparse.Namespace) -> Record:
+    everything = ["latency"] if args.names else list(SECTIONS)
+    sections = [name for name in SECTIONS if name in args.names] or everything
+    models = [name for name in SUBJECTS if name in args.names] or list(SUBJECTS)
+    plan = Plan(args.fixtures, args.cache, args.prefix, args.threads)
+    for name in sections:
+        SECTIONS[name].add_trials(plan, models)
+    if plan.is_empty():
+        sys.exit(f"bench: {', '.join(sections)} has no trial of {', '.join(models)}")
+    if not args.no_build:
+        plan.build()
+    if args.build_only:
+        sys.exit()
+    return Record(_setting(args), sections, plan.facts(), plan.run(args.rounds))
 
 
 def main() -> None:
     args = _parse_arguments()
-    chosen = args.models or CHOICES
-    models = [model for model in chosen if model in ITERATIONS]
-    chains = list(CHAINS) if PROXY in chosen else []
-    workloads = {
-        model: Workload(
-            package=args.fixtures / model / "model.pt2",
-            inputs=args.fixtures / model / "default.inputs.safetensors",
-            threads=args.threads,
-            iterations=CHAIN_ITERATIONS if model in chains else ITERATIONS[model],
-            needs_chain_op=model in chains,
-        )
-        for model in models + chains
-    }
-    fixtures = [*workloads, check.FIXTURE] if CHECK in chosen else list(workloads)
-    compile_fixtures = [sys.executable, "-m", "tests.fixtures", "--out", args.fixtures, *fixtures]
-    subprocess.run(compile_fixtures, check=True, stdout=sys.stderr)
-    aoti = Aoti()
-    results = _run_rounds([aoti, Libtorch(args.cache)], workloads, args.rounds) if workloads else {}
-
-    print(f"{_cpu_name()}, {args.threads} threads. Medians of {args.rounds} rounds.")
-    if workloads:
-        print("A ratio above 1 means that aoti is ahead.")
-    if models:
-        for table in report.TABLES:
-            print(f"\n{report.render(table, {model: results[model] for model in models})}")
-    if chains:
-        short, long = chains
-        calls = report.per_call(results[short], results[long], CHAINS[long] - CHAINS[short])
-        print(f"\n{report.render(report.PROXY_CALL, {'chain::shift': calls})}")
-    if CHECK in chosen:
-        package = args.fixtures / check.FIXTURE / "model.pt2"
-        print(f"\n{check.measure(aoti.program, package, args.rounds)}")
+    record = Record.load(args.replay) if args.replay else _measure(args)
+    if args.json:
+        record.save(args.json)
+    report = Report()
+    for name in record.sections:
+        SECTIONS[name].write(record, report)
+    print(f"{record.setting}\n\n{report.markdown()}")
+    if args.chart:
+        if not report.speed_ups:
+            sys.exit("bench: --chart needs the section latency or onnx")
+        args.chart.write_text(chart.svg(report.speed_ups))
 
 
 if __name__ == "__main__":
@@ -97,3 +116,5 @@ if __name__ == "__main__":
         main()
     except subprocess.CalledProcessError as error:
         sys.exit(f"bench: exit status {error.returncode} from: {' '.join(map(str, error.cmd))}")
+    except (OSError, WrongAnswerError) as error:
+        sys.exit(f"bench: {error}")

@@ -3,6 +3,7 @@
 //
 // Usage: libtorch_peer MODEL THREADS ITERATIONS FILE TENSOR...
 // Each TENSOR is an input in FILE, as one argument: "DTYPE OFFSET SIZE...".
+// With 0 iterations, it runs once and writes the outputs' bytes to standard output.
 
 #include <ATen/EmptyTensor.h>
 #include <ATen/Parallel.h>
@@ -54,18 +55,28 @@ at::Tensor ReadTensor(const std::string& path, const std::string& description) {
 }
 
 // getrusage would count the parent's memory from before the exec.
-int64_t PeakRssBytes() {
+int64_t StatusBytes(const std::string& field) {
   std::ifstream status("/proc/self/status");
   for (std::string line; std::getline(status, line);) {
-    if (line.starts_with("VmHWM:")) return std::stoll(line.substr(line.find(':') + 1)) * 1024;
+    if (line.starts_with(field)) return std::stoll(line.substr(field.size())) * 1024;
   }
-  throw std::runtime_error("/proc/self/status has no VmHWM");
+  throw std::runtime_error("/proc/self/status has no " + field);
 }
 
 // By nearest rank.
 double Percentile(const std::vector<double>& sorted, double fraction) {
   const double rank = std::ceil(fraction * static_cast<double>(sorted.size()));
   return sorted.at(static_cast<size_t>(rank) - 1);
+}
+
+void WriteOutputs(const std::string& path, const std::vector<at::Tensor>& inputs) {
+  torch::inductor::AOTIModelPackageLoader model(path);
+  for (const at::Tensor& output : model.run(inputs)) {
+    const at::Tensor dense = output.contiguous();
+    std::cout.write(static_cast<const char*>(dense.const_data_ptr()),
+                    static_cast<std::streamsize>(dense.nbytes()));
+  }
+  std::cout.flush();
 }
 
 void Measure(const std::string& path, const std::vector<at::Tensor>& inputs, size_t iterations) {
@@ -90,7 +101,8 @@ void Measure(const std::string& path, const std::vector<at::Tensor>& inputs, siz
             << ", \"p99_us\": " << Percentile(runs_us, 0.99) << ", \"load_ms\": " << load_us / 1e3
             << ", \"first_run_ms\": " << first_run_us / 1e3
             << ", \"runs_per_second\": " << static_cast<double>(iterations) * 1e6 / total_us
-            << ", \"peak_rss_bytes\": " << PeakRssBytes() << "}\n";
+            << ", \"peak_rss_bytes\": " << StatusBytes("VmHWM:")
+            << ", \"memory_bytes\": " << StatusBytes("VmRSS:") << "}\n";
 }
 
 // As proxy/chain_op.cc. It allocates without the dispatcher, which is libtorch's cheapest way.
@@ -120,7 +132,11 @@ int main(int argc, char** argv) {
     at::set_num_threads(std::stoi(argv[2]));
     std::vector<at::Tensor> inputs;
     for (int i = 5; i < argc; ++i) inputs.push_back(ReadTensor(argv[4], argv[i]));
-    Measure(argv[1], inputs, std::stoul(argv[3]));
+    if (const size_t iterations = std::stoul(argv[3]); iterations > 0) {
+      Measure(argv[1], inputs, iterations);
+    } else {
+      WriteOutputs(argv[1], inputs);
+    }
   } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';
     return 1;

@@ -1,5 +1,6 @@
-"""The runtimes that are measured. Each is a program that prints `aoti bench --json`'s keys."""
+"""The runtimes that are measured. Each is a program, started anew for every measurement."""
 
+import dataclasses
 import hashlib
 import json
 import os
@@ -9,30 +10,51 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from benchmarks import answers
+
 ROOT = Path(__file__).resolve().parents[1]
 
-Measurement = dict[str, float]
+Command = list[str | Path]
 
 
 @dataclass(frozen=True)
 class Workload:
-    package: Path
-    inputs: Path
+    """One case of a fixture.
+
+    Attributes:
+        model: The file to load.
+        case: The fixture's folder and the case's name, as in "bert/default".
+        callers: More than one is for aoti alone.
+        ops: Our plugin of the model's custom ops. libtorch's peer has its own built in.
+    """
+
+    model: Path
+    case: Path
     threads: int
     iterations: int
-    needs_chain_op: bool = False
+    callers: int = 1
+    ops: Path | None = None
+
+    @property
+    def inputs(self) -> Path:
+        return self.case.with_suffix(".inputs.safetensors")
+
+    @property
+    def outputs(self) -> Path:
+        return self.case.with_suffix(".outputs.safetensors")
 
 
 class Runtime(Protocol):
     name: str
 
-    def command(self, workload: Workload) -> list[str | Path]: ...
+    def bench(self, workload: Workload) -> Command:
+        """Times the workload's runs, and prints keys of `aoti bench --json`."""
 
+    def run_once(self, workload: Workload) -> Command:
+        """Prints nothing until it has the outputs of one run."""
 
-def measure(runtime: Runtime, workload: Workload) -> Measurement:
-    """Runs the workload in a process of its own."""
-    result = subprocess.run(runtime.command(workload), check=True, stdout=subprocess.PIPE)
-    return json.loads(result.stdout)
+    def verify(self, workload: Workload) -> None:
+        """Raises unless the outputs are eager PyTorch's."""
 
 
 class Aoti:
@@ -40,19 +62,45 @@ class Aoti:
 
     name = "aoti"
 
-    def __init__(self) -> None:
-        targets = ["//:install_tree", "//benchmarks/proxy:libchain_op.so"]
-        subprocess.run([ROOT / "dev", "bazel", "build", "--show_result=0", *targets], check=True)
-        self.program = ROOT / "bazel-bin/install_tree/bin/aoti"
+    def __init__(self, prefix: Path) -> None:
+        self.program = prefix / "bin/aoti"
 
-    def command(self, workload: Workload) -> list[str | Path]:
-        options = [f"--threads={workload.threads}", f"--iterations={workload.iterations}", "--json"]
-        if workload.needs_chain_op:
-            options.append(f"--ops={ROOT}/bazel-bin/benchmarks/proxy/libchain_op.so")
-        return [self.program, "bench", workload.package, "-i", workload.inputs, *options]
+    def bench(self, workload: Workload) -> Command:
+        counts = [f"--iterations={workload.iterations}", f"--callers={workload.callers}"]
+        return [*self._command("bench", workload), *counts, "--json"]
+
+    def run_once(self, workload: Workload) -> Command:
+        return self._command("run", workload)
+
+    def verify(self, workload: Workload) -> None:
+        # A later run is checked, as it takes the packed weights and plans that the timed runs do.
+        options = ["--repeat=3", f"--expect={workload.outputs}", f"--rtol={answers.TOLERANCE}"]
+        subprocess.run([*self.run_once(workload), *options], check=True, stdout=subprocess.DEVNULL)
+
+    def _command(self, verb: str, workload: Workload) -> Command:
+        options = [f"--input={workload.inputs}", f"--threads={workload.threads}"]
+        if workload.ops:
+            options.append(f"--ops={workload.ops}")
+        return [self.program, verb, workload.model, *options]
 
 
-class Libtorch:
+class Peer:
+    """A program that, given 0 iterations, runs once and prints the outputs' bytes."""
+
+    name: str
+
+    def bench(self, workload: Workload) -> Command:
+        raise NotImplementedError
+
+    def run_once(self, workload: Workload) -> Command:
+        return self.bench(dataclasses.replace(workload, iterations=0))
+
+    def verify(self, workload: Workload) -> None:
+        result = subprocess.run(self.run_once(workload), check=True, stdout=subprocess.PIPE)
+        answers.compare(self.name, result.stdout, workload.outputs)
+
+
+class Libtorch(Peer):
     """The C++ AOTIModelPackageLoader of the PyTorch in this Python's conda environment."""
 
     name = "libtorch"
@@ -60,22 +108,35 @@ class Libtorch:
     def __init__(self, cache: Path) -> None:
         source = Path(__file__).with_name("libtorch_peer.cc")
         prefix = Path(sys.prefix)
-        build = [os.environ.get("CXX", "c++"), "-std=c++20", "-O2", str(source)]
-        build += [f"-I{prefix}/include", f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib"]
-        build += ["-ltorch_cpu", "-lc10"]
-        digest = hashlib.sha256(source.read_bytes() + repr(build).encode()).hexdigest()
+        self._compile = [os.environ.get("CXX", "c++"), "-std=c++20", "-O2", str(source)]
+        self._compile += [f"-I{prefix}/include", f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib"]
+        self._compile += ["-ltorch_cpu", "-lc10"]
+        digest = hashlib.sha256(source.read_bytes() + repr(self._compile).encode()).hexdigest()
         self._program = cache / f"libtorch_peer-{digest[:12]}"
+
+    def build(self) -> None:
         if not self._program.exists():
             print("bench: compiling the libtorch peer (first use only)", file=sys.stderr)
-            cache.mkdir(parents=True, exist_ok=True)
+            self._program.parent.mkdir(parents=True, exist_ok=True)
             partial = self._program.with_suffix(f".{os.getpid()}")
-            subprocess.run([*build, "-o", partial], check=True)
+            subprocess.run([*self._compile, "-o", partial], check=True)
             partial.replace(self._program)
 
-    def command(self, workload: Workload) -> list[str | Path]:
-        counts = [str(workload.threads), str(workload.iterations)]
-        tensors = _describe_inputs(workload.inputs)
-        return [self._program, workload.package, *counts, workload.inputs, *tensors]
+    def bench(self, workload: Workload) -> Command:
+        return [self._program, *_peer_arguments(workload), *_describe_inputs(workload.inputs)]
+
+
+class OnnxRuntime(Peer):
+    """ONNX Runtime's Python package, whose wrapper adds microseconds to runs of milliseconds."""
+
+    name = "ONNX Runtime"
+
+    def bench(self, workload: Workload) -> Command:
+        return [sys.executable, "-m", "benchmarks.onnxruntime_peer", *_peer_arguments(workload)]
+
+
+def _peer_arguments(workload: Workload) -> Command:
+    return [workload.model, str(workload.threads), str(workload.iterations), workload.inputs]
 
 
 def _describe_inputs(path: Path) -> list[str]:

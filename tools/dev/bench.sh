@@ -1,4 +1,4 @@
-# ./dev bench [MODELS] [--rounds N]: measures aoti beside libtorch's loader.
+# ./dev bench [SECTIONS] [MODELS] [OPTIONS]: measures aoti beside libtorch and ONNX Runtime.
 source "$(dirname "$0")/common.sh"
 
 exec "$ROOT/dev" python -m benchmarks --cache "$CACHE/benchmarks" \

@@ -1,0 +1,103 @@
+"""Collects the trials that the sections ask for, prepares them, and runs them in turn."""
+
+import functools
+import json
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from benchmarks import probes
+from benchmarks.record import Measurement, Trial
+from benchmarks.runtimes import ROOT, Aoti, Libtorch, OnnxRuntime, Runtime, Workload
+from tests.fixtures.harness import catalog
+
+_OWN_MODELS = "benchmarks.models"
+_INSTALL_TREE = "//:install_tree"
+_FACTS = "facts"
+
+Probe = Callable[[], Measurement]
+
+
+class Plan:
+    """Notes each fixture and Bazel target whose path is asked for, and builds only those."""
+
+    def __init__(self, test_fixtures: Path, cache: Path, prefix: Path | None, threads: int) -> None:
+        self.threads = threads
+        self._stores = {catalog.TEST_MODELS: test_fixtures, _OWN_MODELS: cache / "fixtures"}
+        self._own_fixtures = catalog.scan(ROOT, _OWN_MODELS).entries
+        self._fixtures: dict[str, set[str]] = {package: set() for package in self._stores}
+        self._targets: set[str] = set()
+        self._trials: dict[tuple[str, str], dict[str, Probe]] = {}
+        self._verifications: dict[tuple[str, Path, int], Callable[[], None]] = {}
+        self.aoti = Aoti(prefix or self.built(_INSTALL_TREE))
+        self.libtorch = Libtorch(cache)
+        self.onnxruntime = OnnxRuntime()
+
+    def built(self, target: str) -> Path:
+        self._targets.add(target)
+        return ROOT.joinpath("bazel-bin", *target.removeprefix("//").split(":"))
+
+    def folder(self, fixture: str) -> Path:
+        package = _OWN_MODELS if fixture in self._own_fixtures else catalog.TEST_MODELS
+        self._fixtures[package].add(fixture)
+        return self._stores[package] / fixture
+
+    def workload(self, fixture: str, iterations: int, case: str = "default") -> Workload:
+        folder = self.folder(fixture)
+        return Workload(folder / "model.pt2", folder / case, self.threads, iterations)
+
+    def want_facts(self) -> None:
+        self.folder(_FACTS)
+
+    def facts(self) -> dict[str, dict[str, int]]:
+        if _FACTS not in self._fixtures[_OWN_MODELS]:
+            return {}
+        return json.loads((self.folder(_FACTS) / "facts.json").read_text())
+
+    def add_probe(self, kind: str, subject: str, entrant: str, probe: Probe) -> None:
+        """Sections that add the same trial share its measurements."""
+        self._trials.setdefault((kind, subject), {})[entrant] = probe
+
+    def add(
+        self,
+        kind: str,
+        subject: str,
+        runtime: Runtime,
+        workload: Workload,
+        probe: Callable[[Runtime, Workload], Measurement] = probes.steady_state,
+        entrant: str = "",
+    ) -> None:
+        measure = functools.partial(probe, runtime, workload)
+        self.add_probe(kind, subject, entrant or runtime.name, measure)
+        verify = functools.partial(runtime.verify, workload)
+        self._verifications[runtime.name, workload.case, workload.threads] = verify
+
+    def build(self) -> None:
+        for package, names in self._fixtures.items():
+            if names:
+                options = [f"--package={package}", f"--out={self._stores[package]}"]
+                command = [sys.executable, "-m", "tests.fixtures", *options, *sorted(names)]
+                subprocess.run(command, check=True, stdout=sys.stderr)
+        if self._targets:
+            bazel = [str(ROOT / "dev"), "bazel", "build", "--show_result=0"]
+            subprocess.run([*bazel, *sorted(self._targets)], check=True)
+        if any(self.libtorch.name in entrants for entrants in self._trials.values()):
+            self.libtorch.build()
+
+    def is_empty(self) -> bool:
+        return not self._trials
+
+    def run(self, rounds: int) -> dict[str, dict[str, Trial]]:
+        print("bench: comparing every runtime's outputs with eager PyTorch's", file=sys.stderr)
+        for verify in self._verifications.values():
+            verify()
+        results: dict[str, dict[str, Trial]] = {}
+        for index in range(rounds):
+            print(f"bench: round {index + 1} of {rounds}", file=sys.stderr)
+            for (kind, subject), entrants in self._trials.items():
+                trial = results.setdefault(kind, {}).setdefault(subject, {})
+                # The order flips each round, so that no entrant always finds the caches warm.
+                for entrant in reversed(entrants) if index % 2 else entrants:
+                    trial.setdefault(entrant, []).append(entrants[entrant]())
+        return results
