@@ -29,15 +29,15 @@ bool HaveSameBytes(const Tensor& a, const Tensor& b) {
 
 }  // namespace
 
-CallInputs::CallInputs(const schemas::Signature* signature, const std::vector<std::string>& names)
+CallInputs::CallInputs(const schemas::Signature* signature)
     : signature_(signature),
-      names_(names),
-      inputs_(names.size()),
-      shapes_(names.size()),
       expected_strides_(signature != nullptr ? signature->total_rank() : 0),
       symbols_(signature != nullptr ? signature->num_symbols() : 0) {}
 
-void CallInputs::Bind(DLPackInputs inputs) {
+void CallInputs::Bind(DLPackInputs inputs, std::span<const std::string> names) {
+  names_ = names;
+  inputs_.resize(names.size());
+  shapes_.resize(names.size());
   if (inputs.size() != inputs_.size()) {
     Fail(kInvalid, "expected ", inputs_.size(), inputs_.size() == 1 ? " input (" : " inputs (",
          Join(names_), "), got ", inputs.size());

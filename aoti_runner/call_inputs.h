@@ -20,16 +20,18 @@ using DLPackInputs = std::span<const DLManagedTensorVersioned* const>;
 // model might write to it. Reused from run to run, so it does not allocate.
 class CallInputs {
  public:
-  // `signature` is null for a model that has none. Both must outlive this object.
-  CallInputs(const schemas::Signature* signature, const std::vector<std::string>& names);
+  // `signature` must outlive this object, and is null for a model that has none.
+  explicit CallInputs(const schemas::Signature* signature);
 
-  // Validates the inputs and borrows them until Clear.
-  void Bind(DLPackInputs inputs);
+  // Validates the inputs against the model's `names`, and borrows both until Clear.
+  void Bind(DLPackInputs inputs, std::span<const std::string> names);
 
   // Without a signature, a dense input with permuted strides is passed on as it
   // is, since the model may have been compiled so. This makes those contiguous
   // instead, and returns whether there were any.
   bool MakeContiguous();
+
+  size_t size() const { return inputs_.size(); }
 
   // The values of the signature's symbols for the bound inputs.
   std::span<const int64_t> symbols() const { return symbols_; }
@@ -56,7 +58,7 @@ class CallInputs {
   std::string Label(size_t index) const;
 
   const schemas::Signature* signature_;
-  const std::vector<std::string>& names_;
+  std::span<const std::string> names_;
   std::vector<Input> inputs_;
   std::vector<schemas::InputShape> shapes_;
   std::vector<int64_t> expected_strides_;

@@ -32,14 +32,15 @@ std::string_view LastReport(std::string_view log) {
 
 }  // namespace
 
-Instance::Instance(Program& program)
+Instance::Instance(const Program& program, Weights& weights)
     : program_(program),
+      inputs_(program.signature ? &*program.signature : nullptr),
       library_(
           program.image, [this](std::string_view name) { return FindHook(name); },
           program.ops.library_names()),
       entry_(library_),
       container_(nullptr, entry_.destroy) {
-  CreateContainer();
+  CreateContainer(weights);
   FoldConstants();
 }
 
@@ -55,11 +56,10 @@ void* Instance::FindHook(std::string_view name) {
   return WeightBinder::FindHook(name);
 }
 
-void Instance::CreateContainer() {
-  const std::byte* bytes = program_.weights.bytes().data();
+void Instance::CreateContainer(Weights& weights) {
+  const std::byte* bytes = weights.bytes().data();
   const bool in_library = program_.storage == schemas::WeightStorage::kLibrary;
-  WeightBinder binder(program_.weights,
-                      in_library ? library_.Find(schemas::kWeightsSymbol) : bytes);
+  WeightBinder binder(weights, in_library ? library_.Find(schemas::kWeightsSymbol) : bytes);
 
   shim::TakePendingError();
   void* container = nullptr;

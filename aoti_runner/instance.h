@@ -8,8 +8,10 @@
 #include <string>
 #include <vector>
 
+#include "aoti_runner/call_inputs.h"
 #include "aoti_runner/entry_points.h"
 #include "aoti_runner/program.h"
+#include "aoti_runner/weights.h"
 #include "aoti_shim/core/memory_pool.h"
 #include "aoti_shim/core/tensor.h"
 #include "aoti_shim/link/private_library.h"
@@ -33,14 +35,15 @@ struct NamedWeight {
 // weights that it shares. One thread at a time may use it.
 class Instance {
  public:
-  // Executes the model's constructors. `program` must outlive the instance.
-  explicit Instance(Program& program);
+  // Executes the model's constructors. Both arguments must outlive the instance.
+  Instance(const Program& program, Weights& weights);
 
   CallInterface ReadInterface();
   const std::vector<NamedWeight>& weights() const { return weights_; }
 
   // The pool in whose scope to prepare inputs and to call Run.
   shim::MemoryPool& pool() { return *pool_; }
+  CallInputs& inputs() { return inputs_; }
 
   // Takes the input handles. Fills `outputs`, which arrive null, with handles
   // that the caller owns, one of which may appear more than once. Whether or not
@@ -50,13 +53,14 @@ class Instance {
 
  private:
   void* FindHook(std::string_view name);
-  void CreateContainer();
+  void CreateContainer(Weights& weights);
   void FoldConstants();
   // Throws the reason for a non-zero status.
   void Check(int32_t status);
 
-  Program& program_;
+  const Program& program_;
   shim::MemoryPool::Ptr pool_ = shim::MemoryPool::Create();
+  CallInputs inputs_;
   // The library's std::cerr. It reports failures there, and must not print unasked.
   std::ostringstream log_;
   shim::PrivateLibrary library_;

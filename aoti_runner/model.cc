@@ -39,7 +39,7 @@ class HandleArray {
   size_t size_;
 };
 
-Program ReadIfLoadable(const schemas::CompiledModel& compiled, const LoadSettings& settings) {
+void RequireLoadable(const schemas::CompiledModel& compiled, const LoadSettings& settings) {
   std::string report;
   for (const check::Finding& finding : check::CheckModel(compiled, settings.ops)) {
     report += Concat("\n  - ", finding.message, "\n    remedy: ", finding.remedy);
@@ -52,12 +52,22 @@ Program ReadIfLoadable(const schemas::CompiledModel& compiled, const LoadSetting
     Fail(ErrorCode::kInvalidArgument, "the model was compiled for ", compiled.Device(),
          " and cannot be loaded on ", *settings.device);
   }
-  check::LoadKernelLibraries(compiled);
-  return {compiled, settings};
 }
 
-CallInterface ReadMatchingInterface(Instance& instance, const schemas::CompiledModel& compiled) {
-  CallInterface interface = instance.ReadInterface();
+std::shared_ptr<Generation> Load(const schemas::CompiledModel& compiled,
+                                 const LoadSettings& settings) {
+  RequireLoadable(compiled, settings);
+  check::LoadKernelLibraries(compiled);
+  auto weights = std::make_unique<Weights>(compiled.weights.bytes, compiled.weights.constant);
+  auto program = std::make_shared<const Program>(compiled, settings, weights->bytes());
+  return std::make_shared<Generation>(
+      std::move(program), std::move(weights),
+      settings.max_instances != 0 ? settings.max_instances : InstancePool::DefaultLimit());
+}
+
+CallInterface ReadMatchingInterface(Generation& generation,
+                                    const schemas::CompiledModel& compiled) {
+  CallInterface interface = InstancePool::Lease(generation.instances())->ReadInterface();
   if (compiled.source && (compiled.source->argument_names != interface.argument_names ||
                           compiled.source->output_count != interface.num_outputs)) {
     Fail(ErrorCode::kBadFormat, "the packaged source is not that of the packaged library");
@@ -87,6 +97,16 @@ void ExportOutputs(std::span<const AtenTensorHandle> handles,
   }
 }
 
+void RunBoundInputs(Instance& instance, std::span<DLManagedTensorVersioned*> outputs) {
+  const CallInputs& inputs = instance.inputs();
+  const HandleArray input_handles(inputs.size());
+  const HandleArray output_handles(outputs.size());
+  inputs.NewHandles(input_handles.span());
+  instance.Run(input_handles.span(), output_handles.span(), inputs.symbols());
+  inputs.WriteBack();
+  ExportOutputs(output_handles.span(), outputs);
+}
+
 // PyTorch 2.6 compiles no input checks by default. Where there are some, their
 // messages are in the library, whose weights need not be searched.
 bool HasOwnInputChecks(const schemas::CompiledModel& compiled) {
@@ -106,15 +126,14 @@ bool HasOwnInputChecks(const schemas::CompiledModel& compiled) {
 
 Model::Model(const schemas::CompiledModel& compiled, const LoadSettings& settings)
     : num_threads_(settings.num_threads),
-      signature_(compiled.signature() != nullptr ? std::optional(*compiled.signature())
-                                                 : std::nullopt),
-      program_(ReadIfLoadable(compiled, settings)),
-      instance_(program_),
-      public_signature_(ReadMatchingInterface(instance_, compiled),
-                        signature_ ? &*signature_ : nullptr,
-                        DescribeMissingSignature(compiled, settings)),
-      inputs_(signature_ ? &*signature_ : nullptr, public_signature_.input_names()) {
+      generation_(Load(compiled, settings)),
+      public_signature_(ReadMatchingInterface(*generation_, compiled), compiled.signature(),
+                        DescribeMissingSignature(compiled, settings)) {
   if (settings.seed) generator_.Seed(*settings.seed);
+}
+
+std::vector<NamedWeight> Model::weights() const {
+  return InstancePool::Lease(generation_->instances())->weights();
 }
 
 void Model::Run(const RunSettings& settings, DLPackInputs inputs,
@@ -124,34 +143,24 @@ void Model::Run(const RunSettings& settings, DLPackInputs inputs,
     Fail(ErrorCode::kInvalidArgument, "the model has ", signature().num_outputs,
          " outputs, but there is room for ", outputs.size());
   }
-  const std::scoped_lock lock(mutex_);
-  const shim::MemoryPool::Scope pool_scope(instance_.pool());
+  const InstancePool::Lease instance(generation_->instances());
+  const shim::MemoryPool::Scope pool_scope(instance->pool());
   const shim::ThreadCountScope threads(settings.num_threads != 0 ? settings.num_threads
                                                                  : num_threads_);
   const std::unique_ptr<CallInputs, decltype([](CallInputs* bound) { bound->Clear(); })> release(
-      &inputs_);
-  inputs_.Bind(inputs);
-  if (settings.seed) generator_.Seed(*settings.seed);
-  const shim::cpu::Generator::Scope generator_scope(generator_);
+      &instance->inputs());
+  instance->inputs().Bind(inputs, public_signature_.input_names());
+  const shim::cpu::Generator::Scope generator_scope(generator_, settings.seed);
   try {
-    RunBoundInputs(outputs);
+    RunBoundInputs(*instance, outputs);
   } catch (const Error& error) {
     // The model's own checks come before all else that it does, so it can start again.
     const bool wrong_strides =
         error.code() == ErrorCode::kInvalidArgument &&
         std::string_view(error.what()).find("unmatched stride") != std::string_view::npos;
-    if (!wrong_strides || !inputs_.MakeContiguous()) throw;
-    RunBoundInputs(outputs);
+    if (!wrong_strides || !instance->inputs().MakeContiguous()) throw;
+    RunBoundInputs(*instance, outputs);
   }
-}
-
-void Model::RunBoundInputs(std::span<DLManagedTensorVersioned*> outputs) {
-  const HandleArray input_handles(signature().num_inputs);
-  const HandleArray output_handles(outputs.size());
-  inputs_.NewHandles(input_handles.span());
-  instance_.Run(input_handles.span(), output_handles.span(), inputs_.symbols());
-  inputs_.WriteBack();
-  ExportOutputs(output_handles.span(), outputs);
 }
 
 std::string DescribeMissingSignature(const schemas::CompiledModel& compiled,

@@ -2,16 +2,15 @@
 
 #include <aoti/c/model.h>
 
-#include <mutex>
-#include <optional>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "aoti_runner/call_inputs.h"
+#include "aoti_runner/generation.h"
 #include "aoti_runner/instance.h"
 #include "aoti_runner/options.h"
-#include "aoti_runner/program.h"
 #include "aoti_runner/public_signature.h"
 #include "aoti_shim/cpu/random/generator.h"
 #include "schemas/compiled_model.h"
@@ -26,22 +25,16 @@ class Model {
   Model(const schemas::CompiledModel& compiled, const LoadSettings& settings);
 
   const AotiSignature& signature() const { return public_signature_.get(); }
-  const std::vector<NamedWeight>& weights() const { return instance_.weights(); }
+  std::vector<NamedWeight> weights() const;
 
-  // `outputs` arrive null, and are so after a failure. Concurrent calls take turns.
+  // `outputs` arrive null, and are so after a failure. Safe from many threads.
   void Run(const RunSettings& settings, DLPackInputs inputs,
            std::span<DLManagedTensorVersioned*> outputs);
 
  private:
-  void RunBoundInputs(std::span<DLManagedTensorVersioned*> outputs);
-
   int num_threads_;
-  std::optional<schemas::Signature> signature_;
-  Program program_;
-  Instance instance_;
+  std::shared_ptr<Generation> generation_;
   PublicSignature public_signature_;
-  std::mutex mutex_;  // Guards `instance_` and what follows.
-  CallInputs inputs_;
   shim::cpu::Generator generator_;
 };
 

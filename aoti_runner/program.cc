@@ -7,9 +7,10 @@
 
 namespace aoti::runner {
 
-Program::Program(const schemas::CompiledModel& model, const LoadSettings& settings)
+Program::Program(const schemas::CompiledModel& model, const LoadSettings& settings,
+                 std::span<std::byte> weight_bytes)
     : storage(model.weights.storage),
-      weights(model.weights.bytes, model.weights.constant),
+      signature(model.signature() != nullptr ? std::optional(*model.signature()) : std::nullopt),
       model_checks_inputs(model.signature() == nullptr && settings.fallback_checks),
       max_team_size(model.max_team_size.value_or(0)),
       min_team_size(model.min_team_size.value_or(1)),
@@ -17,9 +18,9 @@ Program::Program(const schemas::CompiledModel& model, const LoadSettings& settin
       executor(model.op_calls(), ops,
                model.signature() != nullptr ? model.source->buffers : proxy::BufferSpecs()) {
   if (model.may_use_matrix_unit) EnableMatrixUnit();
-  std::span<std::byte> weights_in_library = weights.bytes();
+  std::span<std::byte> weights_in_library = weight_bytes;
   if (storage == schemas::WeightStorage::kBlob) {
-    model.files.weights_blob.value().ReadInto(std::array{weights.bytes()});
+    model.files.weights_blob.value().ReadInto(std::array{weight_bytes});
     weights_in_library = {};
   }
   image = std::make_shared<shim::LibraryImage>(model.files.library, model.elf, model.weights.offset,

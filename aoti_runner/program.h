@@ -1,22 +1,26 @@
 #pragma once
 
+#include <cstddef>
 #include <memory>
+#include <optional>
+#include <span>
 
 #include "aoti_runner/options.h"
-#include "aoti_runner/weights.h"
 #include "aoti_shim/link/library_image.h"
 #include "proxy_executor/executor.h"
 #include "schemas/compiled_model.h"
 
 namespace aoti::runner {
 
-// What the instances of a model share. It refers to no file.
+// What the instances of a model share, whatever their weights. It refers to no file.
 struct Program {
-  // Reads and verifies the code and the weights. Plans the custom op calls.
-  Program(const schemas::CompiledModel& model, const LoadSettings& settings);
+  // Reads and verifies the code, and in the same pass the packaged weights into
+  // `weight_bytes`. Plans the custom op calls.
+  Program(const schemas::CompiledModel& model, const LoadSettings& settings,
+          std::span<std::byte> weight_bytes);
 
   schemas::WeightStorage storage;
-  Weights weights;
+  std::optional<schemas::Signature> signature;
   std::shared_ptr<const shim::LibraryImage> image;
   bool model_checks_inputs;
   unsigned max_team_size;  // 0 if any team suits the model's kernels.

@@ -25,6 +25,8 @@ class Weights {
   // To be filled before the first call of StorageAt.
   std::span<std::byte> bytes() const { return {static_cast<std::byte*>(memory_.get()), size_}; }
 
+  bool is_mutable() const { return size_ > 0 && kind_ == shim::StorageKind::kMutableWeight; }
+
   // The storage of the weight at `offset`. Every instance gets the same one, and
   // with it the same packed copies.
   shim::Storage StorageAt(size_t offset, size_t size);

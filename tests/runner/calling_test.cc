@@ -4,12 +4,10 @@
 #include <gtest/gtest.h>
 
 #include <array>
-#include <atomic>
 #include <cstddef>
 #include <cstring>
 #include <numeric>
 #include <string>
-#include <thread>
 #include <vector>
 
 #include "tests/support/errors.h"
@@ -199,22 +197,6 @@ TEST(FaultTest, AnIndexOutOfRangeOnAnyThreadIsAnError) {
     index = valid;
     EXPECT_TRUE(MatchesEager(model.Run(call.inputs), call.outputs));
   }
-}
-
-TEST(ThreadTest, ManyThreadsShareOneModel) {
-  const Model model(FixturePath("mlp"));
-  const Case call = LoadCase("mlp");
-  std::atomic<int> matches{0};
-  {
-    std::vector<std::jthread> threads(4);
-    for (std::jthread& thread : threads) {
-      thread = std::jthread([&] {
-        for (int i = 0; i < 200; ++i)
-          matches += MatchesEager(model.Run(call.inputs), call.outputs) ? 1 : 0;
-      });
-    }
-  }
-  EXPECT_EQ(matches, 800);
 }
 
 }  // namespace

@@ -16,10 +16,21 @@ struct Generator::Engine : std::mt19937 {
   using std::mt19937::mt19937;
 };
 
-Generator::Scope::Scope(Generator& generator) noexcept
-    : previous_(std::exchange(current_generator, &generator)) {}
+Generator::Scope::Scope(Generator& generator, std::optional<uint64_t> seed) noexcept
+    : shared_(generator), previous_(std::exchange(current_generator, &generator)) {
+  if (!seed) return;
+  current_generator = &seeded_.emplace();
+  current_generator->Seed(*seed);
+}
 
-Generator::Scope::~Scope() { current_generator = previous_; }
+Generator::Scope::~Scope() {
+  current_generator = previous_;
+  if (!seeded_) return;
+  const std::scoped_lock lock(shared_.mutex_);
+  shared_.seed_ = seeded_->seed_;
+  shared_.engine_ = std::move(seeded_->engine_);
+  shared_.spare_normal_ = seeded_->spare_normal_;
+}
 
 Generator::Generator() = default;
 
@@ -32,12 +43,13 @@ Generator& Generator::Current() {
 }
 
 void Generator::Seed(uint64_t seed) {
-  engine_ = std::make_unique<Engine>(static_cast<uint32_t>(seed));
+  seed_ = static_cast<uint32_t>(seed);
+  engine_.reset();
   spare_normal_.reset();
 }
 
 uint32_t Generator::Bits32() {
-  if (!engine_) Seed(std::random_device()());
+  if (!engine_) engine_ = std::make_unique<Engine>(seed_ ? *seed_ : std::random_device()());
   return static_cast<uint32_t>((*engine_)());
 }
 

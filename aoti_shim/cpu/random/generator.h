@@ -2,25 +2,17 @@
 
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <optional>
 
 namespace aoti::shim::cpu {
 
 // A stream of random numbers. After Seed(n) it is the stream that PyTorch's CPU
-// generator gives after torch.manual_seed(n). One thread at a time may use it.
+// generator gives after torch.manual_seed(n). Threads that share one hold its
+// mutex while they use it.
 class Generator {
  public:
-  // Makes `generator` the one that this thread's operators draw from.
-  class Scope {
-   public:
-    explicit Scope(Generator& generator) noexcept;
-    Scope(const Scope&) = delete;
-    Scope& operator=(const Scope&) = delete;
-    ~Scope();
-
-   private:
-    Generator* previous_;
-  };
+  class Scope;
 
   // Unless it is seeded first, it seeds itself from the system on first use.
   Generator();
@@ -28,6 +20,8 @@ class Generator {
 
   // The generator of the innermost Scope, or else one of this thread's own.
   static Generator& Current();
+
+  std::mutex& mutex() { return mutex_; }
 
   void Seed(uint64_t seed);
 
@@ -50,8 +44,26 @@ class Generator {
  private:
   struct Engine;
 
-  std::unique_ptr<Engine> engine_;
+  std::mutex mutex_;
+  std::optional<uint32_t> seed_;
+  std::unique_ptr<Engine> engine_;  // Made by the first draw.
   std::optional<double> spare_normal_;
+};
+
+// Makes `generator` the one that this thread's operators draw from. With a seed
+// they draw from a new stream that no other thread can disturb, and `generator`
+// continues that stream afterwards.
+class Generator::Scope {
+ public:
+  explicit Scope(Generator& generator, std::optional<uint64_t> seed = std::nullopt) noexcept;
+  Scope(const Scope&) = delete;
+  Scope& operator=(const Scope&) = delete;
+  ~Scope();
+
+ private:
+  Generator& shared_;
+  std::optional<Generator> seeded_;
+  Generator* previous_;
 };
 
 }  // namespace aoti::shim::cpu

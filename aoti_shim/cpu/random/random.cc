@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <mutex>
 #include <numbers>
 #include <numeric>
 #include <span>
@@ -23,7 +24,11 @@ template <typename T, typename Draw>
 Tensor FillFrom(const Tensor& out, const Draw& draw) {
   const Tensor drawn =
       Tensor::EmptyStrided(kDTypeOf<T>, out.sizes(), DenseStridesLike(out.sizes(), out.strides()));
-  draw(std::span(drawn.data<T>(), drawn.numel()), Generator::Current());
+  {
+    Generator& generator = Generator::Current();
+    const std::scoped_lock lock(generator.mutex());
+    draw(std::span(drawn.data<T>(), drawn.numel()), generator);
+  }
   Copy(out, drawn);
   return out;
 }

@@ -1,0 +1,161 @@
+#include "aoti_runner/instance_pool.h"
+
+#include <omp.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <span>
+#include <utility>
+
+#include "schemas/fail.h"
+
+namespace aoti::runner {
+namespace {
+
+constexpr std::chrono::milliseconds kPatience{1};
+
+// Used on every run; this model spares the call to __tls_get_addr.
+[[gnu::tls_model("initial-exec")]] thread_local const InstancePool::Lease* newest_lease = nullptr;
+// One for all pools: it is only a first guess.
+[[gnu::tls_model("initial-exec")]] thread_local size_t last_slot = 0;
+
+}  // namespace
+
+// A thread's place in the line.
+class InstancePool::Waiter {
+ public:
+  explicit Waiter(InstancePool& pool)
+      : pool_(pool), place_(pool.line_.emplace(pool.line_.end())), held_(pool.HeldByThisThread()) {
+    pool_.held_by_waiters_ += held_;
+  }
+  Waiter(const Waiter&) = delete;
+  Waiter& operator=(const Waiter&) = delete;
+  ~Waiter() {
+    if (is_first()) pool_.overdue_.store(false, std::memory_order_relaxed);
+    pool_.held_by_waiters_ -= held_;
+    pool_.line_.erase(place_);
+    if (!pool_.line_.empty()) pool_.line_.front().notify_one();
+  }
+
+  bool is_first() const { return place_ == pool_.line_.begin(); }
+  bool would_deadlock() const {
+    return held_ > 0 && pool_.held_by_waiters_ == pool_.size_ + pool_.creating_;
+  }
+  void Sleep(std::unique_lock<std::mutex>& lock) const {
+    place_->wait(lock);  // NOLINT(bugprone-spuriously-wake-up-functions): the caller loops.
+  }
+
+ private:
+  InstancePool& pool_;
+  std::list<std::condition_variable>::iterator place_;
+  size_t held_;
+};
+
+InstancePool::Lease::Lease(InstancePool& pool)
+    : pool_(pool), slot_(pool.Take()), outer_(std::exchange(newest_lease, this)) {}
+
+InstancePool::Lease::~Lease() {
+  newest_lease = outer_;
+  pool_.Return(slot_);
+}
+
+InstancePool::InstancePool(Factory factory, size_t limit)
+    : factory_(std::move(factory)), slots_(limit) {
+  slots_.front().instance = factory_();
+  slots_.front().idle = true;
+}
+
+size_t InstancePool::DefaultLimit() {
+  // OpenMP counts for the calling thread, which the host may have pinned. The main
+  // thread's set is the process's, unless OpenMP has pinned that one.
+  cpu_set_t cpus{};
+  sched_getaffinity(getpid(), sizeof(cpus), &cpus);
+  return std::max({2, omp_get_num_procs(), CPU_COUNT(&cpus)});
+}
+
+InstancePool::Slot& InstancePool::Take() {
+  Slot& last = slots_[last_slot < slots_.size() ? last_slot : 0];
+  if (!overdue_.load(std::memory_order_relaxed) && last.TryTake()) [[likely]]
+    return last;
+  Slot& found = Search();
+  last_slot = &found - slots_.data();
+  return found;
+}
+
+InstancePool::Slot& InstancePool::Search() {
+  std::unique_lock lock(mutex_);
+  searches_.fetch_add(1, std::memory_order_relaxed);
+  Slot* slot = overdue_.load(std::memory_order_relaxed) ? nullptr : TakeIdle();
+  if (slot == nullptr) slot = TryToGrow(lock);
+  return slot != nullptr ? *slot : Wait(lock);
+}
+
+void InstancePool::Return(Slot& slot) noexcept {
+  slot.last_used.store(searches_.load(std::memory_order_relaxed), std::memory_order_relaxed);
+  // Wait does these two in the other order, so one of the two threads sees the other.
+  slot.idle.store(true);
+  if (!wake_wanted_.load()) [[likely]]
+    return;
+  const std::scoped_lock lock(mutex_);
+  wake_wanted_.store(false);
+  if (!line_.empty()) line_.front().notify_one();
+}
+
+size_t InstancePool::HeldByThisThread() const {
+  size_t count = 0;
+  for (const Lease* lease = newest_lease; lease != nullptr; lease = lease->outer_) {
+    if (&lease->pool_ == this) ++count;
+  }
+  return count;
+}
+
+InstancePool::Slot* InstancePool::TakeIdle() {
+  while (true) {
+    Slot* best = nullptr;
+    for (Slot& slot : std::span(slots_).first(size_)) {
+      if (slot.idle && (best == nullptr || slot.last_used > best->last_used)) best = &slot;
+    }
+    if (best == nullptr || best->TryTake()) return best;
+  }
+}
+
+InstancePool::Slot* InstancePool::TryToGrow(std::unique_lock<std::mutex>& lock) {
+  if (size_ + creating_ == slots_.size()) return nullptr;
+  ++creating_;
+  lock.unlock();
+  std::unique_ptr<Instance> instance;
+  try {
+    instance = factory_();
+  } catch (...) {  // NOLINT(bugprone-empty-catch): the instances that exist will serve.
+  }
+  lock.lock();
+  --creating_;
+  if (instance == nullptr) {
+    // A callback may have been counting on this one.
+    for (std::condition_variable& waiter : line_) waiter.notify_one();
+    return nullptr;
+  }
+  Slot& slot = slots_[size_++];
+  slot.instance = std::move(instance);
+  return &slot;
+}
+
+InstancePool::Slot& InstancePool::Wait(std::unique_lock<std::mutex>& lock) {
+  const auto due = std::chrono::steady_clock::now() + kPatience;
+  const Waiter waiter(*this);
+  while (!waiter.would_deadlock()) {
+    if (waiter.is_first()) {
+      if (std::chrono::steady_clock::now() >= due) overdue_.store(true, std::memory_order_relaxed);
+      wake_wanted_.store(true);
+      if (Slot* slot = TakeIdle()) return *slot;
+    }
+    waiter.Sleep(lock);
+  }
+  Fail(ErrorCode::kInvalidArgument,
+       "a custom op runs the model that called it, and none of the model's instances (", size_,
+       ") can come free; raise max_instances, or load the model a second time");
+}
+
+}  // namespace aoti::runner
