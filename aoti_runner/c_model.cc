@@ -1,5 +1,7 @@
 // <aoti/c/model.h>, over runner::Model.
 
+#include "aoti_runner/c_model.h"
+
 #include <aoti/c/model.h>
 
 #include <algorithm>
@@ -15,11 +17,6 @@ using aoti::runner::ReadOptions;
 using aoti::runner::Required;
 using aoti::runner::TextOrEmpty;
 using aoti::schemas::Package;
-
-struct AotiModel {
-  std::string label;  // Begins every message about the model.
-  aoti::runner::Model model;
-};
 
 namespace {
 
@@ -55,6 +52,11 @@ void aoti_model_release(AotiModel* model) { delete model; }
 
 const AotiSignature* aoti_model_signature(const AotiModel* model) {
   return model != nullptr ? &model->model.signature() : nullptr;
+}
+
+const char* aoti_model_warning(const AotiModel* model, size_t index) {
+  if (model == nullptr || index >= model->model.warnings().size()) return nullptr;
+  return model->model.warnings()[index].c_str();
 }
 
 AotiError* aoti_model_run(AotiModel* model, const AotiRunOptions* options,

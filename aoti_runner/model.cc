@@ -9,6 +9,7 @@
 
 #include "abi_check/kernel_libraries.h"
 #include "abi_check/model_check.h"
+#include "aoti_runner/tuning.h"
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/device_backend.h"
 #include "aoti_shim/core/dlpack.h"
@@ -126,6 +127,7 @@ bool HasOwnInputChecks(const schemas::CompiledModel& compiled) {
 
 Model::Model(const schemas::CompiledModel& compiled, const LoadSettings& settings)
     : num_threads_(settings.num_threads),
+      tuning_(LoadTuning(settings, warnings_)),
       generation_(Load(compiled, settings)),
       public_signature_(ReadMatchingInterface(*generation_, compiled), compiled.signature(),
                         DescribeMissingSignature(compiled, settings)) {
@@ -147,6 +149,8 @@ void Model::Run(const RunSettings& settings, DLPackInputs inputs,
   const shim::MemoryPool::Scope pool_scope(instance->pool());
   const shim::ThreadCountScope threads(settings.num_threads != 0 ? settings.num_threads
                                                                  : num_threads_);
+  const shim::tuning::Chooser::Scope chooser(settings.chooser != nullptr ? settings.chooser
+                                                                         : tuning_.get());
   const std::unique_ptr<CallInputs, decltype([](CallInputs* bound) { bound->Clear(); })> release(
       &instance->inputs());
   instance->inputs().Bind(inputs, public_signature_.input_names());

@@ -13,6 +13,7 @@
 #include "aoti_runner/options.h"
 #include "aoti_runner/public_signature.h"
 #include "aoti_shim/cpu/random/generator.h"
+#include "aoti_shim/tuning/choice_table.h"
 #include "schemas/compiled_model.h"
 
 namespace aoti::runner {
@@ -26,6 +27,8 @@ class Model {
 
   const AotiSignature& signature() const { return public_signature_.get(); }
   std::vector<NamedWeight> weights() const;
+  const std::vector<std::string>& warnings() const { return warnings_; }
+  const shim::tuning::ChoiceTable* tuning() const { return tuning_.get(); }
 
   // `outputs` arrive null, and are so after a failure. Safe from many threads.
   void Run(const RunSettings& settings, DLPackInputs inputs,
@@ -33,6 +36,8 @@ class Model {
 
  private:
   int num_threads_;
+  std::vector<std::string> warnings_;
+  std::unique_ptr<shim::tuning::ChoiceTable> tuning_;  // Null where the heuristics decide.
   std::shared_ptr<Generation> generation_;
   PublicSignature public_signature_;
   shim::cpu::Generator generator_;

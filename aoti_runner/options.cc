@@ -1,5 +1,6 @@
 #include "aoti_runner/options.h"
 
+#include <cmath>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -64,6 +65,10 @@ LoadSettings ReadOptions(const AotiLoadOptions* options) {
          ", got ", given.max_instances);
   }
   settings.max_instances = given.max_instances;
+  if (given.tuning_path != nullptr) {
+    settings.tuning_path = given.tuning_path;
+    settings.tuning = schemas::OpenFile(given.tuning_path);
+  }
   return settings;
 }
 
@@ -71,6 +76,19 @@ RunSettings ReadOptions(const AotiRunOptions* options) {
   const AotiRunOptions given = schemas::ReadSizedStruct(options, "AotiRunOptions");
   CheckFlags(given.flags, 0);
   return {given.stream, CheckedThreadCount(given.num_threads), SeedOf(given.seed)};
+}
+
+TuneSettings ReadOptions(const AotiTuneOptions* options) {
+  const AotiTuneOptions given = schemas::ReadSizedStruct(options, "AotiTuneOptions");
+  CheckFlags(given.flags, 0);
+  if (!std::isfinite(given.seconds) || given.seconds < 0) {
+    Fail(ErrorCode::kInvalidArgument, "seconds must be finite and at least 0, got ", given.seconds);
+  }
+  TuneSettings settings;
+  if (given.output_path != nullptr) settings.output_path = given.output_path;
+  if (given.seconds > 0) settings.seconds = given.seconds;
+  settings.num_threads = CheckedThreadCount(given.num_threads);
+  return settings;
 }
 
 schemas::CompiledModel ReadModel(const schemas::Package& package, const LoadSettings& settings) {

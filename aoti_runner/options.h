@@ -2,12 +2,15 @@
 #pragma once
 
 #include <aoti/c/model.h>
+#include <aoti/c/tuning.h>
 #include <aoti/device.h>
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 
+#include "aoti_shim/tuning/choice.h"
 #include "proxy_executor/op_registry.h"
 #include "schemas/compiled_model.h"
 
@@ -22,18 +25,28 @@ struct LoadSettings {
   std::optional<schemas::Member> nodes;  // May borrow from the options.
   std::optional<uint64_t> seed;
   size_t max_instances = 0;
+  std::string tuning_path;
+  std::shared_ptr<const schemas::ByteSource> tuning;  // That file, or null.
 };
 
 struct RunSettings {
   void* stream = nullptr;
   int num_threads = 0;
   std::optional<uint64_t> seed;
+  shim::tuning::Chooser* chooser = nullptr;  // Takes the place of the model's tuning.
+};
+
+struct TuneSettings {
+  std::optional<std::string> output_path;
+  double seconds = 5;
+  int num_threads = 0;
 };
 
 // Null means the defaults. Throw kInvalidArgument for a bad value, and
 // kUnsupported for an option from a newer version that is not zero.
 LoadSettings ReadOptions(const AotiLoadOptions* options);
 RunSettings ReadOptions(const AotiRunOptions* options);
+TuneSettings ReadOptions(const AotiTuneOptions* options);
 
 // The model of `package` that `settings` select, with the node file that they give.
 schemas::CompiledModel ReadModel(const schemas::Package& package, const LoadSettings& settings);

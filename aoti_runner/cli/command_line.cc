@@ -11,64 +11,13 @@
 #include <type_traits>
 #include <vector>
 
+#include "aoti_runner/cli/help_examples.h"
 #include "aoti_runner/cli/terminal.h"
 #include "aoti_runner/io/tensor_file.h"
 #include "schemas/fail.h"
 
 namespace aoti::cli {
 namespace {
-
-constexpr const char* kExamples = R"(Examples:
-  aoti inspect model.pt2
-  aoti run model.pt2 -i x.npy -o out.safetensors
-  aoti bench model.pt2
-  aoti check model.pt2
-  aoti ops stub model.pt2 -o my_ops.cc
-
-Exit status: 0 on success, 1 on failure, 2 on wrong usage.
-'aoti SUBCOMMAND --help' lists a subcommand's options.)";
-
-constexpr const char* kRunExamples = R"(Examples:
-  aoti run model.pt2 -i x.npy -i y.npy
-  aoti run model.pt2 -i ids.npy -i mask=mask.npy -o out.npz
-  aoti run model.pt2 -i inputs.safetensors --expect eager.safetensors
-  aoti run model.pt2 -i x.npy --ops libmy_ops.so
-  aoti run model.pt2 --random --shape input0=8x10)";
-
-constexpr const char* kInspectExamples = R"(Examples:
-  aoti inspect model.pt2
-  aoti inspect models.pt2 --model encoder --json)";
-
-constexpr const char* kBenchExamples = R"(Examples:
-  aoti bench model.pt2
-  aoti bench model.pt2 --shape input0=64x10 --threads 4
-  aoti bench model.pt2 -i inputs.npz --iterations 1000 --json)";
-
-constexpr const char* kStubExamples = R"(Examples:
-  aoti ops stub model.pt2 -o my_ops.cc
-  aoti ops stub model.pt2 --ops libmy_ops.so)";
-
-constexpr const char* kCheckExamples = R"(Examples:
-  aoti check model.pt2
-  aoti check models/*.pt2 --ops libmy_ops.so --junit report.xml
-  aoti check model.pt2 --against production.json
-
-Runs no model code; --ops does run a library's registration.
-Exit status: 0 if every model will load, 1 if not, 2 on wrong usage or a bad manifest.)";
-
-constexpr const char* kAbiExamples = R"(Examples:
-  aoti abi dump -o production.json
-  aoti abi diff production.json staging.json)";
-
-constexpr const char* kAbiDumpExamples = R"(Examples:
-  aoti abi dump -o production.json
-  aoti abi dump --ops libmy_ops.so)";
-
-constexpr const char* kAbiDiffExamples = R"(Examples:
-  aoti abi diff production.json staging.json
-  aoti abi diff production.json <(aoti abi dump) --json
-
-Exit status: 0 if every change is compatible, 1 if one breaks, 2 on wrong usage or a bad manifest.)";
 
 // Decimal only: CLI11's own conversion would read "010" as eight.
 template <typename T>
@@ -173,6 +122,7 @@ void AddRunningOptions(CLI::App& app, ModelOptions& model, InputOptions& inputs)
       });
   AddNumber(app, "--threads", model.load.num_threads, int32_t{1},
             "Threads for each run (default: OMP_NUM_THREADS, or every core)");
+  AddText(app, "--tuning", model.load.tuning_path, "FILE", "Kernel choices that 'aoti tune' saved");
   app.add_flag_callback(
       "--no-input-checks", [&model] { model.load.fallback_checks = false; },
       "For a model with no signature, skip its own input checks. A wrong input may then crash");
@@ -228,6 +178,17 @@ std::string RefuseModelName(const std::string& path) {
   return path.ends_with(".pt2") || path.ends_with(".so")
              ? Concat("expected the name of a file to write, got the model or library '", path, "'")
              : std::string();
+}
+
+void AddOptions(CLI::App& app, TuneCommand& command) {
+  AddRunningOptions(app, command.model, command.inputs);
+  AddText(app, "-o,--output", command.tune.output_path, "FILE",
+          "Save the winners here, with the other choices of --tuning (default: the model's name "
+          "with .tuning)")
+      ->check(RefuseModelName);
+  AddNumber(app, "--seconds", command.tune.seconds, 0.001,
+            "Time to spend (default: 5). A large model takes longer");
+  app.add_flag("--json", command.json, "Print JSON");
 }
 
 void AddOptions(CLI::App& app, CheckCommand& command) {
@@ -299,6 +260,9 @@ Command ParseCommandLine(int argc, const char* const* argv) {
                                 kInspectExamples, chosen);
   AddSubcommand<BenchCommand>(app, "bench", "Measure a model's load time, latency and memory",
                               kBenchExamples, chosen);
+  AddSubcommand<TuneCommand>(app, "tune",
+                             "Time the kernels that a model can use, and save the best",
+                             kTuneExamples, chosen);
   AddSubcommand<CheckCommand>(app, "check", "Tell whether models will load, and if not, why",
                               kCheckExamples, chosen);
   CLI::App* abi = app.add_subcommand("abi", "Describe and compare deployment targets");

@@ -10,6 +10,7 @@
 #include "aoti_runner/cli/options.h"
 #include "aoti_runner/cli/run.h"
 #include "aoti_runner/cli/stub.h"
+#include "aoti_runner/cli/tune.h"
 
 namespace aoti::cli {
 
@@ -21,8 +22,8 @@ struct Answered {
 inline ExitCode Execute(const Answered& answered) { return answered.exit_code; }
 
 // Each alternative has an overload of Execute.
-using Command = std::variant<Answered, RunCommand, InspectCommand, BenchCommand, StubCommand,
-                             CheckCommand, AbiDumpCommand, AbiDiffCommand>;
+using Command = std::variant<Answered, RunCommand, InspectCommand, BenchCommand, TuneCommand,
+                             StubCommand, CheckCommand, AbiDumpCommand, AbiDiffCommand>;
 
 Command ParseCommandLine(int argc, const char* const* argv);
 

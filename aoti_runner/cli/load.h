@@ -27,10 +27,12 @@ auto WithOps(const ModelOptions& options, const Use& use) {
   return use(options.path, load);
 }
 
-// Says on standard error if the model's inputs cannot be checked in full.
+// Prints the model's warnings on standard error, and a note if its inputs cannot be checked in
+// full.
 inline Model LoadModel(const ModelOptions& options) {
   Model model = WithOps(
       options, [](const std::string& path, const LoadOptions& load) { return Model(path, load); });
+  for (const std::string& warning : model.warnings()) PrintWarning(warning);
   if (const char* reason = model.signature().incomplete_reason) PrintNote(reason);
   return model;
 }

@@ -70,6 +70,10 @@ void Print(std::string_view lines) {
 
 void PrintError(std::string_view message) { WriteLines(stderr, Concat("aoti: error: ", message)); }
 
+void PrintWarning(std::string_view message) {
+  WriteLines(stderr, Concat("aoti: warning: ", message));
+}
+
 void PrintNote(std::string_view message) { WriteLines(stderr, Concat("aoti: note: ", message)); }
 
 std::string FormatTable(const Table& rows, std::string_view indent) {

@@ -15,8 +15,9 @@ std::string Printable(std::string_view text);
 // Writes lines to standard output, each made printable. Throws if that fails.
 void Print(std::string_view lines);
 
-// Write "aoti: error: ..." and "aoti: note: ..." to standard error.
+// Write "aoti: error: ...", "aoti: warning: ..." and "aoti: note: ..." to standard error.
 void PrintError(std::string_view message);
+void PrintWarning(std::string_view message);
 void PrintNote(std::string_view message);
 
 // Lines of printable, aligned columns.
