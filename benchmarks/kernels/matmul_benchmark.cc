@@ -32,28 +32,29 @@ Tensor Values(IntSpan sizes) {
 }
 
 // A [k, n] weight that is stored as [n, k] if `transposed`, as nn.Linear's is.
-Tensor ConstantWeight(int64_t k, int64_t n, bool transposed) {
-  const auto owner = std::make_shared<Tensor>(Values({k, n}));
-  const Storage storage(owner->data(), k * n * sizeof(float), {}, StorageKind::kConstantWeight,
+Tensor ConstantWeight(int64_t k, int64_t n, bool transposed, DType dtype) {
+  const auto owner = std::make_shared<Tensor>(Cast(Values({k, n}), dtype));
+  const Storage storage(owner->data(), k * n * ElementSize(dtype), {}, StorageKind::kConstantWeight,
                         owner);
-  return {storage, DType::kFloat32, {k, n}, transposed ? Dims{1, k} : Dims{n, 1}};
+  return {storage, dtype, {k, n}, transposed ? Dims{1, k} : Dims{n, 1}};
 }
 
 void ReportFlops(benchmark::State& state, int64_t multiply_adds) {
   state.counters["flops"] = {2.0 * multiply_adds, benchmark::Counter::kIsIterationInvariantRate};
 }
 
-void Linear(benchmark::State& state) {
+void Linear(benchmark::State& state, DType dtype) {
   const int64_t m = state.range(0);
   const int64_t k = state.range(1);
   const int64_t n = state.range(2);
   const MemoryPool::Ptr pool = MemoryPool::Create();
   const MemoryPool::Scope scope(*pool);
-  const Tensor input = Values({m, k});
-  const Tensor bias = Values({n});
-  const Tensor out = Values({m, n});
-  std::vector<Tensor> weights(std::clamp<int64_t>(kWeightBytes / (4 * k * n), 1, kMaxWeights));
-  for (Tensor& weight : weights) weight = ConstantWeight(k, n, state.range(3) != 0);
+  const Tensor input = Cast(Values({m, k}), dtype);
+  const Tensor bias = Cast(Values({n}), dtype);
+  const Tensor out = Cast(Values({m, n}), dtype);
+  std::vector<Tensor> weights(
+      std::clamp<int64_t>(kWeightBytes / (out.element_size() * k * n), 1, kMaxWeights));
+  for (Tensor& weight : weights) weight = ConstantWeight(k, n, state.range(3) != 0, dtype);
   for (const Tensor& weight : weights) cpu::AddmmOut(out, bias, input, weight, 1, 1);
   while (state.KeepRunningBatch(std::ssize(weights))) {
     for (const Tensor& weight : weights) cpu::AddmmOut(out, bias, input, weight, 1, 1);
@@ -69,9 +70,11 @@ void LinearShapes(benchmark::Benchmark* suite) {
   suite->Args({32, 256, 256, 1})->Args({32, 256, 688, 1});      // A short prefill.
   suite->Args({1, 768, 3072, 1})->Args({8, 768, 3072, 1});      // Decoding.
   suite->Args({1, 768, 3072, 0})->Args({8, 768, 3072, 0})->Args({128, 768, 768, 0});  // GPT-2.
+  suite->Args({128, 4096, 1024, 1})->Args({1024, 1024, 1024, 0});  // Rows that alias in the cache.
 }
 
-BENCHMARK(Linear)->Apply(LinearShapes);
+BENCHMARK_CAPTURE(Linear, float32, DType::kFloat32)->Apply(LinearShapes);
+BENCHMARK_CAPTURE(Linear, bfloat16, DType::kBFloat16)->Apply(LinearShapes);
 
 void Attention(benchmark::State& state) {
   const int64_t heads = state.range(0);
@@ -81,7 +84,7 @@ void Attention(benchmark::State& state) {
   const MemoryPool::Ptr pool = MemoryPool::Create();
   const MemoryPool::Scope scope(*pool);
   const Tensor query = Transpose(Values({1, queries, heads, features}), 1, 2);
-  const Tensor key = Transpose(Values({1, keys, heads, features}), 1, 2);
+  const Tensor key = Transpose(Values({1, keys, heads / state.range(4), features}), 1, 2);
   const Tensor value = Clone(key);
   while (state.KeepRunning()) {
     benchmark::DoNotOptimize(cpu::FlashAttention(query, key, value, 0, false, {}, {}));
@@ -90,12 +93,14 @@ void Attention(benchmark::State& state) {
 }
 
 BENCHMARK(Attention)
-    ->ArgNames({"heads", "queries", "keys", "features"})
+    ->ArgNames({"heads", "queries", "keys", "features", "group"})
     ->UseRealTime()
-    ->Args({12, 128, 128, 32})
-    ->Args({12, 197, 197, 64})
-    ->Args({8, 32, 32, 32})
-    ->Args({12, 1, 512, 64});
+    ->Args({12, 128, 128, 32, 1})
+    ->Args({12, 197, 197, 64, 1})
+    ->Args({8, 32, 32, 32, 1})
+    ->Args({12, 1, 512, 64, 1})
+    ->Args({8, 1024, 1024, 128, 1})
+    ->Args({32, 1, 2048, 128, 4});
 
 }  // namespace
 }  // namespace aoti::shim

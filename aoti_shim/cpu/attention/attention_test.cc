@@ -9,6 +9,7 @@
 #include "aoti_shim/core/parallel.h"
 #include "aoti_shim/core/views.h"
 #include "aoti_shim/cpu/gemm/test_support.h"
+#include "aoti_shim/tuning/each_candidate.h"
 
 namespace aoti::shim::cpu {
 namespace {
@@ -78,11 +79,15 @@ std::array<Tensor, 2> Reference(const Case& c) {
   return {out, logsumexp};
 }
 
+// Checks every candidate.
 ::testing::AssertionResult IsRight(const Case& c, double tolerance = 1e-5) {
-  const auto [out, logsumexp] = c.Run();
-  const auto [expected_out, expected_logsumexp] = Reference(c);
-  ::testing::AssertionResult result = AllClose(out, expected_out, tolerance);
-  if (result) result = AllClose(logsumexp, expected_logsumexp, tolerance) << " in the logsumexp";
+  const std::array<Tensor, 2> expected = Reference(c);
+  ::testing::AssertionResult result = ::testing::AssertionSuccess();
+  tuning::ForEachCandidate([&] {
+    const auto [out, logsumexp] = c.Run();
+    if (result) result = AllClose(out, expected[0], tolerance);
+    if (result) result = AllClose(logsumexp, expected[1], tolerance) << " in the logsumexp";
+  });
   return result << Concat(" for query ", c.query, ", key ", c.key, ", mask ", c.mask,
                           c.causal ? ", causal" : "");
 }
@@ -110,6 +115,29 @@ TEST_P(AttentionTest, SplitsHeadsBetweenThreads) {
   c.causal = true;
   c.mask = RandomTensor({150, 140});
   EXPECT_TRUE(IsRight(c));
+}
+
+TEST_P(AttentionTest, TakesSeveralRunsOfQueries) {
+  const ThreadCountScope scope(1);
+  for (const int64_t queries : {240, 241, 490}) {
+    Case c = RandomCase(queries, 300, 5);
+    c.causal = true;
+    EXPECT_TRUE(IsRight(c));
+  }
+}
+
+TEST_P(AttentionTest, DecodesGroupsOfAnySize) {
+  const ThreadCountScope scope(3);
+  for (const DType dtype : {DType::kFloat32, DType::kBFloat16, DType::kFloat16}) {
+    for (const int64_t groups : {1, 2, 4, 12}) {
+      const auto cache = [&] {
+        return Narrow(RandomTensor({1, groups, 700, 40}, dtype), 2, 0, 651);
+      };
+      const Case c = {RandomTensor({1, 12, 1, 40}, dtype), cache(), cache(),
+                      RandomTensor({1, 12, 1, 651})};
+      EXPECT_TRUE(IsRight(c, dtype == DType::kFloat32 ? 1e-5 : 4e-3));
+    }
+  }
 }
 
 TEST_P(AttentionTest, BroadcastsMasks) {

@@ -2,14 +2,12 @@
 //
 // Each vector lane holds one query. The softmax then needs no reduction across
 // lanes, and keys and values are the broadcast operands of both products, so
-// they are read in place.
+// they need no transposing. For a few queries, the lanes hold features or keys.
 #include <algorithm>
-#include <cmath>
 #include <cstdint>
-#include <limits>
-#include <numbers>
 
 #include "aoti_shim/cpu/attention/head.h"
+#include "aoti_shim/cpu/gemm/float_kernels.h"
 
 // clang-format off
 #include "aoti_shim/cpu/gemm/simd_targets.h"
@@ -17,44 +15,16 @@
 #define HWY_TARGET_INCLUDE "aoti_shim/cpu/attention/head_float32.cc"
 #include <hwy/foreach_target.h>  // NOLINT(misc-header-include-cycle)
 #include <hwy/highway.h>
-#include <hwy/contrib/math/math-inl.h>
 // clang-format on
 
+#include "aoti_shim/cpu/attention/softmax-inl.h"
 #include "aoti_shim/cpu/gemm/panel-inl.h"
-#include "aoti_shim/cpu/gemm/skinny-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace aoti::shim::cpu::HWY_NAMESPACE {
 namespace {
 
-constexpr float kMinusInfinity = -std::numeric_limits<float>::infinity();
-// The scores of this many keys stay in the level-1 cache, with their keys and values.
-constexpr int64_t kKeyBlock = 64;
 static_assert(kQueryBlock % kPanelWidth == 0);
-
-// exp(x) for x <= 0, to about 2e-7, in half the instructions of a general one.
-// NaN stays NaN. Weights too small to matter become 0, since arithmetic on
-// subnormal numbers is very slow.
-HWY_INLINE Vector Weight(Vector x) {
-  // Adding this rounds to an integer, and leaves it in the low bits with the exponent's bias.
-  const Vector rounder = hn::Set(kFloats, 0x1.8p23F + 127);
-  const Vector biased = hn::MulAdd(x, hn::Set(kFloats, std::numbers::log2e_v<float>), rounder);
-  const Vector rest =
-      hn::NegMulAdd(hn::Sub(biased, rounder), hn::Set(kFloats, std::numbers::ln2_v<float>), x);
-  Vector series = hn::Set(kFloats, 1.0F / 720);
-  AOTI_UNROLL
-  for (const float coefficient : {1.0F / 120, 1.0F / 24, 1.0F / 6, 0.5F, 1.0F, 1.0F}) {
-    series = hn::MulAdd(series, rest, hn::Set(kFloats, coefficient));
-  }
-  const Vector power_of_two =
-      hn::BitCast(kFloats, hn::ShiftLeft<23>(hn::BitCast(hn::RebindToUnsigned<Floats>(), biased)));
-  return hn::IfThenZeroElse(hn::Lt(x, hn::Set(kFloats, -64.0F)), hn::Mul(series, power_of_two));
-}
-
-// What to subtract from scores whose maximum is `max`.
-HWY_INLINE Vector Shift(Vector max) {
-  return hn::IfThenZeroElse(hn::Eq(max, hn::Set(kFloats, kMinusInfinity)), max);
-}
 
 // Hides each of `keys` rows of scores from the queries before it. `lead` is how
 // far the first key's position is past the first query's.
@@ -69,133 +39,127 @@ void HideFutureKeys(Matrix<float> scores, int64_t keys, int64_t lead) {
   }
 }
 
-// The running softmax of one vector of queries.
-class OnlineSoftmax {
- public:
-  // Turns `keys` vectors of scores, `stride` apart, into weights. Returns the
-  // factor that brings all earlier weights to their scale.
-  Vector Absorb(float* scores, int64_t keys, int64_t stride) {
-    const Vector old_max = hn::Load(kFloats, max_);
-    Vector max = old_max;
-    Vector other_max = old_max;
-    for (int64_t key = 0; key < keys; key += 2) {
-      max = hn::Max(max, hn::Load(kFloats, scores + key * stride));
-      other_max =
-          hn::Max(other_max, hn::Load(kFloats, scores + std::min(key + 1, keys - 1) * stride));
-    }
-    max = hn::Max(max, other_max);
-    const Vector shift = Shift(max);
-    const Vector decay = Weight(hn::Sub(old_max, shift));
-    Vector sum = hn::Mul(hn::Load(kFloats, sum_), decay);
-    for (int64_t key = 0; key < keys; ++key) {
-      const Vector weight = Weight(hn::Sub(hn::Load(kFloats, scores + key * stride), shift));
-      hn::Store(weight, kFloats, scores + key * stride);
-      sum = hn::Add(sum, weight);
-    }
-    hn::Store(max, kFloats, max_);
-    hn::Store(sum, kFloats, sum_);
-    return decay;
-  }
-
-  void Reset() {
-    hn::Store(hn::Set(kFloats, kMinusInfinity), kFloats, max_);
-    hn::Store(hn::Zero(kFloats), kFloats, sum_);
-  }
-
-  // The total weight, or 1 where there is none.
-  Vector Total() const {
-    const Vector sum = hn::Load(kFloats, sum_);
-    return hn::IfThenElse(hn::Eq(sum, hn::Zero(kFloats)), hn::Set(kFloats, 1.0F), sum);
-  }
-
-  Vector LogSumExp() const {
-    const Vector total = Total();
-    return hn::IfThenElse(hn::IsNaN(total), total,
-                          hn::Add(Shift(hn::Load(kFloats, max_)), hn::Log(kFloats, total)));
-  }
-
- private:
-  HWY_ALIGN float max_[kLanes];
-  HWY_ALIGN float sum_[kLanes];
-};
-
 void ScaleVectors(float* first, int64_t count, int64_t stride, Vector factor) {
   for (int64_t i = 0; i < count; ++i) {
     hn::Store(hn::Mul(hn::Load(kFloats, first + i * stride), factor), kFloats, first + i * stride);
   }
 }
 
-// For at most kPanelWidth queries. Every intermediate is a panel, with a column for each.
-void AttendPanel(const Head<float>& h, float* workspace) {
-  const int64_t width = PanelStride(h.queries);
-  const Matrix<float> queries = {workspace, width, 1};
-  const Matrix<float> sums = queries.From(h.features, 0);
-  HWY_ALIGN float score_panel[kKeyBlock * kPanelWidth];
-  const Matrix<float> scores = {score_panel, width, 1};
-  OnlineSoftmax softmax[kPanelVectors];
-  for (OnlineSoftmax& lanes : softmax) lanes.Reset();
-  PackPanel(h.query.Transposed(), h.features, h.queries, queries.data);
-  std::fill_n(sums.data, h.features * width, 0.0F);
+// At most kPanelWidth queries. Every intermediate is a panel, with a column for each.
+class QueryPanel {
+ public:
+  // Takes queries [first, first + count) of `h`, and two panels of `workspace`.
+  void Start(const Head<float>& h, int64_t first, int64_t count, float* workspace) {
+    first_ = first;
+    count_ = count;
+    queries_ = {workspace, PanelStride(count), 1};
+    sums_ = queries_.From(h.features, 0);
+    for (OnlineSoftmax& lanes : softmax_) lanes.Reset();
+    PackPanel(h.query.From(first, 0).Transposed(), h.features, count, queries_.data);
+    std::fill_n(sums_.data, h.features * sums_.row_stride, 0.0F);
+  }
 
-  const bool masked = h.mask.data != nullptr;
+  // Attends to the block of keys from `first_key`, whose rows `key` and `value` hold.
+  void Absorb(const Head<float>& h, int64_t first_key, Matrix<const float> key,
+              Matrix<const float> value) {
+    const int64_t keys = std::min(kKeyBlock, h.KeysVisibleTo(first_ + count_ - 1) - first_key);
+    if (keys <= 0) return;
+    const int64_t width = queries_.row_stride;
+    HWY_ALIGN float score_panel[kKeyBlock * kPanelWidth];
+    const Matrix<float> scores = {score_panel, width, 1};
+    const bool masked = h.mask.data != nullptr;
+    if (masked) PackPanel(h.mask.From(first_, first_key).Transposed(), keys, count_, scores.data);
+    MultiplyPanel({keys, width, h.features, key, queries_.ReadOnly(), scores,
+                   masked ? scores.ReadOnly() : Matrix<const float>{}, h.scale});
+    if (h.causal) HideFutureKeys(scores, keys, first_key - h.first_query - first_);
+    for (int64_t col = 0; col < width; col += kLanes) {
+      const Vector decay = softmax_[col / kLanes].Absorb(scores.data + col, keys, width);
+      if (first_key > 0) ScaleVectors(sums_.data + col, h.features, width, decay);
+    }
+    MultiplyPanel(
+        {h.features, width, keys, value.Transposed(), scores.ReadOnly(), sums_, sums_.ReadOnly()});
+  }
+
+  void Finish(const Head<float>& h) const {
+    const int64_t width = sums_.row_stride;
+    HWY_ALIGN float logsumexp[kPanelWidth];
+    for (int64_t col = 0; col < width; col += kLanes) {
+      const OnlineSoftmax& lanes = softmax_[col / kLanes];
+      ScaleVectors(sums_.data + col, h.features, width,
+                   hn::Div(hn::Set(kFloats, 1.0F), lanes.Total()));
+      hn::Store(lanes.LogSumExp(), kFloats, logsumexp + col);
+    }
+    for (int64_t row = 0; row < count_; ++row) h.logsumexp(first_ + row, 0) = logsumexp[row];
+    FinishTransposed({.m = count_, .n = h.features, .c = h.out.From(first_, 0)}, sums_.data, width);
+  }
+
+ private:
+  OnlineSoftmax softmax_[kPanelVectors];
+  int64_t first_ = 0;
+  int64_t count_ = 0;
+  Matrix<float> queries_;
+  Matrix<float> sums_;
+};
+
+// A block of keys or values: copied to `buffer` as dense floats, or else in place.
+Matrix<const float> BlockOf(const Factor& rows, int64_t count, int64_t features, bool copy,
+                            float* buffer) {
+  if (!copy) return rows.As<float>();
+  const int64_t stride = PanelStride(features);
+  WithElementType(rows,
+                  [&](auto from) HWY_ATTR { CopyRows(from, count, features, buffer, stride); });
+  return {buffer, stride, 1};
+}
+
+// Each block of keys and values serves all the panels while it is in the cache.
+void AttendByPanels(const Head<float>& h, bool copy, float* workspace) {
+  const int64_t block_floats = kKeyBlock * PanelStride(h.features);
+  QueryPanel panels[kMaxQueryRun / kPanelWidth];
+  QueryPanel* end = panels;
+  for (int64_t row = 0, count = 0; row < h.queries; row += count) {
+    count = NextPanelCols(h.queries - row);
+    (end++)->Start(h, row, count, workspace + 2 * (block_floats + row * h.features));
+  }
   const int64_t visible = h.VisibleKeys();
   for (int64_t first = 0; first < visible; first += kKeyBlock) {
     const int64_t keys = std::min(kKeyBlock, visible - first);
-    if (masked) PackPanel(h.mask.From(0, first).Transposed(), keys, h.queries, scores.data);
-    MultiplyPanel({keys, width, h.features, h.key.From(first, 0), queries.ReadOnly(), scores,
-                   masked ? scores.ReadOnly() : Matrix<const float>{}, h.scale});
-    if (h.causal) HideFutureKeys(scores, keys, first - h.first_query);
-    for (int64_t col = 0; col < width; col += kLanes) {
-      const Vector decay = softmax[col / kLanes].Absorb(scores.data + col, keys, width);
-      if (first > 0) ScaleVectors(sums.data + col, h.features, width, decay);
-    }
-    MultiplyPanel({h.features, width, keys, h.value.From(first, 0).Transposed(), scores.ReadOnly(),
-                   sums, sums.ReadOnly()});
+    const auto key = BlockOf(h.key.From(first, 0), keys, h.features, copy, workspace);
+    const auto value =
+        BlockOf(h.value.From(first, 0), keys, h.features, copy, workspace + block_floats);
+    for (QueryPanel* panel = panels; panel != end; ++panel) panel->Absorb(h, first, key, value);
   }
-
-  HWY_ALIGN float logsumexp[kPanelWidth];
-  for (int64_t col = 0; col < width; col += kLanes) {
-    const OnlineSoftmax& lanes = softmax[col / kLanes];
-    ScaleVectors(sums.data + col, h.features, width,
-                 hn::Div(hn::Set(kFloats, 1.0F), lanes.Total()));
-    hn::Store(lanes.LogSumExp(), kFloats, logsumexp + col);
-  }
-  for (int64_t row = 0; row < h.queries; ++row) h.logsumexp(row, 0) = logsumexp[row];
-  FinishTransposed({.m = h.queries, .n = h.features, .c = h.out}, sums.data, width);
+  for (const QueryPanel* panel = panels; panel != end; ++panel) panel->Finish(h);
 }
 
-// For one query, as in decoding, where the lanes hold keys instead.
-void AttendOne(const Head<float>& h, float* scores) {
+// For at most kMaxSkinnyRows queries, as in decoding. Streams the keys, and then the values.
+void AttendByDots(const Head<float>& h, float* workspace) {
   const int64_t keys = h.VisibleKeys();
-  const int64_t padded = PanelStride(keys);
-  MultiplyByDots(
-      {1, keys, h.features, h.query, h.key.Transposed(), {scores, 0, 1}, h.mask, h.scale});
-  std::fill(scores + keys, scores + padded, kMinusInfinity);
-
-  Vector max = hn::Set(kFloats, kMinusInfinity);
-  for (int64_t key = 0; key < padded; key += kLanes)
-    max = hn::Max(max, hn::Load(kFloats, scores + key));
-  const Vector shift = Shift(hn::MaxOfLanes(kFloats, max));
-  Vector sum = hn::Zero(kFloats);
-  for (int64_t key = 0; key < padded; key += kLanes) {
-    const Vector weight = Weight(hn::Sub(hn::Load(kFloats, scores + key), shift));
-    hn::Store(weight, kFloats, scores + key);
-    sum = hn::Add(sum, weight);
+  const Matrix<float> scores = {workspace, PanelStride(keys), 1};
+  const FloatKernels& kernels = FloatKernels::Best();
+  kernels.dots({h.queries, keys, h.features, Factor::Of(h.query), h.key.Transposed(), scores,
+                h.mask, h.scale});
+  for (int64_t row = 0; row < h.queries; ++row) {
+    float* const weights = &scores(row, 0);
+    std::fill(weights + h.KeysVisibleTo(row), weights + scores.row_stride, kMinusInfinity);
+    const RowTotal total = WeighRow(weights, scores.row_stride);
+    ScaleVectors(weights, VectorsFor(keys), kLanes, hn::Set(kFloats, 1 / total.weight));
+    h.logsumexp(row, 0) = total.logsumexp;
   }
-  float total = hn::ReduceSum(kFloats, sum);
-  if (total == 0) total = 1;
-  MultiplyByScaledRows({1, h.features, keys, {scores, 0, 1}, h.value, h.out, {}, 1 / total});
-  h.logsumexp(0, 0) = hn::GetLane(shift) + std::log(total);
+  kernels.scaled_rows({h.queries, h.features, keys, Factor::Of(scores.ReadOnly()), h.value, h.out});
 }
 
 }  // namespace
 
-void AttendFloat32(const Head<float>& head, float* workspace) {
-  for (int64_t row = 0, count = 0; row < head.queries; row += count) {
-    // A panel pays off once it fills about a quarter of a vector.
-    const int64_t remaining = head.queries - row;
-    count = remaining * 4 <= kLanes ? 1 : NextPanelCols(remaining);
-    (count == 1 ? AttendOne : AttendPanel)(head.Queries(row, count), workspace);
+void AttendFloat32(const Head<float>& head, HeadKernel kernel, float* workspace) {
+  int64_t row = 0;
+  if (kernel != HeadKernel::kDots) {
+    // A last vector pays off once it is more than a quarter full.
+    const int64_t spare = head.queries % kLanes;
+    row = head.queries > kLanes && spare * 4 <= kLanes ? head.queries - spare : head.queries;
+    AttendByPanels(head.Queries(0, row), kernel == HeadKernel::kCopiedPanels, workspace);
+  }
+  for (; row < head.queries; row += kMaxSkinnyRows) {
+    AttendByDots(head.Queries(row, std::min(kMaxSkinnyRows, head.queries - row)), workspace);
   }
 }
 
@@ -207,13 +171,15 @@ namespace aoti::shim::cpu {
 
 HWY_EXPORT(AttendFloat32);
 
-int64_t AttentionWorkspaceSize(int64_t keys, int64_t features) {
-  // One query's scores, or two panels with a row for each feature.
-  return std::max(keys / kQueryBlock + 1, 2 * features) * kQueryBlock;
+int64_t AttentionWorkspaceSize(int64_t queries, int64_t keys, int64_t features) {
+  const auto padded = [](int64_t count) { return (count + 15) / 16 * 16; };
+  // A few queries' scores; or a block of keys, one of values, and two columns for each query.
+  return std::max(kMaxSkinnyRows * padded(keys),
+                  2 * (kKeyBlock + padded(queries)) * padded(features));
 }
 
-void Attend(const Head<float>& head, float* workspace) {
-  HWY_DYNAMIC_DISPATCH(AttendFloat32)(head, workspace);
+void Attend(const Head<float>& head, HeadKernel kernel, float* workspace) {
+  HWY_DYNAMIC_DISPATCH(AttendFloat32)(head, kernel, workspace);
 }
 
 }  // namespace aoti::shim::cpu

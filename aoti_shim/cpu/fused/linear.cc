@@ -4,8 +4,9 @@
 #include "aoti_shim/core/views.h"
 #include "aoti_shim/cpu/common/arguments.h"
 #include "aoti_shim/cpu/common/dtypes.h"
+#include "aoti_shim/cpu/fused/post_op_kernel.h"
 #include "aoti_shim/cpu/fused/post_ops.h"
-#include "aoti_shim/cpu/gemm/matmul.h"
+#include "aoti_shim/cpu/gemm/fused_matmul.h"
 
 namespace aoti::shim::cpu {
 namespace {
@@ -20,15 +21,19 @@ Tensor Linear(const Tensor& input, const Tensor& weight, const Tensor& bias, con
   const int64_t cols = sizes.back() = weight.size(0);
 
   Tensor output = Tensor::Empty(input.dtype(), sizes);
-  const Tensor product = output.AsStrided({rows, cols}, {cols, 1}, 0);
-  const Tensor left = Reshape(input, {rows, input.size(-1)});
-  const Tensor right = Transpose(weight, 0, 1);
-  if (bias.defined()) {
-    AddmmOut(product, Cast(bias, input.dtype()), left, right, 1, 1);
-  } else {
-    MmOut(product, left, right);
+  Tensor other;
+  Matrix<const float> operand;
+  if (ops.binary != Binary::kNone) {
+    other = Reshape(Expand(Cast(ops.other, DType::kFloat32), sizes), {rows, cols});
+    operand = {other.data<float>(), other.stride(0), other.stride(1)};
   }
-  ApplyPostOps(output, ops);
+  FusedAddmmOut(output.AsStrided({rows, cols}, {cols, 1}, 0),
+                bias.defined() ? Cast(bias, input.dtype()) : bias,
+                Reshape(input, {rows, input.size(-1)}), Transpose(weight, 0, 1),
+                [&](Matrix<float> sums, int64_t row, int64_t height, int64_t col, int64_t width) {
+                  ApplyToBlock(sums, operand.From(row, col), height, width, ops.binary,
+                               ops.activation);
+                });
   return output;
 }
 

@@ -1,5 +1,6 @@
 #include "aoti_shim/cpu/fused/post_op_kernel.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <numbers>
 
@@ -12,6 +13,7 @@
 #include <hwy/contrib/math/math-inl.h>
 // clang-format on
 
+#include "aoti_shim/cpu/gemm/exp-inl.h"
 #include "aoti_shim/cpu/gemm/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -29,11 +31,7 @@ HWY_INLINE Vector AtMost(Vector x, float high) {
   return hn::IfThenElse(hn::Gt(x, All(high)), All(high), x);
 }
 
-// exp(x) for x <= 0. It is zero where the result would be subnormal, which is slow to compute.
-HWY_INLINE Vector Decay(Vector x) {
-  constexpr float kLeast = -87;
-  return hn::IfThenZeroElse(hn::Lt(x, All(kLeast)), hn::Exp(kFloats, AtLeast(x, kLeast)));
-}
+HWY_INLINE Vector Decay(Vector x) { return ExpOfNonPositive(x, -87); }
 
 HWY_INLINE Vector Sigmoid(Vector x) {
   const Vector decay = Decay(hn::Neg(hn::Abs(x)));
@@ -64,33 +62,60 @@ HWY_INLINE Vector GeluTanh(Vector x) {
   return hn::Mul(x, Sigmoid(hn::Mul(x, factor)));
 }
 
-HWY_INLINE Vector Activate(Vector x, Activation activation) {
+struct Block {
+  Matrix<float> values;
+  int64_t rows;
+  int64_t cols;
+};
+
+// Replaces each value with `function` of it.
+template <typename Function>
+HWY_INLINE void Map(const Block& block, const Function& function) {
+  for (int64_t row = 0; row < block.rows; ++row) {
+    float* const values = &block.values(row, 0);
+    int64_t i = 0;
+    for (; i + kLanes <= block.cols; i += kLanes) {
+      hn::StoreU(function(hn::LoadU(kFloats, values + i)), kFloats, values + i);
+    }
+    if (i < block.cols) {
+      hn::StoreN(function(hn::LoadN(kFloats, values + i, block.cols - i)), kFloats, values + i,
+                 block.cols - i);
+    }
+  }
+}
+
+[[gnu::flatten]] void Activate(const Block block, const Activation activation) {
   using enum Activation::Kind;
+  const float alpha = activation.alpha;
   switch (activation.kind) {
     case kNone:
-      break;
+      return;
     case kRelu:
-      return AtLeast(x, 0);
+      return Map(block, [](Vector x) HWY_ATTR { return AtLeast(x, 0); });
     case kLeakyRelu:
-      return hn::IfThenElse(hn::Gt(x, All(0)), x, hn::Mul(x, All(activation.alpha)));
+      return Map(block, [&](Vector x) HWY_ATTR {
+        return hn::IfThenElse(hn::Gt(x, All(0)), x, hn::Mul(x, All(alpha)));
+      });
     case kHardtanh:
-      return AtMost(AtLeast(x, activation.alpha), activation.beta);
+      return Map(block,
+                 [&](Vector x) HWY_ATTR { return AtMost(AtLeast(x, alpha), activation.beta); });
     case kHardsigmoid:
-      return Hardsigmoid(x);
+      return Map(block, [](Vector x) HWY_ATTR { return Hardsigmoid(x); });
     case kHardswish:
-      return hn::Mul(x, Hardsigmoid(x));
+      return Map(block, [](Vector x) HWY_ATTR { return hn::Mul(x, Hardsigmoid(x)); });
     case kSigmoid:
-      return hn::IfThenElse(hn::IsNaN(x), x, Sigmoid(x));
+      return Map(block, [](Vector x) HWY_ATTR { return Sigmoid(x); });
     case kSwish:
-      return hn::Mul(x, Sigmoid(x));
+      return Map(block, [](Vector x) HWY_ATTR { return hn::Mul(x, Sigmoid(x)); });
     case kTanh:
-      return hn::IfThenElse(hn::IsNaN(x), x, hn::Tanh(kFloats, x));
+      return Map(block, [](Vector x) HWY_ATTR {
+        return hn::IfThenElse(hn::IsNaN(x), x, hn::Tanh(kFloats, x));
+      });
     case kGelu:
-      return hn::Mul(x, NormalCdf(x));
+      return Map(block, [](Vector x) HWY_ATTR { return hn::Mul(x, NormalCdf(x)); });
     case kGeluTanh:
-      return GeluTanh(x);
+      return Map(block, [](Vector x) HWY_ATTR { return GeluTanh(x); });
   }
-  return x;
 }
 
 HWY_INLINE Vector Combine(Vector x, Vector other, Binary binary) {
@@ -101,15 +126,16 @@ HWY_INLINE Vector Combine(Vector x, Vector other, Binary binary) {
 
 }  // namespace
 
-void ApplyToRow(float* values, const float* other, int64_t other_stride, int64_t count,
-                Binary binary, Activation activation) {
-  for (int64_t i = 0; i < count; i += kLanes) {
-    Vector x = LoadUpTo(values + i, count - i);
-    if (binary != Binary::kNone) {
-      x = Combine(x, LoadStrided(other + i * other_stride, other_stride, count - i), binary);
+void ApplyToBlock(Matrix<float> values, Matrix<const float> other, int64_t rows, int64_t cols,
+                  Binary binary, Activation activation) {
+  for (int64_t row = 0; binary != Binary::kNone && row < rows; ++row) {
+    for (int64_t col = 0; col < cols; col += kLanes) {
+      float* const x = &values(row, 0) + col;
+      const Vector y = LoadStrided(&other(row, col), other.col_stride, cols - col);
+      StoreUpTo(Combine(LoadUpTo(x, cols - col), y, binary), x, cols - col);
     }
-    StoreUpTo(Activate(x, activation), values + i, count - i);
   }
+  Activate({values, rows, cols}, activation);
 }
 
 }  // namespace aoti::shim::cpu::HWY_NAMESPACE
@@ -118,11 +144,22 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace aoti::shim::cpu {
 
-HWY_EXPORT(ApplyToRow);
+HWY_EXPORT(ApplyToBlock);
+
+void ApplyToBlock(Matrix<float> values, Matrix<const float> other, int64_t rows, int64_t cols,
+                  Binary binary, Activation activation) {
+  HWY_DYNAMIC_DISPATCH(ApplyToBlock)(values, other, rows, cols, binary, activation);
+}
 
 void ApplyToRow(float* values, const float* other, int64_t other_stride, int64_t count,
                 Binary binary, Activation activation) {
-  HWY_DYNAMIC_DISPATCH(ApplyToRow)(values, other, other_stride, count, binary, activation);
+  // A long row goes in pieces that stay in the level-1 cache between the two steps.
+  constexpr int64_t kPiece = 2048;
+  const Matrix<const float> operand = {other, 0, other_stride};
+  for (int64_t i = 0; i < count; i += kPiece) {
+    ApplyToBlock({values + i, 0, 1}, operand.From(0, i), 1, std::min(kPiece, count - i), binary,
+                 activation);
+  }
 }
 
 }  // namespace aoti::shim::cpu

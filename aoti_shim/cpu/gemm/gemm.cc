@@ -2,57 +2,41 @@
 
 #include <algorithm>
 #include <complex>
+#include <memory>
 #include <numeric>
 #include <type_traits>
+#include <utility>
 
 #include "aoti_shim/core/geometry.h"
 #include "aoti_shim/core/memory_pool.h"
 #include "aoti_shim/core/parallel.h"
+#include "aoti_shim/cpu/gemm/candidates.h"
+#include "aoti_shim/cpu/gemm/methods.h"
 #include "aoti_shim/cpu/gemm/serial_gemm.h"
+#include "aoti_shim/tuning/choice.h"
 
 namespace aoti::shim::cpu {
 namespace {
 
-// Blocks are cut at whole cache lines, which are also whole vectors and tiles.
+// Blocks are cut at whole cache lines, which are also whole vectors.
 constexpr int64_t kBlockUnit = 16;
 // About how many multiply-adds repay handing work to another thread.
 constexpr double kGrain = 192 * 1024;
 
-int64_t ThreadsFor(int64_t count, int64_t m, int64_t n, int64_t k) {
+// How many threads the work could keep busy.
+double Shares(int64_t count, int64_t m, int64_t n, int64_t k) {
   // A skinny product takes as long as a wider one, since it reads as much.
-  const double work = static_cast<double>(count * std::max(m, kBlockUnit)) *
-                      static_cast<double>(std::max(n, kBlockUnit)) * static_cast<double>(k);
-  if (work < 2 * kGrain) return 1;
-  return static_cast<int64_t>(std::min<double>(MaxThreads(), work / kGrain));
+  return static_cast<double>(count * std::max(m, kBlockUnit)) *
+         static_cast<double>(std::max(n, kBlockUnit)) * static_cast<double>(k) * (1 / kGrain);
 }
 
-// How one product is cut into blocks.
-struct Grid {
-  int64_t rows = 1;
-  int64_t cols = 1;
-};
+int64_t ThreadsFor(double shares) {
+  return shares < 2 ? 1 : static_cast<int64_t>(std::min<double>(MaxThreads(), shares));
+}
 
 // Where the `index`th of `parts` nearly equal blocks of `total` starts.
 int64_t BlockStart(int64_t total, int64_t parts, int64_t index) {
   return std::min(total, CeilDiv(CeilDiv(total, kBlockUnit) * index, parts) * kBlockUnit);
-}
-
-// The grid of `parts` blocks whose largest block takes the least time.
-Grid ChooseGrid(int64_t m, int64_t n, int64_t parts) {
-  constexpr int64_t kReadCost = 16;  // Of an element of an operand, in multiply-adds.
-  Grid best;
-  int64_t best_cost = INT64_MAX;
-  for (int64_t rows = 1; rows <= parts; ++rows) {
-    if (parts % rows != 0) continue;
-    const int64_t height = BlockStart(m, rows, 1);
-    const int64_t width = BlockStart(n, parts / rows, 1);
-    const int64_t cost = height * width + kReadCost * (height + width);
-    if (cost < best_cost) {
-      best = {rows, parts / rows};
-      best_cost = cost;
-    }
-  }
-  return best;
 }
 
 template <typename T>
@@ -64,43 +48,178 @@ GemmProblem<T> ProblemAt(GemmProblem<T> p, const GemmBatch& batch, int64_t index
   return p;
 }
 
-}  // namespace
+FloatProduct ProblemAt(FloatProduct p, const GemmBatch& batch, int64_t index) {
+  p.a = p.a.Advanced(index * batch.a_stride);
+  p.b = p.b.Advanced(index * batch.b_stride);
+  p.c.data += index * batch.c_stride;
+  if (p.addend.data != nullptr) p.addend.data += index * batch.addend_stride;
+  return p;
+}
 
-template <typename T>
-void Gemm(const GemmProblem<T>& first, const GemmBatch& batch) {
-  constexpr bool kTuned = std::is_same_v<T, float>;
-  constexpr int64_t kWorkspace = kTuned ? kGemmWorkspaceFloats : 0;
-  const int64_t threads = ThreadsFor(batch.count, first.m, first.n, first.k);
-  // Only this thread has a memory pool, so it allocates for all.
-  const Scratch<float> workspaces(threads * kWorkspace);
-  const auto solve = [&](const GemmProblem<T>& p, [[maybe_unused]] int64_t thread) {
-    if constexpr (kTuned) {
-      SerialGemm(p, workspaces.data() + thread * kWorkspace);
-    } else {
-      PlainGemm(p);
+// What one row or column of a block costs beside its arithmetic, in multiply-adds for each step of
+// k.
+struct EdgeCosts {
+  int64_t row = 16;
+  int64_t col = 16;
+};
+
+// A batch of products, cut into blocks that threads share evenly.
+class Partition {
+ public:
+  Partition(int64_t count, int64_t m, int64_t n, int64_t threads, EdgeCosts costs)
+      // Products stay whole if there are enough of them.
+      : parts_(count >= 8 * threads ? 1 : threads / std::gcd(threads, count)),
+        blocks_(count * parts_),
+        threads_(threads) {
+    // The grid whose largest block takes the least time.
+    int64_t best_cost = INT64_MAX;
+    for (int64_t cols = parts_; cols >= 1; --cols) {
+      if (parts_ % cols != 0) continue;
+      const int64_t height = BlockStart(m, parts_ / cols, 1);
+      const int64_t width = BlockStart(n, cols, 1);
+      const int64_t cost = height * width + costs.row * height + costs.col * width;
+      if (cost < best_cost) {
+        cols_ = cols;
+        best_cost = cost;
+      }
     }
-  };
+  }
+
+  int64_t blocks() const { return blocks_; }
+  int64_t FirstBlockOf(int64_t thread) const { return blocks_ * thread / threads_; }
+
+  // May be empty.
+  template <typename Problem>
+  Problem Block(const Problem& first, const GemmBatch& batch, int64_t block) const {
+    const int64_t i = block % parts_ / cols_;
+    const int64_t j = block % cols_;
+    const int64_t row = BlockStart(first.m, parts_ / cols_, i);
+    const int64_t col = BlockStart(first.n, cols_, j);
+    return ProblemAt(first, batch, block / parts_)
+        .Block(row, BlockStart(first.m, parts_ / cols_, i + 1) - row, col,
+               BlockStart(first.n, cols_, j + 1) - col);
+  }
+
+ private:
+  int64_t parts_;
+  int64_t blocks_;
+  int64_t threads_;
+  int64_t cols_ = 1;
+};
+
+// For the product that the kernel is given.
+EdgeCosts CostsOf(Method method) {
+  constexpr int64_t kProhibitive = int64_t{1} << 24;
+  if (method.split != Method::Split::kByShape) {
+    const bool rows = (method.split == Method::Split::kRows) != method.transposed;
+    return rows ? EdgeCosts{kProhibitive, 0} : EdgeCosts{0, kProhibitive};
+  }
+  // Columns are packed, while rows are fetched behind the arithmetic.
+  return method.kernel == Method::Kernel::kBlocked ? EdgeCosts{4, 32} : EdgeCosts{};
+}
+
+// `first` is already transposed, if the method asks for that.
+void RunMethod(Method method, const FloatKernels& kernels, const FloatProduct& first,
+               const GemmBatch& batch, int64_t threads) {
+  // Only this thread has a memory pool, so it allocates for all.
+  const Scratch<float> workspaces(threads * kGemmWorkspaceFloats);
   if (threads == 1) {
-    if (batch.count > 0) solve(first, 0);
-    for (int64_t i = 1; i < batch.count; ++i) solve(ProblemAt(first, batch, i), 0);
+    for (int64_t i = 0; i < batch.count; ++i) {
+      StripQueue queue(false);
+      if (i == 0) {
+        method.Run(first, kernels, workspaces.data(), queue);
+      } else {
+        method.Run(ProblemAt(first, batch, i), kernels, workspaces.data(), queue);
+      }
+    }
     return;
   }
 
-  // Products stay whole if there are enough of them to share out evenly.
-  const int64_t parts = batch.count >= 8 * threads ? 1 : threads / std::gcd(threads, batch.count);
-  const Grid grid = ChooseGrid(first.m, first.n, parts);
-  const int64_t blocks = batch.count * parts;
+  const Partition partition(batch.count, first.m, first.n, threads, CostsOf(method));
+  // Each thread's last block is open to the thread before it, unless it is too short to share.
+  const bool shared = method.kernel == Method::Kernel::kBlocked &&
+                      Shares(1, first.m, first.n, first.k) >= 16.0 * threads;
+  const Scratch<StripQueue> queues(threads);
+  for (int64_t i = 0; i < threads; ++i) std::construct_at(&queues[i], shared);
   ParallelFor(0, threads, 1, [&](int64_t begin, int64_t end) {
-    for (int64_t block = blocks * begin / threads; block < blocks * end / threads; ++block) {
-      const int64_t i = block % parts / grid.cols;
-      const int64_t j = block % grid.cols;
-      const int64_t row = BlockStart(first.m, grid.rows, i);
-      const int64_t col = BlockStart(first.n, grid.cols, j);
-      const int64_t rows = BlockStart(first.m, grid.rows, i + 1) - row;
-      const int64_t cols = BlockStart(first.n, grid.cols, j + 1) - col;
-      solve(ProblemAt(first, batch, block / parts).Block(row, rows, col, cols), begin);
+    const auto run = [&](int64_t block, StripQueue& queue) {
+      const FloatProduct p = partition.Block(first, batch, block);
+      if (p.m == 0 || p.n == 0) return;
+      method.Run(p, kernels, workspaces.data() + begin * kGemmWorkspaceFloats, queue);
+    };
+    for (int64_t thread = begin; thread < end; ++thread) {
+      const int64_t last = partition.FirstBlockOf(thread + 1) - 1;
+      for (int64_t block = partition.FirstBlockOf(thread); block < last; ++block) {
+        StripQueue queue(false);
+        run(block, queue);
+      }
+      run(last, queues[thread]);
     }
+    if (shared) run(partition.FirstBlockOf(end % threads + 1) - 1, queues[end % threads]);
   });
+}
+
+template <typename T>
+void RunPlain(const GemmProblem<T>& first, const GemmBatch& batch, DType dtype) {
+  RunPlainMethod(dtype, batch.count, first.m, first.n, first.k, [&] {
+    const int64_t threads = ThreadsFor(Shares(batch.count, first.m, first.n, first.k));
+    const Partition partition(batch.count, first.m, first.n, threads, {});
+    ParallelFor(0, threads, 1, [&](int64_t begin, int64_t end) {
+      for (int64_t i = partition.FirstBlockOf(begin); i < partition.FirstBlockOf(end); ++i) {
+        PlainGemm(partition.Block(first, batch, i));
+      }
+    });
+  });
+}
+
+}  // namespace
+
+void Gemm(const FloatProduct& first, const GemmBatch& batch) {
+  if (batch.count == 0 || first.m == 0 || first.n == 0) return;
+  if (first.k == 0) {
+    RunPlain(first.AsProblem(), {batch.count, 0, 0, batch.c_stride, batch.addend_stride},
+             DType::kFloat32);
+    first.epilogue.Run(first.m, first.n);
+    return;
+  }
+  const auto swapped = [](GemmBatch strides) {
+    std::swap(strides.a_stride, strides.b_stride);
+    return strides;
+  };
+  if (first.c.col_stride != 1) {
+    Gemm(WithUnitColumnStride(first), first.n == 1 ? batch : swapped(batch));
+    return;
+  }
+
+  const FloatKernels& kernels = FloatKernels::Best();
+  const double shares = Shares(batch.count, first.m, first.n, first.k);
+  const auto run = [&](Method method) {
+    const int64_t threads = method.split == Method::Split::kOneThread ? 1 : ThreadsFor(shares);
+    if (method.transposed) {
+      RunMethod(method, kernels, first.Transposed(), swapped(batch), threads);
+    } else {
+      RunMethod(method, kernels, first, batch, threads);
+    }
+  };
+  const Method preferred = ChooseMethod(first, kernels);
+  if (tuning::Chooser::Current() == nullptr) {
+    run(preferred);
+  } else {
+    RunChosenMethod(first, batch.count, preferred, shares >= 2, run);
+  }
+}
+
+template <typename T>
+void Gemm(const GemmProblem<T>& first, const GemmBatch& batch) {
+  if constexpr (std::is_same_v<T, float>) {
+    Gemm(FloatProduct::Of(first), batch);
+  } else if constexpr (std::is_same_v<T, uint64_t>) {
+    RunPlain(first, batch, DType::kInt64);
+  } else if constexpr (std::is_same_v<T, double>) {
+    RunPlain(first, batch, DType::kFloat64);
+  } else {
+    RunPlain(first, batch, sizeof(T) == 8 ? DType::kComplex64 : DType::kComplex128);
+  }
 }
 
 template void Gemm(const GemmProblem<float>&, const GemmBatch&);

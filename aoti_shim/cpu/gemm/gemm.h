@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "aoti_shim/cpu/gemm/float_product.h"
 #include "aoti_shim/cpu/gemm/gemm_problem.h"
 
 namespace aoti::shim::cpu {
@@ -20,5 +21,8 @@ struct GemmBatch {
 // uint64_t. For float, `c` must be contiguous along its rows or its columns.
 template <typename T>
 void Gemm(const GemmProblem<T>& first, const GemmBatch& batch = {});
+
+// The same for float, with narrower operands or an epilogue. A batch may have no epilogue.
+void Gemm(const FloatProduct& first, const GemmBatch& batch = {});
 
 }  // namespace aoti::shim::cpu

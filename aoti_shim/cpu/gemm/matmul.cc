@@ -9,13 +9,14 @@
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/device_backend.h"
 #include "aoti_shim/core/views.h"
+#include "aoti_shim/cpu/gemm/fused_matmul.h"
 #include "aoti_shim/cpu/gemm/gemm.h"
 #include "schemas/fail.h"
 
 namespace aoti::shim::cpu {
 namespace {
 
-// The arguments of any of the four operators. `addend` may be null.
+// The arguments of any of the four operators. `addend` and `visit` may be null.
 struct Operands {
   const Tensor& out;
   const Tensor& a;
@@ -23,12 +24,13 @@ struct Operands {
   const Tensor* addend = nullptr;
   double beta = 0;
   double alpha = 1;
+  const SumsVisitor* visit = nullptr;
 };
 
 // A tensor of rank 3 or less as a batch of matrices. A dimension of size 1 has
 // stride 0, which broadcasts it.
 struct Stack {
-  explicit Stack(const Tensor& tensor) : data(tensor.data()) {
+  explicit Stack(const Tensor& tensor) : data(tensor.data()), element_size(tensor.element_size()) {
     const IntSpan sizes = tensor.sizes();
     const IntSpan strides = tensor.strides();
     const auto read = [&](size_t from_end, int64_t& size, int64_t& stride) {
@@ -48,11 +50,11 @@ struct Stack {
 
   // Whether the ranges of memory that the two span intersect. Unlike MayOverlap,
   // this is cheap enough for a product that takes tens of nanoseconds.
-  bool Overlaps(const Stack& other, int64_t element_size) const {
-    const auto end_of = [&](const Stack& s) {
+  bool Overlaps(const Stack& other) const {
+    const auto end_of = [](const Stack& s) {
       const int64_t last =
           (s.count - 1) * s.stride + (s.rows - 1) * s.row_stride + (s.cols - 1) * s.col_stride;
-      return reinterpret_cast<uintptr_t>(s.data) + (last + 1) * element_size;
+      return reinterpret_cast<uintptr_t>(s.data) + (last + 1) * s.element_size;
     };
     return reinterpret_cast<uintptr_t>(data) < end_of(other) &&
            reinterpret_cast<uintptr_t>(other.data) < end_of(*this);
@@ -61,6 +63,7 @@ struct Stack {
   bool operator==(const Stack&) const = default;
 
   void* data;
+  int64_t element_size;
   int64_t count = 1;
   int64_t rows = 1;
   int64_t cols = 1;
@@ -70,7 +73,7 @@ struct Stack {
 };
 
 void Check(const Operands& operands, int64_t rank) {
-  const auto& [out, a, b, addend, beta, alpha] = operands;
+  const auto& [out, a, b, addend, beta, alpha, visit] = operands;
   if (a.rank() != rank || b.rank() != rank) {
     Fail(ErrorCode::kInvalidArgument, "expected two tensors of rank ", rank, ", got ", a, " and ",
          b);
@@ -118,6 +121,20 @@ T ToScalar(double value) {
   }
 }
 
+// Runs `problem`, whose `a` and `b` have the dtypes of the operands.
+void RunInFloat32(const GemmProblem<float>& problem, const GemmBatch& batch,
+                  const Operands& operands) {
+  FloatProduct product = FloatProduct::Of(problem);
+  product.a.dtype = operands.a.dtype();
+  product.b.dtype = operands.b.dtype();
+  const auto visit = [&](int64_t row, int64_t rows, int64_t col, int64_t cols) {
+    (*operands.visit)(problem.c.From(row, col), row, rows, col, cols);
+  };
+  const BlockVisitor visitor = visit;
+  if (operands.visit != nullptr) product.epilogue.visitor = &visitor;
+  Gemm(product, batch);
+}
+
 // Computes on elements of type T. Returns false, having done nothing, if the
 // kernels cannot write straight to `out`.
 template <typename T>
@@ -127,7 +144,7 @@ bool TryMultiplyInPlace(const Operands& operands) {
   const Stack b(operands.b);
   if (out.count == 0 || out.rows == 0 || out.cols == 0) return true;
   if (out.row_stride > 1 && out.col_stride > 1) return false;
-  if (a.cols > 0 && (out.Overlaps(a, sizeof(T)) || out.Overlaps(b, sizeof(T)))) return false;
+  if (a.cols > 0 && (out.Overlaps(a) || out.Overlaps(b))) return false;
 
   GemmProblem<T> problem = {out.rows,
                             out.cols,
@@ -141,7 +158,7 @@ bool TryMultiplyInPlace(const Operands& operands) {
   GemmBatch batch = {out.count, a.stride, b.stride, out.stride};
   if (operands.addend != nullptr && operands.beta != 0) {
     const Stack addend(*operands.addend);
-    if (out.Overlaps(addend, sizeof(T)) && out != addend) return false;
+    if (out.Overlaps(addend) && out != addend) return false;
     problem.addend = addend.First<const T>();
     batch.addend_stride = addend.stride;
   }
@@ -150,16 +167,32 @@ bool TryMultiplyInPlace(const Operands& operands) {
   if (out.rows == 1 && out.col_stride > 1) problem.c.row_stride = 1;
   // As in BLAS, a zero alpha leaves the operands unread.
   if (operands.alpha == 0) problem.k = 0;
-  Gemm(problem, batch);
+  if constexpr (std::is_same_v<T, float>) {
+    RunInFloat32(problem, batch, operands);
+  } else {
+    Gemm(problem, batch);
+  }
   return true;
 }
 
 template <typename T>
 void MultiplyAs(const Operands& operands) {
   if (TryMultiplyInPlace<T>(operands)) return;
-  const auto& [out, a, b, addend, beta, alpha] = operands;
+  const auto& [out, a, b, addend, beta, alpha, visit] = operands;
   const Tensor result = Tensor::Empty(out.dtype(), out.sizes());
-  TryMultiplyInPlace<T>({result, a, b, addend, beta, alpha});
+  TryMultiplyInPlace<T>({result, a, b, addend, beta, alpha, visit});
+  Copy(out, result);
+}
+
+// For bfloat16 and float16. The kernels read the larger operand, usually a weight, as it is.
+void MultiplyHalves(const Operands& operands) {
+  const auto& [out, a, b, addend, beta, alpha, visit] = operands;
+  const bool widen_a = a.size(-2) <= b.size(-1);
+  const Tensor wide = Cast(widen_a ? a : b, DType::kFloat32);
+  const Tensor wide_addend = addend != nullptr ? Cast(*addend, DType::kFloat32) : Tensor();
+  const Tensor result = Tensor::Empty(DType::kFloat32, out.sizes());
+  MultiplyAs<float>({result, widen_a ? wide : a, widen_a ? b : wide,
+                     addend != nullptr ? &wide_addend : nullptr, beta, alpha, visit});
   Copy(out, result);
 }
 
@@ -169,7 +202,7 @@ void MultiplyWidened(const Operands& operands, DType wide) {
   // `b` is usually a weight, so it is widened a slice at a time.
   constexpr int64_t kSliceElements = int64_t{256} * 1024;
   constexpr int64_t kMinSliceCols = 128;
-  const auto& [out, a, b, addend, beta, alpha] = operands;
+  const auto& [out, a, b, addend, beta, alpha, visit] = operands;
   const Tensor wide_a = Cast(a, wide);
   const Tensor result = Tensor::Empty(wide, out.sizes());
   if (addend != nullptr) Copy(result, *addend);
@@ -197,6 +230,7 @@ void Multiply(const Operands& operands, int64_t rank) {
       return MultiplyAs<std::complex<double>>(operands);
     case DType::kBFloat16:
     case DType::kFloat16:
+      return MultiplyHalves(operands);
     case DType::kFloat8E4M3FN:
     case DType::kFloat8E4M3FNUZ:
     case DType::kFloat8E5M2:
@@ -224,6 +258,11 @@ void MmOut(const Tensor& out, const Tensor& mat1, const Tensor& mat2) {
 void AddmmOut(const Tensor& out, const Tensor& self, const Tensor& mat1, const Tensor& mat2,
               double beta, double alpha) {
   Multiply({out, mat1, mat2, &self, beta, alpha}, 2);
+}
+
+void FusedAddmmOut(const Tensor& out, const Tensor& self, const Tensor& mat1, const Tensor& mat2,
+                   SumsVisitor visit) {
+  Multiply({out, mat1, mat2, self.defined() ? &self : nullptr, 1, 1, &visit}, 2);
 }
 
 void BmmOut(const Tensor& out, const Tensor& batch1, const Tensor& batch2) {

@@ -3,10 +3,14 @@
 #include <array>
 #include <complex>
 #include <limits>
+#include <set>
+#include <string>
 
 #include "aoti_shim/core/parallel.h"
 #include "aoti_shim/core/views.h"
+#include "aoti_shim/cpu/gemm/fused_matmul.h"
 #include "aoti_shim/cpu/gemm/test_support.h"
+#include "aoti_shim/tuning/each_candidate.h"
 
 namespace aoti::shim::cpu {
 namespace {
@@ -16,6 +20,7 @@ using ::aoti::testing::ErrorOf;
 using ::aoti::testing::RandomTensor;
 using ::aoti::testing::ToDoubles;
 using ::testing::IsSubstring;
+using tuning::ForEachCandidate;
 
 constexpr float kNaN = std::numeric_limits<float>::quiet_NaN();
 constexpr double kTolerance = 5e-5;
@@ -56,13 +61,20 @@ Tensor Reference(const Tensor& self, const Tensor& a, const Tensor& b, double be
   return result;
 }
 
+// Checks every candidate.
 ::testing::AssertionResult AddmmIsRight(const Tensor& out, const Tensor& self, const Tensor& a,
                                         const Tensor& b, double beta = 0.5, double alpha = -2,
                                         double tolerance = kTolerance) {
   const Tensor expected = Reference(self, a, b, beta, alpha);
-  AddmmOut(out, self, a, b, beta, alpha);
-  return AllClose(out, expected, tolerance)
-         << Concat(" for ", a, a.strides(), " times ", b, b.strides(), " into ", out.strides());
+  const Tensor before = Clone(out);
+  ::testing::AssertionResult result = ::testing::AssertionSuccess();
+  ForEachCandidate([&] {
+    Copy(out, before);
+    AddmmOut(out, self, a, b, beta, alpha);
+    if (result) result = AllClose(out, expected, tolerance);
+  });
+  return result << Concat(" for ", a, a.strides(), " times ", b, b.strides(), " into ",
+                          out.strides());
 }
 
 class MatmulTest : public testing::SimdTargetTest {};
@@ -105,7 +117,8 @@ TEST_P(MatmulTest, SplitsLargeProductsIntoBlocksAndThreads) {
                                  {1, 2100, 130},
                                  {40, 70, 1700},
                                  {7, 70, 300},
-                                 {70, 7, 300}}) {
+                                 {70, 7, 300},
+                                 {50, 200, 1100}}) {
       for (const Form form : {Form::kRowMajor, Form::kColumnMajor}) {
         ASSERT_TRUE(AddmmIsRight(RandomTensor({m, n}), RandomTensor({n}), RandomTensor({m, k}),
                                  RandomMatrix(k, n, form), 0.5, 0.5));
@@ -119,7 +132,7 @@ TEST_P(MatmulTest, WritesOnlyItsOutput) {
     for (const Form form : {Form::kRowMajor, Form::kColumnMajor}) {
       const Tensor whole = Zeros(DType::kFloat32, {m + 2, 103});
       const Tensor out = Narrow(Narrow(whole, 0, 1, m), 1, 1, 101);
-      MmOut(out, RandomTensor({m, 90}), RandomMatrix(90, 101, form));
+      ForEachCandidate([&] { MmOut(out, RandomTensor({m, 90}), RandomMatrix(90, 101, form)); });
       Zero(out);
       EXPECT_TRUE(AllClose(whole, Zeros(DType::kFloat32, whole.sizes()), 0));
     }
@@ -134,15 +147,82 @@ TEST_P(MatmulTest, MultipliesBatches) {
     const Tensor self = RandomTensor({count, 1, 70});
     const Tensor product = RandomTensor({count, 50, 70});
     const Tensor sum = Transpose(RandomTensor({count, 70, 50}), 1, 2);
-    BmmOut(product, a, b);
-    BaddbmmOut(sum, self, a, b, 3, 0.5);
-    for (int64_t i = 0; i < count; ++i) {
-      const auto expected = [&](double beta, double alpha) {
-        return Reference(Select(self, 0, i), Select(a, 0, i), Select(b, 0, i), beta, alpha);
-      };
-      ASSERT_TRUE(AllClose(Select(product, 0, i), expected(0, 1), kTolerance));
-      ASSERT_TRUE(AllClose(Select(sum, 0, i), expected(3, 0.5), kTolerance));
+    ForEachCandidate([&] {
+      Fill(product, kNaN);
+      Fill(sum, kNaN);
+      BmmOut(product, a, b);
+      BaddbmmOut(sum, self, a, b, 3, 0.5);
+      for (int64_t i = 0; i < count; ++i) {
+        const auto expected = [&](double beta, double alpha) {
+          return Reference(Select(self, 0, i), Select(a, 0, i), Select(b, 0, i), beta, alpha);
+        };
+        ASSERT_TRUE(AllClose(Select(product, 0, i), expected(0, 1), kTolerance));
+        ASSERT_TRUE(AllClose(Select(sum, 0, i), expected(3, 0.5), kTolerance));
+      }
+    });
+  }
+}
+
+TEST_P(MatmulTest, ReadsHalvesInAnyLayout) {
+  const ThreadCountScope scope(2);
+  for (const DType dtype : {DType::kBFloat16, DType::kFloat16}) {
+    const auto random = [dtype](int64_t rows, int64_t cols, int form) {
+      if (form == 0) return RandomTensor({rows, cols}, dtype);
+      if (form == 1) return Transpose(RandomTensor({cols, rows}, dtype), 0, 1);
+      return Slice(RandomTensor({rows, 2 * cols}, dtype), 1, 0, 2 * cols, 2);
+    };
+    for (const auto [m, n, k] :
+         {std::array{1, 75, 301}, {75, 1, 45}, {3, 70, 7}, {50, 67, 45}, {35, 19, 1100}}) {
+      for (int forms = 0; forms < 9; ++forms) {
+        ASSERT_TRUE(AddmmIsRight(random(m, n, 0), random(1, n, 0), random(m, k, forms / 3),
+                                 random(k, n, forms % 3), 0.5, -2,
+                                 dtype == DType::kBFloat16 ? 4e-3 : 5e-4));
+      }
     }
+  }
+}
+
+TEST_P(MatmulTest, KeepsInfiniteAndSubnormalFloat16) {
+  for (const float weight : {std::numeric_limits<float>::infinity(), 0x1p-20F}) {
+    const Tensor a = Tensor::Empty(DType::kFloat16, {1, 32});
+    const Tensor b = Tensor::Empty(DType::kFloat16, {32, 16});
+    const Tensor out = Tensor::Empty(DType::kFloat16, {1, 16});
+    Fill(a, 0x1p-5F);
+    Fill(b, weight);
+    ForEachCandidate([&] {
+      MmOut(out, a, b);
+      EXPECT_EQ(*ToDoubles(out).data<double>(), weight);
+    });
+  }
+}
+
+TEST_P(MatmulTest, ShowsEachFinalSumOnceWhereItBelongs) {
+  const ThreadCountScope scope(3);
+  std::set<std::string> names;
+  for (const auto [m, n, k] :
+       {std::array{70, 90, 1100}, {2, 300, 200}, {300, 1, 200}, {5, 7, 9}, {5, 7, 0}}) {
+    for (const Form form : {Form::kRowMajor, Form::kColumnMajor}) {
+      const Tensor a = RandomTensor({m, k});
+      const Tensor b = RandomMatrix(k, n, form);
+      const Tensor other = RandomTensor({m, n});
+      const Tensor expected = Reference(other, a, b, 1, 0.5);
+      const Matrix<const float> addend = {other.data<float>(), n, 1};
+      const auto halve_and_add = [&](Matrix<float> sums, int64_t row, int64_t rows, int64_t col,
+                                     int64_t cols) {
+        for (int64_t i = 0; i < rows; ++i) {
+          for (int64_t j = 0; j < cols; ++j) sums(i, j) = sums(i, j) / 2 + addend(row + i, col + j);
+        }
+      };
+      names.merge(ForEachCandidate([&] {
+        const Tensor out = RandomTensor({m, n});
+        FusedAddmmOut(out, {}, a, b, halve_and_add);
+        EXPECT_TRUE(AllClose(out, expected, kTolerance));
+      }));
+    }
+  }
+  for (const char* name : {"dots", "column_dots", "scaled_rows", "one_panel", "pack_left",
+                           "pack_right_shallow", "pack_left_split_rows", "plain"}) {
+    EXPECT_TRUE(names.contains(name)) << name;
   }
 }
 

@@ -12,194 +12,193 @@
 #define AOTI_SHIM_CPU_GEMM_PANEL_INL_H_
 #endif
 
-#include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 
 #include "aoti_shim/cpu/gemm/gemm_problem.h"
+#include "aoti_shim/cpu/gemm/pack-inl.h"
 #include "aoti_shim/cpu/gemm/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace aoti::shim::cpu::HWY_NAMESPACE {
 
-// A tile's sums take three quarters of the vector registers.
-inline constexpr int64_t kTileRows = HWY_TARGET <= HWY_AVX3 ? 8 : 4;
-inline constexpr int64_t kPanelVectors = 3;
+// A tile's sums take three quarters of the vector registers. Of the shapes that do, a tall one
+// draws its panel from the level-2 cache at the lowest rate.
+inline constexpr int64_t kTileRows = HWY_TARGET <= HWY_AVX3 ? 8 : 6;
+inline constexpr int64_t kShortTileRows = 4;
+inline constexpr int64_t kPanelVectors = HWY_TARGET <= HWY_AVX3 ? 3 : 2;
 inline constexpr int64_t kPanelWidth = kPanelVectors * kLanes;
 
 // The columns of the next panel, when `remaining` are left. A panel of one
 // vector runs slowly, so four vectors become two and two.
 constexpr int64_t NextPanelCols(int64_t remaining) {
-  return VectorsFor(remaining) == kPanelVectors + 1 ? 2 * kLanes : std::min(remaining, kPanelWidth);
+  return VectorsFor(remaining) == 4 ? 2 * kLanes : std::min(remaining, kPanelWidth);
 }
 
-// The distance between the rows of a panel of `cols` columns.
-constexpr int64_t PanelStride(int64_t cols) { return VectorsFor(cols) * kLanes; }
-
-// Copies from[rows, cols] to an aligned panel. The padding repeats a value or is zero.
-HWY_NOINLINE inline void PackPanel(const Matrix<const float> from, int64_t rows, int64_t cols,
-                                   float* HWY_RESTRICT panel) {
-  const int64_t stride = PanelStride(cols);
-  if (from.row_stride != 1 || from.col_stride <= 1) {
-    for (int64_t row = 0; row < rows; ++row) {
-      for (int64_t col = 0; col < cols; col += kLanes) {
-        hn::Store(LoadStrided(&from(row, col), from.col_stride, cols - col), kFloats,
-                  panel + row * stride + col);
-      }
-    }
-    return;
-  }
-  for (int64_t col = 0; col < cols; col += kLanes) {
-    for (int64_t row = 0; row < rows; row += kLanes) {
-      Vector square[kLanes];
-      const float* source = &from(row, col);
-      AOTI_UNROLL
-      for (int64_t i = 0; i < kLanes; ++i) {
-        square[i] =
-            col + i < cols ? LoadUpTo(source + i * from.col_stride, rows - row) : hn::Zero(kFloats);
-      }
-      TransposeSquare(square);
-      AOTI_UNROLL
-      for (int64_t i = 0; i < kLanes; ++i) {
-        if (row + i < rows) hn::Store(square[i], kFloats, panel + (row + i) * stride + col);
-      }
-    }
-  }
+// The rows of the next tile, when `remaining` are left.
+constexpr int64_t NextTileRows(int64_t remaining) {
+  if (remaining <= kTileRows) return remaining;
+  return remaining <= 2 * kShortTileRows ? kShortTileRows : kTileRows;
 }
 
-// Finishes all of `problem.c` from sums[n, m], whose rows are aligned, padded to
-// whole vectors, and `stride` apart.
-HWY_NOINLINE inline void FinishTransposed(const GemmProblem<float>& problem, const float* sums,
-                                          int64_t stride) {
-  const GemmProblem<float> p = problem;  // A copy that stores cannot alias.
-  for (int64_t row = 0; row < p.m; row += kLanes) {
-    for (int64_t col = 0; col < p.n; col += kLanes) {
-      Vector square[kLanes];
-      AOTI_UNROLL
-      for (int64_t i = 0; i < kLanes; ++i) {
-        square[i] = hn::Load(kFloats, sums + std::min(col + i, p.n - 1) * stride + row);
-      }
-      TransposeSquare(square);
-      HWY_ALIGN float rows[kLanes][kLanes];
-      AOTI_UNROLL
-      for (int64_t i = 0; i < kLanes; ++i) hn::Store(square[i], kFloats, rows[i]);
-      for (int64_t i = 0; i < std::min(kLanes, p.m - row); ++i) {
-        FinishVector(p, row + i, col, p.n - col, hn::Load(kFloats, rows[i]));
-      }
-    }
-  }
-}
-
-// Rows that a later tile will read. Fetching them during this one hides the
-// trip to memory, which is what lets weights go unpacked.
+// Memory that later tiles will read. Fetching it during this one hides the trip, which is what
+// lets weights go unpacked. A tile takes a turn for each kFloatsPerLine of its depth.
 struct Lookahead {
-  const float* first = nullptr;
-  int64_t rows = 0;
+  static constexpr int64_t kMaxLines = 8;
+
+  const void* first = nullptr;
+  int64_t lines = 0;          // In each turn.
+  int64_t line_bytes = 0;     // Between the lines of a turn.
+  int64_t advance_bytes = 0;  // Between turns.
 };
 
-template <int64_t kVectors>
-[[gnu::flatten]] HWY_NOINLINE void MultiplyTileOf(const GemmProblem<float>& tile, Lookahead ahead) {
-  Vector sums[kTileRows][kVectors];
-  const float* rows[kTileRows];
+// The part of a product that one call computes.
+struct Tile {
+  int64_t row = 0;
+  int64_t rows = 0;
+  int64_t col = 0;
+  Matrix<const float> a;  // From the tile's first row.
+  const float* panel = nullptr;
+  Lookahead ahead;
+};
+
+// Finishes a tile that is not whole, from sums whose rows are `stride` apart.
+HWY_NOINLINE inline void FinishEdge(const GemmProblem<float>& problem, const Tile& tile,
+                                    const float* sums, int64_t stride) {
+  const GemmProblem<float> p = problem;  // A copy that stores cannot alias.
+  const int64_t cols = std::min(stride, p.n - tile.col);
+  for (int64_t i = 0; i < tile.rows; ++i) {
+    for (int64_t j = 0; j < cols; j += kLanes) {
+      FinishVector(p, tile.row + i, tile.col + j, cols - j,
+                   hn::Load(kFloats, sums + i * stride + j));
+    }
+  }
+}
+
+// sum += x * y. With only 16 registers, GCC's free choice among the forms of this instruction
+// moves sums around and spills some.
+HWY_INLINE void AddProduct(Vector& sum, Vector x, Vector y) {
+#if HWY_TARGET == HWY_AVX2
+  asm("vfmadd231ps %2, %1, %0" : "+x"(sum.raw) : "x"(x.raw), "x"(y.raw));
+#else
+  sum = hn::MulAdd(x, y, sum);
+#endif
+}
+
+template <int64_t kRows, int64_t kVectors>
+[[gnu::flatten]] HWY_NOINLINE void MultiplyTileOf(const GemmProblem<float>& p, const Tile& tile) {
+  Vector sums[kRows][kVectors];
+  const float* rows[kRows];
   AOTI_UNROLL
-  for (int64_t i = 0; i < kTileRows; ++i) {
+  for (int64_t i = 0; i < kRows; ++i) {
     // A short tile repeats its last row, and drops the repeats at the end.
-    rows[i] = tile.a.data + std::min(i, tile.m - 1) * tile.a.row_stride;
+    rows[i] = i == 0 ? tile.a.data : rows[i - 1] + (i < tile.rows ? tile.a.row_stride : 0);
     AOTI_UNROLL
     for (int64_t v = 0; v < kVectors; ++v) sums[i][v] = hn::Zero(kFloats);
   }
 
   constexpr int64_t kStride = kVectors * kLanes;
-  const auto accumulate = [&](const float* panel_row, int64_t offset) HWY_ATTR {
+  const auto accumulate = [&](const float* panel_row, const auto& scalar_of) HWY_ATTR {
     Vector columns[kVectors];
     AOTI_UNROLL
     for (int64_t v = 0; v < kVectors; ++v) columns[v] = hn::Load(kFloats, panel_row + v * kLanes);
     AOTI_UNROLL
-    for (int64_t i = 0; i < kTileRows; ++i) {
-      const Vector scalar = hn::Set(kFloats, rows[i][offset]);
+    for (int64_t i = 0; i < kRows; ++i) {
+      const Vector scalar = hn::Set(kFloats, scalar_of(i));
       AOTI_UNROLL
-      for (int64_t v = 0; v < kVectors; ++v)
-        sums[i][v] = hn::MulAdd(scalar, columns[v], sums[i][v]);
+      for (int64_t v = 0; v < kVectors; ++v) {
+        AddProduct(sums[i][v], scalar, columns[v]);
+      }
     }
   };
   const int64_t step = tile.a.col_stride;
-  const float* panel = tile.b.data;
+  const float* panel = tile.panel;
+  const float* const end = panel + p.k * kStride;
   int64_t offset = 0;
   if (step == 1) {
     // Each turn consumes a cache line of every row, and spreads its fetches evenly.
-    constexpr int64_t kPeriod = kFloatsPerLine / kTileRows;
-    for (; offset + kFloatsPerLine <= tile.k; offset += kFloatsPerLine) {
-      const float* next = ahead.first;
+    constexpr int64_t kPeriod = kFloatsPerLine / Lookahead::kMaxLines;
+    const auto* first = static_cast<const std::byte*>(tile.ahead.first);
+    for (; end - panel >= kFloatsPerLine * kStride; offset += kFloatsPerLine) {
+      const std::byte* next = first;
       AOTI_UNROLL
       for (int64_t k = 0; k < kFloatsPerLine; ++k, panel += kStride) {
-        if (k % kPeriod == 0 && k / kPeriod < ahead.rows) {
-          __builtin_prefetch(next + offset, 0, 2);
-          next += tile.a.row_stride;
+        if (k % kPeriod == 0 && k / kPeriod < tile.ahead.lines) {
+          Fetch(next);
+          next += tile.ahead.line_bytes;
         }
-        accumulate(panel, offset + k);
+        accumulate(panel, [&](int64_t i) { return rows[i][offset + k]; });
       }
+      first += tile.ahead.advance_bytes;
     }
-  }
-  const float* const end = tile.b.data + tile.k * kStride;
-  while (end - panel >= 4 * kStride) {
-    AOTI_UNROLL
-    for (int64_t k = 0; k < 4; ++k, panel += kStride, offset += step) accumulate(panel, offset);
-  }
-  for (; panel != end; panel += kStride, offset += step) accumulate(panel, offset);
-
-  const GemmProblem<float> p = tile;  // A copy that stores cannot alias.
-  if (p.m == kTileRows && p.n == kVectors * kLanes &&
-      (p.addend.data == nullptr || p.addend.col_stride == 1)) {
-    AOTI_UNROLL
-    for (int64_t i = 0; i < kTileRows; ++i) {
+  } else if (tile.a.row_stride == 1 && tile.rows == kRows) {
+    // One pointer serves all the rows.
+    while (end - panel >= 4 * kStride) {
       AOTI_UNROLL
-      for (int64_t v = 0; v < kVectors; ++v) {
-        Vector result = hn::Mul(sums[i][v], hn::Set(kFloats, p.alpha));
-        if (p.addend.data != nullptr) {
-          const Vector addend = hn::LoadU(kFloats, &p.addend(i, 0) + v * kLanes);
-          result = hn::MulAdd(addend, hn::Set(kFloats, p.beta), result);
-        }
-        hn::StoreU(result, kFloats, &p.c(i, 0) + v * kLanes);
+      for (int64_t k = 0; k < 4; ++k, panel += kStride, offset += step) {
+        const float* const column = rows[0] + offset;
+        accumulate(panel, [&](int64_t i) { return column[i]; });
       }
     }
-    return;
   }
-  HWY_ALIGN float spilled[kTileRows][kVectors * kLanes];
-  AOTI_UNROLL
-  for (int64_t i = 0; i < kTileRows; ++i) {
+  for (; panel != end; panel += kStride, offset += step) {
+    accumulate(panel, [&](int64_t i) { return rows[i][offset]; });
+  }
+
+  const auto for_each_sum = [&](const auto& body) HWY_ATTR {
     AOTI_UNROLL
-    for (int64_t v = 0; v < kVectors; ++v) hn::Store(sums[i][v], kFloats, spilled[i] + v * kLanes);
-  }
-  for (int64_t i = 0; i < p.m; ++i) {
-    for (int64_t col = 0; col < p.n; col += kLanes) {
-      FinishVector(p, i, col, p.n - col, hn::Load(kFloats, spilled[i] + col));
+    for (int64_t i = 0; i < kRows; ++i) {
+      AOTI_UNROLL
+      for (int64_t v = 0; v < kVectors; ++v) body(sums[i][v], i, v * kLanes);
     }
-  }
-}
-
-// Solves a problem of at most kTileRows rows whose `b` is a panel and whose `c`
-// has unit column stride.
-HWY_INLINE void MultiplyTile(const GemmProblem<float>& tile, Lookahead ahead = {}) {
-  static_assert(kPanelVectors == 3);
-  if (tile.n > 2 * kLanes) {
-    MultiplyTileOf<3>(tile, ahead);
-  } else if (tile.n > kLanes) {
-    MultiplyTileOf<2>(tile, ahead);
-  } else {
-    MultiplyTileOf<1>(tile, ahead);
-  }
-}
-
-// MultiplyTile for any number of rows.
-inline void MultiplyPanel(const GemmProblem<float>& p) {
-  if (p.m <= kTileRows) {
-    MultiplyTile(p);
+  };
+  const bool added = p.addend.data != nullptr;
+  if (tile.rows < kRows || p.n - tile.col < kStride || (added && p.addend.col_stride != 1)) {
+    HWY_ALIGN float spilled[kRows * kStride];
+    for_each_sum([&](Vector sum, int64_t i, int64_t j)
+                     HWY_ATTR { hn::Store(sum, kFloats, spilled + i * kStride + j); });
+    FinishEdge(p, tile, spilled, kStride);
     return;
   }
-  for (int64_t row = 0; row < p.m; row += kTileRows) {
-    MultiplyTile(p.Block(row, std::min(kTileRows, p.m - row), 0, p.n));
+  if (p.alpha != 1) {
+    const Vector alpha = hn::Set(kFloats, p.alpha);
+    for_each_sum([&](Vector& sum, int64_t, int64_t) HWY_ATTR { sum = hn::Mul(sum, alpha); });
+  }
+  if (added) {
+    const Vector beta = hn::Set(kFloats, p.beta);
+    const float* const addend = &p.addend(tile.row, 0) + tile.col;
+    for_each_sum([&](Vector& sum, int64_t i, int64_t j) HWY_ATTR {
+      sum = hn::MulAdd(LoadWide(addend + i * p.addend.row_stride + j), beta, sum);
+    });
+  }
+  float* const to = &p.c(tile.row, 0) + tile.col;
+  const int64_t stride = p.c.row_stride;
+  for_each_sum([&](Vector sum, int64_t i, int64_t j)
+                   HWY_ATTR { hn::StoreU(sum, kFloats, to + i * stride + j); });
+}
+
+template <int64_t kVectors = kPanelVectors>
+HWY_INLINE void MultiplyTile(const GemmProblem<float>& p, const Tile& tile, int64_t cols) {
+  if constexpr (kVectors > 1) {
+    if (cols <= (kVectors - 1) * kLanes) return MultiplyTile<kVectors - 1>(p, tile, cols);
+  }
+  if (tile.rows > kShortTileRows) {
+    MultiplyTileOf<kTileRows, kVectors>(p, tile);
+  } else {
+    MultiplyTileOf<kShortTileRows, kVectors>(p, tile);
+  }
+}
+
+// Solves a problem whose `b` is a panel and whose `c` has unit column stride.
+inline void MultiplyPanel(const GemmProblem<float>& p) {
+  Tile tile = {.a = p.a, .panel = p.b.data};
+  for (; tile.row < p.m; tile.row += tile.rows) {
+    tile.rows = NextTileRows(p.m - tile.row);
+    tile.a.data = &p.a(tile.row, 0);
+    MultiplyTile(p, tile, p.n);
   }
 }
 

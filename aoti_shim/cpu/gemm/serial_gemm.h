@@ -10,7 +10,7 @@
 namespace aoti::shim::cpu {
 
 // An upper bound: a small product touches only the start of its workspace.
-inline constexpr int64_t kGemmWorkspaceFloats = int64_t{144} * 1024;
+inline constexpr int64_t kGemmWorkspaceFloats = int64_t{160} * 1024;
 
 // The tuned product. `c` must be contiguous along its rows or its columns.
 // `workspace` holds kGemmWorkspaceFloats, aligned to 64 bytes. Allocates nothing.

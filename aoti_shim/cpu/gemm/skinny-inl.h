@@ -1,5 +1,8 @@
 // Products with so few rows that their time goes to reading `b`. These kernels
-// stream it once, in memory order, and pack nothing.
+// read it once and pack nothing. They read four distant parts of it, each in memory
+// order: neighbouring rows would share pages, which defeats the processor's prefetcher.
+//
+// `b` is passed beside the problem, whose own is ignored, since it may be of a narrower type.
 
 // Highway includes this file once for each target.
 #if defined(AOTI_SHIM_CPU_GEMM_SKINNY_INL_H_) == defined(HWY_TARGET_TOGGLE)
@@ -9,20 +12,31 @@
 #define AOTI_SHIM_CPU_GEMM_SKINNY_INL_H_
 #endif
 
-#include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
 #include <algorithm>
 #include <cstdint>
+#include <iterator>
 
+#include "aoti_shim/cpu/gemm/float_kernels.h"
 #include "aoti_shim/cpu/gemm/gemm_problem.h"
 #include "aoti_shim/cpu/gemm/vectors-inl.h"
+#include "aoti_shim/cpu/gemm/widen-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace aoti::shim::cpu::HWY_NAMESPACE {
 
-inline constexpr int64_t kMaxSkinnyRows = 4;
+inline constexpr int64_t kDotRows = HWY_TARGET <= HWY_AVX3 ? 4 : 3;
 inline constexpr int64_t kDotColumns = 4;
+
+// How far ahead each stream is fetched.
+inline constexpr int64_t kLeadBytes = 1024;
+
+// That distance in rows or columns of `length` elements.
+template <typename T>
+constexpr int64_t LeadFor(int64_t length) {
+  return 1 + (kLeadBytes - 1) / std::max<int64_t>(length * sizeof(T), 1);
+}
 
 using FourFloats = hn::FixedTag<float, kDotColumns>;
 
@@ -44,95 +58,131 @@ HWY_INLINE hn::Vec<FourFloats> SumEach(const Vector (&v)[kDotColumns]) {
   return AddBlocks(kFloats, fold(fold(v[0], v[2]), fold(v[1], v[3])));
 }
 
-// Computes kRows by kDotColumns elements of `c`, from (row, col).
-template <int64_t kRows>
-HWY_INLINE void DotTile(const GemmProblem<float>& p, int64_t row, int64_t col) {
-  const int64_t cols = std::min(kDotColumns, p.n - col);
-  const int64_t ahead = col + 2 * kDotColumns <= p.n ? kDotColumns * p.b.col_stride : 0;
+// Computes kRows rows of `c` from `row`, in kDotColumns columns that are `gap` apart from `col`.
+// Meanwhile it fetches what lies `ahead` elements further on.
+template <int64_t kRows, typename T>
+HWY_INLINE void DotTile(const GemmProblem<float>& p, const Matrix<const T>& b, int64_t row,
+                        int64_t col, int64_t gap, int64_t ahead) {
   Vector sums[kRows][kDotColumns];
-  const float* columns[kDotColumns];
+  const T* columns[kDotColumns];
   AOTI_UNROLL
   for (int64_t j = 0; j < kDotColumns; ++j) {
-    columns[j] = &p.b(0, col + std::min(j, cols - 1));
+    columns[j] = &b(0, std::min(col + j * gap, p.n - 1));
     AOTI_UNROLL
     for (int64_t i = 0; i < kRows; ++i) sums[i][j] = hn::Zero(kFloats);
   }
   const auto accumulate = [&](int64_t k, int64_t count) HWY_ATTR {
+    Vector rows[kRows];
+    AOTI_UNROLL
+    for (int64_t i = 0; i < kRows; ++i) rows[i] = LoadUpTo(&p.a(row + i, 0) + k, count);
     AOTI_UNROLL
     for (int64_t j = 0; j < kDotColumns; ++j) {
-      __builtin_prefetch(columns[j] + k + ahead, 0, 2);
-      const Vector column = LoadUpTo(columns[j] + k, count);
+      const Vector column = LoadWide(columns[j] + k, 1, count);
       AOTI_UNROLL
-      for (int64_t i = 0; i < kRows; ++i) {
-        sums[i][j] = hn::MulAdd(LoadUpTo(&p.a(row + i, 0) + k, count), column, sums[i][j]);
-      }
+      for (int64_t i = 0; i < kRows; ++i) sums[i][j] = hn::MulAdd(rows[i], column, sums[i][j]);
     }
   };
+  constexpr int64_t kTurn = std::min(kPerLine<T>, 4 * kLanes);
   int64_t k = 0;
-  for (; k + kLanes <= p.k; k += kLanes) accumulate(k, kLanes);
-  if (k < p.k) accumulate(k, p.k - k);
+  for (; k + kTurn <= p.k; k += kTurn) {
+    AOTI_UNROLL
+    for (const T* column : columns) Fetch(column + k + ahead);
+    AOTI_UNROLL
+    for (int64_t i = 0; i < kTurn; i += kLanes) accumulate(k + i, kLanes);
+  }
+  for (; k < p.k; k += kLanes) accumulate(k, p.k - k);
 
   AOTI_UNROLL
   for (int64_t i = 0; i < kRows; ++i) {
     HWY_ALIGN float totals[kDotColumns];
     hn::Store(SumEach(sums[i]), FourFloats(), totals);
-    for (int64_t j = 0; j < cols; ++j) p.Finish(row + i, col + j, totals[j]);
+    for (int64_t j = 0; j < kDotColumns && col + j * gap < p.n; ++j) {
+      p.Finish(row + i, col + j * gap, totals[j]);
+    }
   }
 }
 
 // For `a` and `b` that are both contiguous along k. `c` may have any strides.
-[[gnu::flatten]] HWY_NOINLINE inline void MultiplyByDots(const GemmProblem<float>& problem) {
+template <typename T>
+[[gnu::flatten]] HWY_NOINLINE void MultiplyByDots(const GemmProblem<float>& problem,
+                                                  const Matrix<const T> b) {
   const GemmProblem<float> p = problem;  // A copy that stores cannot alias.
-  for (int64_t col = 0; col < p.n; col += kDotColumns) {
+  const int64_t gap = (p.n + kDotColumns - 1) / kDotColumns;
+  const int64_t lead = LeadFor<T>(p.k);
+  const bool long_and_dense = lead == 1 && b.col_stride == p.k;
+  const int64_t distance = long_and_dense ? kLeadBytes / sizeof(T) : lead * b.col_stride;
+  const int64_t ahead = gap >= lead ? distance : 0;
+  for (int64_t col = 0; col < gap; ++col) {
     int64_t row = 0;
-    if constexpr (HWY_TARGET <= HWY_AVX3) {
-      for (; row + 4 <= p.m; row += 4) DotTile<4>(p, row, col);
+    // A last row on its own would run slowly.
+    for (; row + kDotRows <= p.m && p.m - row != kDotRows + 1; row += kDotRows) {
+      DotTile<kDotRows>(p, b, row, col, gap, ahead);
     }
-    for (; row + 2 <= p.m; row += 2) DotTile<2>(p, row, col);
-    if (row < p.m) DotTile<1>(p, row, col);
+    for (; row + 2 <= p.m; row += 2) DotTile<2>(p, b, row, col, gap, ahead);
+    if (row < p.m) DotTile<1>(p, b, row, col, gap, ahead);
   }
 }
 
-// Adds a[row, k + i] times row k + i of `b` to `sums`, for each i below kDepth.
-template <int64_t kDepth>
-HWY_INLINE void AddScaledRows(const GemmProblem<float>& p, int64_t row, int64_t k, float* sums) {
-  const int64_t ahead = k + 2 * kDepth <= p.k ? kDepth * p.b.row_stride : 0;
+// Adds kDepth rows of `b`, `gap` apart from row `k`, to `sums`, each times its element of `a`.
+template <int64_t kDepth, typename T>
+HWY_INLINE void AddScaledRows(const GemmProblem<float>& p, const Matrix<const T>& b, int64_t row,
+                              int64_t k, int64_t gap, int64_t ahead, float* sums) {
   Vector scalars[kDepth];
+  const T* rows[kDepth];
   AOTI_UNROLL
-  for (int64_t i = 0; i < kDepth; ++i) scalars[i] = hn::Set(kFloats, p.a(row, k + i));
+  for (int64_t i = 0; i < kDepth; ++i) {
+    scalars[i] = hn::Set(kFloats, p.a(row, k + i * gap));
+    rows[i] = &b(k + i * gap, 0);
+  }
   const auto accumulate = [&](int64_t col, int64_t count) HWY_ATTR {
     Vector sum = hn::Load(kFloats, sums + col);
     AOTI_UNROLL
     for (int64_t i = 0; i < kDepth; ++i) {
-      const float* source = &p.b(k + i, 0) + col;
-      __builtin_prefetch(source + ahead, 0, 2);
-      sum = hn::MulAdd(scalars[i], LoadUpTo(source, count), sum);
+      sum = hn::MulAdd(scalars[i], LoadWide(rows[i] + col, 1, count), sum);
     }
     hn::Store(sum, kFloats, sums + col);
   };
+  constexpr int64_t kTurn = std::min(kPerLine<T>, 4 * kLanes);
   int64_t col = 0;
-  for (; col + kLanes <= p.n; col += kLanes) accumulate(col, kLanes);
-  if (col < p.n) accumulate(col, p.n - col);
+  for (; col + kTurn <= p.n; col += kTurn) {
+    AOTI_UNROLL
+    for (const T* source : rows) Fetch(source + col + ahead);
+    AOTI_UNROLL
+    for (int64_t i = 0; i < kTurn; i += kLanes) accumulate(col + i, kLanes);
+  }
+  for (; col < p.n; col += kLanes) accumulate(col, p.n - col);
 }
 
 // For at most kMaxSkinnyRows rows, where `b` and `c` have unit column stride.
-[[gnu::flatten]] HWY_NOINLINE inline void MultiplyByScaledRows(const GemmProblem<float>& problem) {
-  constexpr int64_t kBlockCols = 1024;
+template <typename T>
+[[gnu::flatten]] HWY_NOINLINE void MultiplyByScaledRows(const GemmProblem<float>& problem,
+                                                        const Matrix<const T> whole_b) {
   constexpr int64_t kDepth = 4;
-  HWY_ALIGN float sums[kMaxSkinnyRows][kBlockCols];
-  for (int64_t first = 0; first < problem.n; first += kBlockCols) {
-    const auto p = problem.Block(0, problem.m, first, std::min(kBlockCols, problem.n - first));
-    for (int64_t row = 0; row < p.m; ++row) std::fill_n(sums[row], VectorsFor(p.n) * kLanes, 0.0F);
-    int64_t k = 0;
-    for (; k + kDepth <= p.k; k += kDepth) {
-      for (int64_t row = 0; row < p.m; ++row) AddScaledRows<kDepth>(p, row, k, sums[row]);
+  HWY_ALIGN float sums[4096];
+  const int64_t block_cols = std::ssize(sums) / (problem.m > 2 ? kMaxSkinnyRows : problem.m);
+  for (int64_t first = 0; first < problem.n; first += block_cols) {
+    GemmProblem<float> p = problem;
+    p.n = std::min(block_cols, problem.n - first);
+    p.c = p.c.From(0, first);
+    p.addend = p.addend.From(0, first);
+    const Matrix<const T> b = whole_b.From(0, first);
+    const int64_t stride = VectorsFor(p.n) * kLanes;
+    std::fill_n(sums, p.m * stride, 0.0F);
+    const int64_t gap = p.k / kDepth;
+    const int64_t lead = LeadFor<T>(p.n);
+    const int64_t ahead = gap > lead ? lead * b.row_stride : 0;
+    for (int64_t k = 0; k < gap; ++k) {
+      for (int64_t row = 0; row < p.m; ++row) {
+        AddScaledRows<kDepth>(p, b, row, k, gap, ahead, sums + row * stride);
+      }
     }
-    for (; k < p.k; ++k) {
-      for (int64_t row = 0; row < p.m; ++row) AddScaledRows<1>(p, row, k, sums[row]);
+    for (int64_t k = kDepth * gap; k < p.k; ++k) {
+      for (int64_t row = 0; row < p.m; ++row)
+        AddScaledRows<1>(p, b, row, k, 0, 0, sums + row * stride);
     }
     for (int64_t row = 0; row < p.m; ++row) {
       for (int64_t col = 0; col < p.n; col += kLanes) {
-        FinishVector(p, row, col, p.n - col, hn::Load(kFloats, sums[row] + col));
+        FinishVector(p, row, col, p.n - col, hn::Load(kFloats, sums + row * stride + col));
       }
     }
   }
