@@ -4,22 +4,9 @@
 #include <array>
 
 #include "aoti_shim/numerics/client.h"
-#include "aoti_shim/onednn/client.h"
 
 namespace aoti::check {
 namespace {
-
-constexpr auto kOneDnnCallers = std::to_array<std::string_view>({
-    "aoti_torch_convolution",
-    "aoti_torch_cpu__qconv2d_pointwise_binary_tensor",
-    "aoti_torch_cpu__qconv2d_pointwise_tensor",
-    "aoti_torch_cpu__qconv_pointwise_tensor",
-    "aoti_torch_cpu_convolution",
-    "aoti_torch_cpu_mkldnn__convolution_pointwise",
-    "aoti_torch_cpu_mkldnn__convolution_pointwise_binary",
-    "aoti_torch_cpu_mkldnn__convolution_pointwise_binary_",
-    "aoti_torch_cpu_mkldnn__convolution_transpose_pointwise",
-});
 
 constexpr auto kNumericsCallers = std::to_array<std::string_view>({
     "aoti_torch__fft_c2c",
@@ -55,9 +42,8 @@ constexpr auto kKernelLibraries = std::to_array<KernelLibrary>({
     {.file = "libaoti_numerics.so",
      .callers = kNumericsCallers,
      .load = [] { shim::numerics::LoadLibrary(); }},
-    {.file = "libaoti_onednn.so",
-     .callers = kOneDnnCallers,
-     .load = [] { shim::onednn::LoadLibrary(); }},
+    // No model needs it: the core has a stand-in for each convolution that it is faster at.
+    {.file = "libaoti_onednn.so"},
     {.file = "libsleef.so.3", .symbol_prefix = "Sleef_"},
 });
 

@@ -12,10 +12,15 @@ namespace {
 
 using KernelPtr = std::shared_ptr<const Kernel>;
 
-Library* OpenLibrary() {
-  constexpr const char* kFile = "libaoti_onednn.so";
-  const auto entry = reinterpret_cast<decltype(&aoti_onednn_library)>(
+constexpr const char* kFile = "libaoti_onednn.so";
+
+auto FindEntry() {
+  return reinterpret_cast<decltype(&aoti_onednn_library)>(
       FindKernelSymbol(kFile, "aoti_onednn_library"));
+}
+
+Library* OpenLibrary() {
+  const auto entry = FindEntry();
   Library* library = entry != nullptr ? entry(kInterfaceVersion) : nullptr;
   if (library == nullptr) {
     Fail(ErrorCode::kUnsupported, kFile, " does not offer interface version ", kInterfaceVersion,
@@ -68,6 +73,18 @@ const void* FindPacked(const Tensor& weight, const Kernel& kernel) {
 
 }  // namespace
 
+bool IsInstalled() {
+  static const bool installed = [] {
+    try {
+      FindEntry();
+      return true;
+    } catch (const Error&) {
+      return false;
+    }
+  }();
+  return installed;
+}
+
 Library& LoadLibrary() {
   static Library* const library = OpenLibrary();
   return *library;
@@ -91,13 +108,6 @@ void Convolve(const Tensor& output, const Tensor& input, const Tensor& weight, c
   const Scratch<std::byte> scratch(kernel->scratch_bytes());
   kernel->Run({dense_input.data(), weight_data, bias.defined() ? dense_bias.data() : nullptr,
                output.data(), scratch.data()});
-}
-
-std::string DescribeConvolution(const Tensor& output, const Tensor& input, const Tensor& weight,
-                                const Tensor& bias, const Window& window) {
-  const KernelPtr kernel = LoadLibrary().Convolution(
-      ToProblem(output, Dense(input), Dense(weight), Dense(bias), {}), window);
-  return std::string(kernel->description());
 }
 
 }  // namespace aoti::shim::onednn

@@ -6,21 +6,18 @@
 // weight is packed once, and the packed copy lives as long as its storage.
 #pragma once
 
-#include <string>
-
 #include "aoti_shim/core/tensor.h"
 #include "aoti_shim/onednn/interface.h"
 
 namespace aoti::shim::onednn {
+
+// Loads the library, if it is there.
+bool IsInstalled();
 
 // Throws kUnsupported if the library is missing or is from another build.
 Library& LoadLibrary();
 
 void Convolve(const Tensor& output, const Tensor& input, const Tensor& weight, const Tensor& bias,
               const Window& window, const Epilogue& epilogue = {});
-
-// The implementation that Convolve would run.
-std::string DescribeConvolution(const Tensor& output, const Tensor& input, const Tensor& weight,
-                                const Tensor& bias, const Window& window);
 
 }  // namespace aoti::shim::onednn

@@ -24,9 +24,13 @@ TEST(OneDnnClientTest, RefusesAnotherInterfaceVersion) {
 
 TEST(OneDnnClientTest, OrdinaryLayersGetNoReferenceCode) {
   for (const int64_t groups : {1, 2, 32}) {
-    const std::string description = DescribeConvolution(
-        Image({1, 32, 14, 14}), Image({1, 32, 14, 14}), Image({32, 32 / groups, 3, 3}), {},
+    const Tensor image = Image({1, 32, 14, 14});
+    const Tensor weight = Image({32, 32 / groups, 3, 3});
+    const Operand pixels = {DType::kFloat32, image.sizes(), image.strides()};
+    const auto kernel = LoadLibrary().Convolution(
+        {pixels, {DType::kFloat32, weight.sizes(), weight.strides()}, {}, pixels},
         {{1, 1}, {1, 1}, {1, 1}, {0, 0}, groups});
+    const std::string description(kernel->description());
     EXPECT_EQ(description.find("ref"), std::string::npos) << description;
   }
 }

@@ -4,8 +4,11 @@
 #include <cstring>
 #include <memory>
 #include <optional>
+#include <utility>
 
 #include "aoti_shim/core/copy.h"
+#include "aoti_shim/core/parallel.h"
+#include "aoti_shim/cpu/conv/channels_last.h"
 #include "aoti_shim/onednn/serialized_descriptor.h"
 #include "schemas/fail.h"
 
@@ -104,6 +107,19 @@ int64_t CheckedExtent(IntSpan sizes, IntSpan strides) {
   return extent;
 }
 
+// to[i, j] = from[rows[i] + cols[j]]
+template <typename T>
+void Gather(const void* from, IntSpan rows, IntSpan cols, void* to) {
+  const int64_t width = std::ssize(cols);
+  ParallelFor(0, std::ssize(rows), CeilDiv(kElementGrain, width), [&](int64_t begin, int64_t end) {
+    T* next = static_cast<T*>(to) + begin * width;
+    for (int64_t i = begin; i < end; ++i) {
+      const T* const row = static_cast<const T*>(from) + rows[i];
+      for (const int64_t col : cols) *next++ = row[col];
+    }
+  });
+}
+
 }  // namespace
 
 OpaqueLayout::OpaqueLayout(std::span<const uint8_t> metadata, DType dtype, IntSpan sizes)
@@ -112,7 +128,6 @@ OpaqueLayout::OpaqueLayout(std::span<const uint8_t> metadata, DType dtype, IntSp
   Expect(DTypeOf(desc.data_type) == dtype, "expected elements of ", dtype, ", found data type ",
          desc.data_type);
   logical_sizes_ = IntSpan(desc.sizes.data(), desc.rank);
-  padded_sizes_ = IntSpan(desc.padded_sizes.data(), desc.rank);
   Expect(DeclaredSizes(logical_sizes_, metadata) == sizes, "expected sizes ", sizes, ", found ",
          logical_sizes_);
 
@@ -134,26 +149,59 @@ OpaqueLayout::OpaqueLayout(std::span<const uint8_t> metadata, DType dtype, IntSp
       block *= desc.block_sizes[level];
     }
     const int64_t size = logical_sizes_[axis];
-    const int64_t padded = padded_sizes_[axis];
+    const int64_t padded = desc.padded_sizes[axis];
     Expect(size > 0 && padded >= size && padded % block == 0, "expected axis ", axis, " of size ",
            size, " to be padded to whole blocks of ", block, ", found ", padded);
     split_sizes_.insert(outer, padded / block);
     split_strides_.insert(outer, padded > block ? desc.strides[axis] : 0);
+    split_axes_.resize(split_sizes_.size(), axis);
   }
   blocked_bytes_ = CheckedExtent(split_sizes_, split_strides_) * ElementSize(dtype);
 }
 
+std::vector<int64_t> OpaqueLayout::OffsetsAlong(IntSpan axes) const {
+  std::vector<int64_t> offsets = {0};
+  for (const int64_t axis : axes) {
+    std::vector<int64_t> steps(logical_sizes_[axis]);
+    int64_t block = 1;
+    for (size_t level = split_axes_.size(); level-- > 0;) {
+      if (split_axes_[level] != axis) continue;
+      for (int64_t i = 0; i < std::ssize(steps); ++i) {
+        steps[i] += i / block % split_sizes_[level] * split_strides_[level];
+      }
+      block *= split_sizes_[level];
+    }
+    std::vector<int64_t> sums;
+    sums.reserve(offsets.size() * steps.size());
+    for (const int64_t offset : offsets) {
+      for (const int64_t step : steps) sums.push_back(offset + step);
+    }
+    offsets = std::move(sums);
+  }
+  return offsets;
+}
+
 void OpaqueLayout::Unblock(const void* blocked, void* plain) const {
-  const Tensor source =
-      Tensor::Borrow(const_cast<void*>(blocked), dtype_, split_sizes_, split_strides_);
-  const Tensor padded = Clone(source, MemoryFormat::kContiguous);
-  Copy(Tensor::Borrow(plain, dtype_, logical_sizes_, DenseStrides(logical_sizes_)),
-       padded.AsStrided(logical_sizes_, DenseStrides(padded_sizes_), 0));
+  // A row is one output channel's filter.
+  const size_t channels = 1 + logical_sizes_.size() - sizes_.size();
+  Dims outer;
+  Dims inner;
+  for (size_t axis = 0; axis < logical_sizes_.size(); ++axis) {
+    if (axis != channels) (axis < channels ? outer : inner).push_back(axis);
+  }
+  if (channels < logical_sizes_.size()) inner.push_back(channels);
+
+  const auto size = static_cast<int64_t>(blocked_bytes_);
+  const Tensor copy = Clone(Tensor::Borrow(const_cast<void*>(blocked), DType::kUInt8, {size}, {1}));
+  const auto gather = ElementSize(dtype_) == 4   ? Gather<uint32_t>
+                      : ElementSize(dtype_) == 2 ? Gather<uint16_t>
+                                                 : Gather<uint8_t>;
+  gather(copy.data(), OffsetsAlong(outer), OffsetsAlong(inner), plain);
 }
 
 Tensor OpaqueLayout::View(const Storage& storage) const {
   OpaqueMark(storage, true);
-  return {storage, dtype_, sizes_, DenseStrides(sizes_)};
+  return {storage, dtype_, sizes_, cpu::ChannelsLastStrides(sizes_)};
 }
 
 Tensor OpaqueLayout::Import(const void* blocked) const {

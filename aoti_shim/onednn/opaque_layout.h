@@ -1,13 +1,14 @@
 // Weights in PyTorch's `_mkldnn` layout, which freezing produces.
 //
 // Such a weight is blocked for the processor that compiled it, and comes with a
-// serialized oneDNN memory descriptor. It is made contiguous at load, so operators
+// serialized oneDNN memory descriptor. It is made channels-last at load, so operators
 // see only ordinary tensors and the package suits any processor. This needs no oneDNN.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "aoti_shim/core/tensor.h"
 
@@ -19,10 +20,11 @@ class OpaqueLayout {
   // Throws kUnsupported if it is of an unknown oneDNN, or does not describe that weight.
   OpaqueLayout(std::span<const uint8_t> metadata, DType dtype, IntSpan sizes);
 
-  // How far the blocked elements reach. The contiguous ones never take more.
+  // How far the blocked elements reach. The plain ones never take more.
   size_t blocked_bytes() const { return blocked_bytes_; }
 
-  // Writes the elements in row-major order. `plain` may be `blocked`.
+  // Writes the elements in channels-last order, which is row-major below rank 3. `plain` may be
+  // `blocked`.
   void Unblock(const void* blocked, void* plain) const;
 
   // The weight whose elements Unblock wrote to `storage`, a kConstantWeight.
@@ -32,14 +34,17 @@ class OpaqueLayout {
   Tensor Import(const void* blocked) const;
 
  private:
+  // Where the blocked elements along some logical axes lie, in row-major order.
+  std::vector<int64_t> OffsetsAlong(IntSpan axes) const;
+
   DType dtype_;
   Dims sizes_;
   // The descriptor's axes, where the groups of a convolution have one of their own.
   Dims logical_sizes_;
-  Dims padded_sizes_;
   // The blocked memory as a strided tensor: each padded axis, split into its blocks.
   Dims split_sizes_;
   Dims split_strides_;
+  Dims split_axes_;  // The padded axis that each is a part of.
   size_t blocked_bytes_ = 0;
 };
 

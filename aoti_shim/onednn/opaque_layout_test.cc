@@ -11,6 +11,8 @@
 #include <utility>
 #include <vector>
 
+#include "aoti_shim/core/copy.h"
+#include "aoti_shim/cpu/conv/channels_last.h"
 #include "aoti_shim/onednn/serialized_descriptor.h"
 
 namespace aoti::shim::onednn {
@@ -41,12 +43,15 @@ void ExpectUnblocks(const Dims& axes, Tag tag, IntSpan sizes, uint8_t groups = 1
   const OpaqueLayout layout(Serialize(desc, groups), DType::kFloat32, sizes);
   EXPECT_EQ(layout.blocked_bytes(), desc.get_size());
   const Tensor weight = layout.Import(blocked.data());
-  EXPECT_TRUE(WasOpaque(weight) && weight.is_contiguous() && weight.sizes() == sizes);
-  EXPECT_EQ(std::vector(weight.data<float>(), weight.data<float>() + weight.numel()), plain);
+  EXPECT_TRUE(WasOpaque(weight) && cpu::IsChannelsLast(weight) && weight.sizes() == sizes);
+  const auto memory_of = [](const Tensor& tensor) {
+    return std::vector(tensor.data<float>(), tensor.data<float>() + tensor.numel());
+  };
+  EXPECT_EQ(memory_of(Contiguous(weight)), plain);
 
   layout.Unblock(blocked.data(), blocked.data());
   blocked.resize(plain.size());
-  EXPECT_EQ(blocked, plain);
+  EXPECT_EQ(blocked, memory_of(weight));
 }
 
 TEST(OpaqueLayoutTest, UndoesTheBlockingOfOtherProcessors) {

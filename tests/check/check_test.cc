@@ -115,7 +115,7 @@ TEST_F(CheckTest, AnswersForTheManifestAndNotThisHost) {
   const auto without = [](std::string_view fixture, std::string_view text) {
     return Check(FixturePath(fixture), {}, Replace(AbiDump(), text, "gone"));
   };
-  EXPECT_TRUE(Mentions(without("resnet18", "libaoti_onednn.so"), {"kernel_library"}));
+  EXPECT_FALSE(Mentions(without("resnet18", "libaoti_onednn.so"), {"kernel_library"}));
   EXPECT_TRUE(Mentions(without("numerics", "libaoti_numerics.so"), {"kernel_library"}));
   EXPECT_TRUE(Mentions(without("op_aten", "aten::"), {"the op aten::", "is missing"}));
   EXPECT_TRUE(Mentions(without("mlp", "AVX"), {"instruction_set"}));

@@ -112,18 +112,17 @@ void Accumulate(const Tensor& output, const Tensor& input, const Tensor& weight,
 
 }  // namespace
 
-void ConvolveDirectly(const Tensor& output, const Tensor& input, const Tensor& weight,
-                      const Tensor& bias, const ConvShape& shape) {
+Tensor ConvolveDirectly(DType wide, const Tensor& input, const Tensor& weight, const Tensor& bias,
+                        const ConvShape& shape) {
+  Tensor output = Tensor::Empty(wide, shape.output_sizes);
   if (bias.defined()) {
     Copy(Transpose(output, 1, -1), bias);
   } else {
     Zero(output);
   }
-  if (output.dtype() == DType::kFloat64) {
-    Accumulate<double>(output, input, weight, shape);
-  } else {
-    Accumulate<uint64_t>(output, input, weight, shape);
-  }
+  const auto accumulate = wide == DType::kFloat64 ? Accumulate<double> : Accumulate<uint64_t>;
+  accumulate(output, Contiguous(Cast(input, wide)), Cast(weight, wide), shape);
+  return output;
 }
 
 }  // namespace aoti::shim::cpu

@@ -5,9 +5,9 @@
 
 namespace aoti::shim::cpu {
 
-// A plain threaded loop for float64 and int64 operands of any strides. None is
+// A plain threaded loop that computes in `wide`, float64 or int64, and returns that. No operand is
 // empty, and `bias` may be undefined. Integers wrap around.
-void ConvolveDirectly(const Tensor& output, const Tensor& input, const Tensor& weight,
-                      const Tensor& bias, const ConvShape& shape);
+Tensor ConvolveDirectly(DType wide, const Tensor& input, const Tensor& weight, const Tensor& bias,
+                        const ConvShape& shape);
 
 }  // namespace aoti::shim::cpu

@@ -4,10 +4,10 @@
 #include "aoti_shim/core/views.h"
 #include "aoti_shim/cpu/common/arguments.h"
 #include "aoti_shim/cpu/common/dtypes.h"
-#include "aoti_shim/cpu/conv/convolution.h"
+#include "aoti_shim/cpu/conv/candidates.h"
 #include "aoti_shim/cpu/conv/shape.h"
 #include "aoti_shim/cpu/fused/post_ops.h"
-#include "aoti_shim/onednn/client.h"
+#include "aoti_shim/onednn/interface.h"
 #include "aoti_shim/onednn/opaque_layout.h"
 
 namespace aoti::shim::cpu {
@@ -49,18 +49,11 @@ class Layer {
 
   Tensor Run(const PostOps& ops) const {
     Tensor output = Tensor::Empty(input_.dtype(), shape_.output_sizes, OutputFormat());
-    if (!SuitsOneDnn()) {
-      Copy(output,
-           Convolution(input_, weight_, bias_, shape_.stride, shape_.padding, shape_.dilation,
-                       shape_.transposed, shape_.output_padding, shape_.groups));
-      ApplyPostOps(output, ops);
-    } else if (ops.binary == Binary::kNone) {
-      Convolve(output, {.activation = ops.activation});
-    } else if (ops.binary == Binary::kAdd) {
-      Copy(output, ops.other);
-      Convolve(output, {.accumulate = true, .activation = ops.activation});
+    if (output.numel() == 0) return output;
+    if (ops.binary == Binary::kNone || ops.binary == Binary::kAdd) {
+      Convolve({output, input_, weight_, bias_, shape_, ops.other, ops.activation});
     } else {
-      Convolve(output, {});
+      Convolve({output, input_, weight_, bias_, shape_});
       ApplyPostOps(output, ops);
     }
     return output;
@@ -71,18 +64,14 @@ class Layer {
     Require(shape_.output_sizes == output.sizes() && output.dtype() == input_.dtype(),
             "expected to accumulate into ", input_.dtype(), shape_.output_sizes, ", got ", output);
     output.CheckWritable();
-    if (SuitsOneDnn() && ops.binary == Binary::kAdd && output.is_dense() && !Reads(output)) {
-      Convolve(output, {.accumulate = true, .activation = ops.activation});
+    if (output.numel() > 0 && ops.binary == Binary::kAdd && output.is_dense() && !Reads(output)) {
+      Convolve({output, input_, weight_, bias_, shape_, output, ops.activation});
     } else {
       Copy(output, Run(ops));
     }
   }
 
  private:
-  bool SuitsOneDnn() const {
-    return Product(shape_.output_sizes) > 0 && !shape_.has_wide_output_padding();
-  }
-
   bool Reads(const Tensor& tensor) const {
     return MayOverlap(tensor, input_) || MayOverlap(tensor, weight_) ||
            (bias_.defined() && MayOverlap(tensor, bias_));
@@ -93,13 +82,6 @@ class Layer {
       return weight_.suggest_memory_format();
     }
     return input_.rank() == 4 ? MemoryFormat::kChannelsLast : MemoryFormat::kChannelsLast3d;
-  }
-
-  void Convolve(const Tensor& output, const onednn::Epilogue& epilogue) const {
-    onednn::Convolve(output, input_, weight_, bias_,
-                     {shape_.stride, shape_.padding, shape_.dilation, shape_.output_padding,
-                      shape_.groups, shape_.transposed},
-                     epilogue);
   }
 
   bool was_opaque_;

@@ -125,9 +125,9 @@ Tensor Convolve(const QuantizedOperands& operands, const ConvShape& shape) {
   const auto convolve_slice = [&](int64_t i) {
     const Tensor part = Dequantize(Narrow(grouped, -1, i * step, slices[i].size(1)),
                                    {.zero_point = operands.input_quantization.zero_point});
-    return MoveChannelsLast(Convolution(Cast(MoveChannelsBack(Flatten(part, -2, -1)), dtype),
-                                        slices[i], {}, shape.stride, shape.padding, shape.dilation,
-                                        false, shape.output_padding, shape.groups));
+    return MoveChannelsLast(ExactConvolution(Cast(MoveChannelsBack(Flatten(part, -2, -1)), dtype),
+                                             slices[i], shape.stride, shape.padding, shape.dilation,
+                                             shape.groups));
   };
   Tensor first = convolve_slice(0);
   if (slices.size() == 1) return first;

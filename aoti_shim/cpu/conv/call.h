@@ -1,0 +1,26 @@
+#pragma once
+
+#include "aoti_shim/core/tensor.h"
+#include "aoti_shim/cpu/conv/shape.h"
+#include "aoti_shim/cpu/fused/activation.h"
+
+namespace aoti::shim::cpu {
+
+// output = activation(convolution(input, weight) + bias + residual), for checked operands of
+// float32, bfloat16 or float16, none of them empty.
+//
+// `output` is dense. `bias` and `residual` may be undefined. `residual` broadcasts to `output`, or
+// is `output`, which nothing else overlaps.
+struct ConvCall {
+  const Tensor& output;
+  const Tensor& input;
+  const Tensor& weight;
+  const Tensor& bias;
+  const ConvShape& shape;
+  Tensor residual;
+  Activation activation;
+  // Whether operands that hold small integers must give exact sums, which rules out Winograd.
+  bool exact = false;
+};
+
+}  // namespace aoti::shim::cpu

@@ -1,0 +1,212 @@
+#include "aoti_shim/cpu/conv/candidates.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <string>
+
+#include "aoti_shim/core/copy.h"
+#include "aoti_shim/core/parallel.h"
+#include "aoti_shim/cpu/conv/channels_last.h"
+#include "aoti_shim/cpu/conv/direct.h"
+#include "aoti_shim/cpu/conv/kernels/kernels.h"
+#include "aoti_shim/cpu/conv/staging.h"
+#include "aoti_shim/cpu/fused/post_ops.h"
+#include "aoti_shim/onednn/client.h"
+#include "aoti_shim/tuning/choice.h"
+#include "schemas/fail.h"
+
+namespace aoti::shim::cpu {
+namespace {
+
+struct Implementation : tuning::Candidate {
+  void (*run)(const ConvCall&);
+};
+
+template <ConvSplit kSplit>
+void RunPanels(const ConvCall& call) {
+  RunStaged(call, [](const ConvProblem& problem) { ConvolveByPanels(problem, kSplit); });
+}
+
+template <ConvSplit kSplit>
+void RunWinograd(const ConvCall& call) {
+  RunStaged(call, [](const ConvProblem& problem) {
+    if (!TryConvolveByWinograd(problem, kSplit)) ConvolveByPanels(problem, kSplit);
+  });
+}
+
+void RunDepthwise(const ConvCall& call) {
+  RunStaged(call, [](const ConvProblem& problem) { ConvolveDepthwise(problem); });
+}
+
+void RunLoops(const ConvCall& call) {
+  const Tensor sums =
+      ConvolveDirectly(DType::kFloat64, call.input, call.weight, call.bias, call.shape);
+  const Binary binary = call.residual.defined() ? Binary::kAdd : Binary::kNone;
+  ApplyPostOps(sums, {binary, call.residual, call.activation});
+  Copy(call.output, sums);
+}
+
+void RunOneDnn(const ConvCall& call) {
+  const auto& [output, input, weight, bias, shape, residual, activation, exact] = call;
+  if (!onednn::IsInstalled()) {
+    return shape.transposed ? RunLoops(call) : RunPanels<ConvSplit::kPixels>(call);
+  }
+  if (residual.defined() && residual.data() != output.data()) Copy(output, residual);
+  onednn::Convolve(output, input, weight, bias,
+                   {shape.stride, shape.padding, shape.dilation, shape.output_padding, shape.groups,
+                    shape.transposed},
+                   {residual.defined(), activation});
+}
+
+template <std::string (*kDescribe)(), ConvSplit kSplit>
+std::string DescribeSplit() {
+  return kDescribe() + (kSplit == ConvSplit::kPixels ? ", split by pixels" : ", split by channels");
+}
+
+template <ConvSplit kSplit>
+constexpr Implementation kPanels = {
+    {kSplit == ConvSplit::kPixels ? "panels_by_pixels" : "panels_by_channels",
+     DescribeSplit<DescribePanels, kSplit>},
+    RunPanels<kSplit>};
+
+template <ConvSplit kSplit>
+constexpr Implementation kWinograd = {
+    {kSplit == ConvSplit::kPixels ? "winograd_by_pixels" : "winograd_by_channels",
+     DescribeSplit<DescribeWinograd, kSplit>},
+    RunWinograd<kSplit>};
+
+constexpr Implementation kDepthwise = {{"depthwise", DescribeDepthwise}, RunDepthwise};
+
+constexpr Implementation kOneDnn = {{"onednn",
+                                     []() -> std::string {
+                                       if (!onednn::IsInstalled())
+                                         return "a stand-in for oneDNN, which is not installed";
+                                       return "oneDNN's direct convolution, generated for this "
+                                              "shape and CPU, constants packed once";
+                                     }},
+                                    RunOneDnn};
+
+constexpr Implementation kLoops = {
+    {"loops", []() -> std::string { return "plain loops in float64, no packing"; }}, RunLoops};
+
+// Those that can solve a call, from the likeliest to be the fastest.
+class Ranking {
+ public:
+  explicit Ranking(const ConvCall& call) {
+    if (call.shape.transposed) {
+      Add(call.shape.has_wide_output_padding() ? kLoops : kOneDnn);
+      return;
+    }
+    const ConvProblem p = OutlineOf(call);
+    // oneDNN has kernels for narrow floats and narrow groups, and skips the taps that meet padding.
+    const bool prefer_onednn =
+        call.input.dtype() != DType::kFloat32 ||
+        (!SuitsDepthwise(p) && ((p.groups > 1 && p.group_outputs < kMinGroupOutputs) ||
+                                p.padded_pixels() > kMaxPaddingGrowth * p.input_pixels()));
+    if (prefer_onednn) Add(kOneDnn);
+    if (SuitsDepthwise(p)) {
+      Add(kDepthwise);
+    } else {
+      const bool winograd = SuitsWinograd(p) && !call.exact;
+      const bool winograd_first = winograd && WinogradPays(p);
+      if (winograd_first) AddWinograd(p);
+      AddSplits(p, p.output_pixels(), kPanels<ConvSplit::kPixels>, kPanels<ConvSplit::kChannels>);
+      if (winograd && !winograd_first) AddWinograd(p);
+    }
+    if (!prefer_onednn) Add(kOneDnn);
+  }
+
+  Span<const tuning::Candidate*> candidates() const { return {list_.data(), size_}; }
+  void Run(size_t index, const ConvCall& call) const {
+    static_cast<const Implementation*>(list_[index])->run(call);
+  }
+
+ private:
+  static constexpr int64_t kMinGroupOutputs = 8;
+  static constexpr int64_t kMaxPaddingGrowth = 4;
+
+  // Compares multiply-adds for each pair of channels, with the transforms at their measured cost.
+  static bool WinogradPays(const ConvProblem& p) {
+    constexpr double kWeightCost = 150;
+    constexpr double kTileCost = 400;
+    constexpr double kLeastGain = 1.2;  // It rounds more, so a near tie goes the other way.
+    const auto tiles = static_cast<double>(CountWinogradTiles(p));
+    const double per_tile = 36 + kTileCost / p.inputs() + kTileCost / p.outputs();
+    return kLeastGain * (kWeightCost + tiles * per_tile) < 9.0 * p.output_pixels();
+  }
+
+  void Add(const Implementation& implementation) { list_[size_++] = &implementation; }
+
+  void AddWinograd(const ConvProblem& p) {
+    AddSplits(p, CountWinogradTiles(p), kWinograd<ConvSplit::kPixels>,
+              kWinograd<ConvSplit::kChannels>);
+  }
+
+  // Threads that share the pixels each pack all the weights. Those that share the channels each
+  // read all of the input, some of it from another core's cache.
+  void AddSplits(const ConvProblem& p, int64_t rows, const Implementation& by_pixels,
+                 const Implementation& by_channels) {
+    const bool few_rows = rows < p.group_outputs && rows < 48 * MaxThreads();
+    Add(few_rows ? by_channels : by_pixels);
+    Add(few_rows ? by_pixels : by_channels);
+  }
+
+  std::array<const tuning::Candidate*, 5> list_{};
+  size_t size_ = 0;
+};
+
+// A convolution has at most three spatial dimensions, so every list fits.
+class Key {
+ public:
+  explicit Key(const ConvCall& call) {
+    const ConvShape& shape = call.shape;
+    Add({static_cast<int64_t>(call.input.dtype()), shape.groups, shape.transposed,
+         IsChannelsLast(call.input), IsChannelsLast(call.weight), call.weight.is_constant(),
+         call.residual.defined(), call.exact, static_cast<int64_t>(call.activation.kind)});
+    Add(call.input.sizes());
+    Add(call.weight.sizes());
+    for (const Dims* list :
+         {&shape.stride, &shape.padding, &shape.dilation, &shape.output_padding}) {
+      Add(*list);
+    }
+  }
+
+  IntSpan get() const { return {values_.data(), size_}; }
+
+ private:
+  void Add(IntSpan values) {
+    std::ranges::copy(values, values_.begin() + size_);
+    size_ += values.size();
+  }
+
+  std::array<int64_t, 9 + 2 * 5 + 4 * 3> values_{};
+  size_t size_ = 0;
+};
+
+std::string Label(const ConvCall& call) {
+  const ConvShape& shape = call.shape;
+  std::string label = Concat(call.input, " * ", call.weight.sizes());
+  const auto add = [&](const char* name, IntSpan values, int64_t usual) {
+    if (std::ranges::count(values, usual) != std::ssize(values)) label += Concat(name, values);
+  };
+  add(", stride ", shape.stride, 1);
+  add(", padding ", shape.padding, 0);
+  add(", dilation ", shape.dilation, 1);
+  if (shape.groups > 1) label += Concat(", ", shape.groups, " groups");
+  if (shape.transposed) label += ", transposed";
+  if (call.residual.defined()) label += ", residual";
+  if (call.activation.kind != Activation::Kind::kNone) label += ", activation";
+  return label;
+}
+
+}  // namespace
+
+void Convolve(const ConvCall& call) {
+  const Ranking ranking(call);
+  tuning::RunChosen(
+      {"convolution", Key(call).get(), [&] { return Label(call); }, ranking.candidates()},
+      [&](size_t index) { ranking.Run(index, call); });
+}
+
+}  // namespace aoti::shim::cpu
