@@ -17,6 +17,12 @@ std::shared_ptr<void> MapMemory(size_t size) {
   return {memory, [size](void* mapped) { munmap(mapped, size); }};
 }
 
+// An owner of this type is what makes an alias; see storage.cc.
+shim::Storage AliasOf(const shim::Storage& original) {
+  return {original.data(), original.nbytes(), original.device(), original.kind(),
+          std::make_unique<shim::Storage>(original)};
+}
+
 }  // namespace
 
 Weights::Weights(size_t size, bool constant)
@@ -28,7 +34,7 @@ shim::Storage Weights::StorageAt(size_t offset, size_t size) {
   const std::scoped_lock lock(mutex_);
   shim::Storage& storage = storages_[offset];
   if (!storage) storage = {bytes().data() + offset, size, Device{}, kind_, memory_};
-  return storage;
+  return AliasOf(storage);
 }
 
 shim::Storage Weights::RewrittenStorageAt(size_t offset, size_t size,
@@ -41,7 +47,7 @@ shim::Storage Weights::RewrittenStorageAt(size_t offset, size_t size,
     rewrite(rewritten.data());
     storage = std::move(rewritten);
   }
-  return storage;
+  return AliasOf(storage);
 }
 
 }  // namespace aoti::runner

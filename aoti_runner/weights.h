@@ -27,8 +27,8 @@ class Weights {
 
   bool is_mutable() const { return size_ > 0 && kind_ == shim::StorageKind::kMutableWeight; }
 
-  // The storage of the weight at `offset`. Every instance gets the same one, and
-  // with it the same packed copies.
+  // The storage of the weight at `offset`. Each call gives another alias of it, so
+  // instances share its packed copies but do not contend for its reference count.
   shim::Storage StorageAt(size_t offset, size_t size);
 
   // The same for a weight that no model can write to, and that `rewrite` changes in

@@ -29,6 +29,22 @@ TEST(StorageTest, DerivesOnceForEachKeyAndType) {
   EXPECT_EQ(weight.Derived<int>({1, 2}, make), 1);
 }
 
+TEST(StorageTest, AnAliasSharesDerivedDataButNotTheReferenceCount) {
+  int bytes = 0;
+  Storage original(&bytes, sizeof(bytes), {}, StorageKind::kConstantWeight);
+  const auto alias = [&] {
+    return Storage(&bytes, sizeof(bytes), {}, StorageKind::kConstantWeight,
+                   std::make_unique<Storage>(original));
+  };
+  const Storage first = alias();
+  const Storage second = alias();
+  original = {};
+  int calls = 0;
+  const auto make = [&] { return ++calls; };
+  EXPECT_EQ(&first.Derived<int>({}, make), &second.Derived<int>({}, make));
+  EXPECT_FALSE(first.is_shared());
+}
+
 TEST(StorageTest, KeepsNothingDerivedFromMemoryThatCanChange) {
   const Storage buffer(nullptr, 0, {}, StorageKind::kMutableWeight);
   EXPECT_THROW(buffer.Derived<int>({}, [] { return 1; }), Error);
