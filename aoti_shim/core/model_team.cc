@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "aoti_shim/core/pending_error.h"
+#include "aoti_shim/placement/team_placement.h"
 #include "schemas/fail.h"
 
 extern "C" void GOMP_parallel(void (*region)(void*), void* data, unsigned threads, unsigned flags);
@@ -29,6 +30,7 @@ struct Team {
   std::atomic<int> arrived{0};
   // Changes whenever waiters should look again: a barrier opened, or the team failed.
   std::atomic<uint32_t> epoch{0};
+  TeamPlacement placement;
 
   void Wake() {
     epoch.fetch_add(1);
@@ -49,6 +51,7 @@ thread_local uintptr_t failed_call_site = 0;
 void RunMember(void* team) {
   Member member;
   member.team = static_cast<Team*>(team);
+  if (omp_get_thread_num() != 0) member.team->placement.Join();
   Member* const outer = std::exchange(current_member, &member);
   // NOLINTNEXTLINE(modernize-avoid-setjmp-longjmp): see the header.
   if (setjmp(member.exit) == 0) member.team->region(member.team->data);
@@ -78,11 +81,17 @@ ModelTeamLimit::~ModelTeamLimit() { team_limit = previous_; }
 
 void RunModelTeam(void (*region)(void*), void* data, unsigned threads, unsigned flags) {
   // A region that names its team's size was generated for that size.
-  if (threads == 0 && team_limit != 0) {
-    threads = std::min(static_cast<unsigned>(omp_get_max_threads()), team_limit);
+  if (threads == 0) {
+    threads = static_cast<unsigned>(omp_get_max_threads());
+    if (team_limit != 0) threads = std::min(threads, team_limit);
   }
   Team team{region, data};
-  GOMP_parallel(RunMember, &team, threads, flags);
+  // Outside any region this thread is a team of one already. libgomp would allocate another.
+  if (threads == 1 && omp_get_level() == 0) {
+    RunMember(&team);
+  } else {
+    GOMP_parallel(RunMember, &team, threads, flags);
+  }
   if (!team.failed.load()) return;
   SetPendingError(team.error);
   failed_call_site = reinterpret_cast<uintptr_t>(__builtin_return_address(0));

@@ -49,6 +49,15 @@ TEST(ModelTeamTest, AFailureOnAnyThreadReachesTheCaller) {
   }
 }
 
+TEST(ModelTeamTest, ATeamOfOnePassesBarriersAndCanFail) {
+  Rounds rounds;
+  RunModelTeam(StepTogether, &rounds, 1, 0);
+  EXPECT_EQ(rounds.steps, kRounds);
+  Rounds failing{0};
+  EXPECT_THROW(RunModelTeam(StepTogether, &failing, 1, 0), Error);
+  EXPECT_STREQ(TakePendingError().value().what(), "bad index");
+}
+
 TEST(ModelTeamTest, ALimitCapsTheDefaultTeam) {
   const ThreadCountScope threads(kThreads);
   const ModelTeamLimit limit(2);

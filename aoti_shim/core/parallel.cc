@@ -6,6 +6,8 @@
 #include <atomic>
 #include <exception>
 
+#include "aoti_shim/placement/team_placement.h"
+
 namespace aoti::shim {
 
 int MaxThreads() { return omp_in_parallel() != 0 ? 1 : omp_get_max_threads(); }
@@ -24,11 +26,13 @@ void ParallelFor(int64_t begin, int64_t end, int64_t grain,
 
   std::atomic_flag failed;
   std::exception_ptr error;
+  TeamPlacement placement;
   // Always the whole team: libgomp ends the threads that a smaller one leaves out.
 #pragma omp parallel
   {
     const int64_t ranges = std::min<int64_t>(omp_get_num_threads(), max_ranges);
     const int64_t index = omp_get_thread_num();
+    if (index != 0) placement.Join();
     const auto start_of = [&](int64_t i) {
       return begin + count / ranges * i + std::min(i, count % ranges);
     };
