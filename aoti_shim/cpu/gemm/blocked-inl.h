@@ -36,8 +36,9 @@ constexpr int64_t PartsOf(int64_t total, int64_t part) { return (total + part - 
 
 // The size, in whole cache lines, of the fewest equal blocks within `limit` that cover `total`.
 constexpr int64_t BlockSize(int64_t total, int64_t limit) {
-  if (total <= limit) return total;
-  const int64_t blocks = PartsOf(total, limit / kFloatsPerLine * kFloatsPerLine);
+  const int64_t most = limit / kFloatsPerLine * kFloatsPerLine;
+  if (total <= most) return total;
+  const int64_t blocks = PartsOf(total, most);
   return PartsOf(total, blocks * kFloatsPerLine) * kFloatsPerLine;
 }
 

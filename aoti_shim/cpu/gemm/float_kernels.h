@@ -15,7 +15,8 @@ inline constexpr int64_t kDeepBlock = 1024;
 // The most rows that `scaled_rows` takes.
 inline constexpr int64_t kMaxSkinnyRows = 4;
 
-// Only the first two take a size of 0. A `workspace` holds kGemmWorkspaceFloats, aligned to 64
+// Only the first two take an `n` or `k` of 0, and none an `m` of 0.
+// A `workspace` holds kGemmWorkspaceFloats, aligned to 64
 // bytes.
 struct FloatKernels {
   static const FloatKernels& Best();

@@ -57,7 +57,9 @@ bool Method::Suits(const FloatProduct& product, const FloatKernels& kernels) con
     case kBlocked:
       break;
   }
-  return depth == Depth::kUsual || product.k > std::min(MaxDepth(kernels), kernels.block_depth);
+  // Another depth counts only where it changes the blocks.
+  return depth == Depth::kUsual ||
+         std::min(product.k, MaxDepth(kernels)) != std::min(product.k, kernels.block_depth);
 }
 
 void Method::Run(const FloatProduct& product, const FloatKernels& kernels, float* workspace,

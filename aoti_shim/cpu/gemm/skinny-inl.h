@@ -114,8 +114,8 @@ template <typename T>
   const int64_t ahead = gap >= lead ? distance : 0;
   for (int64_t col = 0; col < gap; ++col) {
     int64_t row = 0;
-    // A last row on its own would run slowly.
-    for (; row + kDotRows <= p.m && p.m - row != kDotRows + 1; row += kDotRows) {
+    // Two and two rows run faster than three and one.
+    for (; row + kDotRows <= p.m && (kDotRows != 3 || p.m - row != 4); row += kDotRows) {
       DotTile<kDotRows>(p, b, row, col, gap, ahead);
     }
     for (; row + 2 <= p.m; row += 2) DotTile<2>(p, b, row, col, gap, ahead);
