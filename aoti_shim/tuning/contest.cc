@@ -1,6 +1,7 @@
 #include "aoti_shim/tuning/contest.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace aoti::shim::tuning {
@@ -13,10 +14,26 @@ constexpr double kMargin = 0.03;
 constexpr size_t kSamplesToRetire = 2;
 constexpr double kFarSlower = 2;
 
+// By how many standard deviations a winner must beat the default in more than half their turns.
+constexpr double kDeviations = 1.6;
+
+// A sign test. It compares turns that were close in time, so a drift in the machine's speed
+// cancels.
+bool WinsMostTurns(const Samples& rival, const Samples& incumbent) {
+  const size_t turns = std::min(rival.size(), incumbent.size());
+  double lead = 0;
+  for (size_t turn = 0; turn < turns; ++turn) lead += rival[turn] < incumbent[turn] ? 1 : -1;
+  return lead >= kDeviations * std::sqrt(static_cast<double>(turns));
+}
+
 }  // namespace
 
-void Samples::Add(double seconds) {
-  sorted_.insert(std::ranges::upper_bound(sorted_, seconds), seconds);
+double Samples::Fastest() const { return std::ranges::min(times_); }
+
+double Samples::Median() const {
+  std::vector<double> sorted = times_;
+  std::ranges::sort(sorted);
+  return (sorted[(size() - 1) / 2] + sorted[size() / 2]) / 2;
 }
 
 Contest::Contest(Span<const Candidate*> candidates) {
@@ -58,13 +75,15 @@ bool Contest::IsOpen() const { return std::ranges::count(entrants_, false, &Entr
 size_t Contest::Winner() const {
   const Samples& incumbent = entrants_.front().samples;
   if (incumbent.size() < kFewestSamples) return 0;
-  // The quartile widens the margin where the times are scattered.
-  double to_beat = std::min((1 - kMargin) * incumbent.Median(), incumbent.LowerQuartile());
+  double to_beat = (1 - kMargin) * incumbent.Median();
   size_t winner = 0;
   for (size_t i = 1; i < entrants_.size(); ++i) {
-    const Samples& samples = entrants_[i].samples;
-    if (samples.size() >= kFewestSamples && samples.Median() < to_beat) {
-      to_beat = samples.Median();
+    const Samples& rival = entrants_[i].samples;
+    if (rival.size() < kFewestSamples) continue;
+    const double median = rival.Median();
+    // With few samples, one interruption would fail the sign test.
+    if (median < to_beat && (median < incumbent.Fastest() || WinsMostTurns(rival, incumbent))) {
+      to_beat = median;
       winner = i;
     }
   }

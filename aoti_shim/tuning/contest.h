@@ -15,16 +15,16 @@ inline constexpr size_t kFewestSamples = 3;
 
 class Samples {
  public:
-  void Add(double seconds);
-  size_t size() const { return sorted_.size(); }
+  void Add(double seconds) { times_.push_back(seconds); }
+  size_t size() const { return times_.size(); }
+  double operator[](size_t turn) const { return times_[turn]; }
 
   // These need a sample.
-  double Fastest() const { return sorted_.front(); }
-  double LowerQuartile() const { return sorted_[size() / 4]; }
-  double Median() const { return (sorted_[(size() - 1) / 2] + sorted_[size() / 2]) / 2; }
+  double Fastest() const;
+  double Median() const;
 
  private:
-  std::vector<double> sorted_;
+  std::vector<double> times_;
 };
 
 struct Entrant {

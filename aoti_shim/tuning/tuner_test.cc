@@ -72,7 +72,16 @@ TEST(TunerTest, KeepsTheDefaultAgainstAWinWithinNoise) {
   EXPECT_EQ(WinnerOf(TuneFake([] { Call(1, {100, 98}); })), 0U);
   EXPECT_EQ(WinnerOf(TuneFake([] { Call(1, {100, 96}); })), 1U);
   const auto scattered = [] { Call(1, {80.0 + 20 * (runs / 4 % 3), 90}); };
-  EXPECT_EQ(WinnerOf(TuneFake(scattered, kAmple)), 0U);
+  EXPECT_EQ(WinnerOf(TuneFake(scattered)), 0U);
+  EXPECT_EQ(WinnerOf(TuneFake(scattered, kAmple)), 1U) << "more samples settle it";
+}
+
+TEST(TunerTest, SeesASmallWinThroughALargeDrift) {
+  const auto drifting = [] {
+    const double slowdown = 1 + 0.25 * runs;
+    Call(1, {100 * slowdown, 90 * slowdown});
+  };
+  EXPECT_EQ(WinnerOf(TuneFake(drifting, 1e6)), 1U);
 }
 
 TEST(TunerTest, DoesNotCountTheRunAfterAChangeOfCandidate) {
