@@ -30,6 +30,7 @@ constexpr auto kMethods = std::to_array<NamedMethod>({
     {"column_dots", {kDots, true}},
     {"column_dots_one_thread", {kDots, true, kUsual, kOneThread}},
     {"scaled_rows", {kScaledRows}},
+    {"scaled_rows_split_inner", {kScaledRows, false, kUsual, kInner}},
     {"scaled_rows_one_thread", {kScaledRows, false, kUsual, kOneThread}},
     {"one_panel", {kOnePanel}},
     {"pack_left", {kBlocked, true}},
@@ -70,7 +71,7 @@ std::string DescribeKernel(Method method, const FloatKernels& kernels) {
 
 std::string Describe(Method method) {
   constexpr std::array kSplits = {"", ", threads split the rows", ", threads split the columns",
-                                  ", one thread"};
+                                  ", one thread", ", threads split the inner dimension"};
   return DescribeKernel(method, FloatKernels::Best()) + kSplits[static_cast<size_t>(method.split)];
 }
 

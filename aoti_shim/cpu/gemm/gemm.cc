@@ -110,12 +110,36 @@ class Partition {
 // For the product that the kernel is given.
 EdgeCosts CostsOf(Method method) {
   constexpr int64_t kProhibitive = int64_t{1} << 24;
-  if (method.split != Method::Split::kByShape) {
+  if (method.split == Method::Split::kRows || method.split == Method::Split::kColumns) {
     const bool rows = (method.split == Method::Split::kRows) != method.transposed;
     return rows ? EdgeCosts{kProhibitive, 0} : EdgeCosts{0, kProhibitive};
   }
   // Columns are packed, while rows are fetched behind the arithmetic.
   return method.kernel == Method::Kernel::kBlocked ? EdgeCosts{4, 32} : EdgeCosts{};
+}
+
+// Each thread sums some rows of `b` into its workspace, and this one adds those up.
+void ScaleRowsInParts(const FloatKernels& kernels, const FloatProduct& p, int64_t threads,
+                      float* workspaces) {
+  ParallelFor(0, threads, 1, [&](int64_t begin, int64_t end) {
+    for (int64_t thread = begin; thread < end; ++thread) {
+      const int64_t k = BlockStart(p.k, threads, thread);
+      kernels.scaled_rows({p.m,
+                           p.n,
+                           BlockStart(p.k, threads, thread + 1) - k,
+                           p.a.From(0, k),
+                           p.b.From(k, 0),
+                           {workspaces + thread * kGemmWorkspaceFloats, p.n, 1}});
+    }
+  });
+  const float one = 1;
+  for (int64_t row = 0; row < p.m; ++row) {
+    FloatProduct total = p.Block(row, 1, 0, p.n);
+    total.k = threads;
+    total.a = {&one, 0, 0};
+    total.b = {workspaces + row * p.n, kGemmWorkspaceFloats, 1};
+    kernels.scaled_rows(total);
+  }
 }
 
 // `first` is already transposed, if the method asks for that.
@@ -132,6 +156,13 @@ void RunMethod(Method method, const FloatKernels& kernels, const FloatProduct& f
         method.Run(ProblemAt(first, batch, i), kernels, workspaces.data(), queue);
       }
     }
+    return;
+  }
+
+  // With many threads, adding up their sums would take longer than making them.
+  if (method.split == Method::Split::kInner && batch.count == 1 &&
+      first.k >= 8 * threads * threads) {
+    ScaleRowsInParts(kernels, first, threads, workspaces.data());
     return;
   }
 

@@ -115,6 +115,7 @@ TEST_P(MatmulTest, SplitsLargeProductsIntoBlocksAndThreads) {
     for (const auto [m, n, k] : {std::array{197, 210, 800},
                                  {530, 600, 20},
                                  {1, 2100, 130},
+                                 {3, 1100, 301},
                                  {40, 70, 1700},
                                  {7, 70, 300},
                                  {70, 7, 300},
@@ -200,7 +201,7 @@ TEST_P(MatmulTest, ShowsEachFinalSumOnceWhereItBelongs) {
   const ThreadCountScope scope(3);
   std::set<std::string> names;
   for (const auto [m, n, k] :
-       {std::array{70, 90, 1100}, {2, 300, 200}, {300, 1, 200}, {5, 7, 9}, {5, 7, 0}}) {
+       {std::array{70, 90, 1100}, {2, 300, 300}, {300, 1, 200}, {5, 7, 9}, {5, 7, 0}}) {
     for (const Form form : {Form::kRowMajor, Form::kColumnMajor}) {
       const Tensor a = RandomTensor({m, k});
       const Tensor b = RandomMatrix(k, n, form);
@@ -220,8 +221,9 @@ TEST_P(MatmulTest, ShowsEachFinalSumOnceWhereItBelongs) {
       }));
     }
   }
-  for (const char* name : {"dots", "column_dots", "scaled_rows", "one_panel", "pack_left",
-                           "pack_right_shallow", "pack_left_split_rows", "plain"}) {
+  for (const char* name :
+       {"dots", "column_dots", "scaled_rows", "scaled_rows_split_inner", "one_panel", "pack_left",
+        "pack_right_shallow", "pack_left_split_rows", "plain"}) {
     EXPECT_TRUE(names.contains(name)) << name;
   }
 }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "aoti_shim/cpu/gemm/serial_gemm.h"
+
 namespace aoti::shim::cpu {
 namespace {
 
@@ -16,6 +18,11 @@ bool CanTakeDots(const FloatProduct& p, bool transposed) {
 
 bool CanScaleRows(const FloatProduct& p) {
   return p.b.col_stride == 1 && p.m <= kMaxSkinnyRows && p.a.IsFloat32();
+}
+
+// Each thread's sums must fit its workspace, and be few beside the terms that make them.
+bool CanSplitInner(const FloatProduct& p) {
+  return p.m * p.n <= kGemmWorkspaceFloats && p.k >= 256;
 }
 
 bool FitsOnePanel(const FloatProduct& p, const FloatKernels& kernels) {
@@ -51,7 +58,7 @@ bool Method::Suits(const FloatProduct& product, const FloatKernels& kernels) con
       return CanTakeDots(product, transposed) &&
              (transposed ? product.n : product.m) <= kMostDotRows;
     case kScaledRows:
-      return CanScaleRows(product);
+      return CanScaleRows(product) && (split != Split::kInner || CanSplitInner(product));
     case kOnePanel:
       return FitsOnePanel(product, kernels);
     case kBlocked:
@@ -81,7 +88,11 @@ Method ChooseMethod(const FloatProduct& p, const FloatKernels& kernels) {
   const int64_t max_dot_rows = std::max(kMaxSkinnyRows, p.k >= 256 ? kernels.lanes / 2 : 0);
   if (p.m <= max_dot_rows && CanTakeDots(p, false)) return {kDots};
   if (p.n <= max_dot_rows && CanTakeDots(p, true)) return {kDots, true};
-  if (CanScaleRows(p)) return {kScaledRows};
+  if (CanScaleRows(p)) {
+    // Whole rows make longer streams than parts of rows do.
+    return {.kernel = kScaledRows,
+            .split = CanSplitInner(p) ? Method::Split::kInner : Method::Split::kByShape};
+  }
   if (FitsOnePanel(p, kernels)) return {kOnePanel};
   // For a linear layer the transposed form wins: it packs the activations, not the weights.
   if (BlockedCost(p.Transposed(), kernels) < BlockedCost(p, kernels)) return {kBlocked, true};

@@ -13,8 +13,8 @@ namespace aoti::shim::cpu {
 struct Method {
   enum class Kernel : uint8_t { kDots, kScaledRows, kOnePanel, kBlocked };
   enum class Depth : uint8_t { kUsual, kShallow, kDeep };
-  // How threads divide `c`.
-  enum class Split : uint8_t { kByShape, kRows, kColumns, kOneThread };
+  // How threads divide `c`; or, with kInner, the terms of its sums.
+  enum class Split : uint8_t { kByShape, kRows, kColumns, kOneThread, kInner };
 
   bool operator==(const Method&) const = default;
 

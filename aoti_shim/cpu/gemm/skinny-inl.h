@@ -30,12 +30,14 @@ inline constexpr int64_t kDotRows = HWY_TARGET <= HWY_AVX3 ? 4 : 3;
 inline constexpr int64_t kDotColumns = 4;
 
 // How far ahead each stream is fetched.
-inline constexpr int64_t kLeadBytes = 1024;
+inline constexpr int64_t kLeadBytes = HWY_TARGET <= HWY_AVX3 ? 1024 : 256;
 
-// That distance in rows or columns of `length` elements.
+// That distance in elements, in a stream of `count` runs of `length` that start `stride` apart.
 template <typename T>
-constexpr int64_t LeadFor(int64_t length) {
-  return 1 + (kLeadBytes - 1) / std::max<int64_t>(length * sizeof(T), 1);
+constexpr int64_t Ahead(int64_t count, int64_t length, int64_t stride) {
+  constexpr int64_t kLead = kLeadBytes / sizeof(T);
+  if (count * length <= kLead) return 0;
+  return stride == length ? kLead : (kLead + length - 1) / length * stride;
 }
 
 using FourFloats = hn::FixedTag<float, kDotColumns>;
@@ -108,10 +110,7 @@ template <typename T>
                                                   const Matrix<const T> b) {
   const GemmProblem<float> p = problem;  // A copy that stores cannot alias.
   const int64_t gap = (p.n + kDotColumns - 1) / kDotColumns;
-  const int64_t lead = LeadFor<T>(p.k);
-  const bool long_and_dense = lead == 1 && b.col_stride == p.k;
-  const int64_t distance = long_and_dense ? kLeadBytes / sizeof(T) : lead * b.col_stride;
-  const int64_t ahead = gap >= lead ? distance : 0;
+  const int64_t ahead = Ahead<T>(gap, p.k, b.col_stride);
   for (int64_t col = 0; col < gap; ++col) {
     int64_t row = 0;
     // Two and two rows run faster than three and one.
@@ -169,8 +168,7 @@ template <typename T>
     const int64_t stride = VectorsFor(p.n) * kLanes;
     std::fill_n(sums, p.m * stride, 0.0F);
     const int64_t gap = p.k / kDepth;
-    const int64_t lead = LeadFor<T>(p.n);
-    const int64_t ahead = gap > lead ? lead * b.row_stride : 0;
+    const int64_t ahead = Ahead<T>(gap, p.n, b.row_stride);
     for (int64_t k = 0; k < gap; ++k) {
       for (int64_t row = 0; row < p.m; ++row) {
         AddScaledRows<kDepth>(p, b, row, k, gap, ahead, sums + row * stride);
