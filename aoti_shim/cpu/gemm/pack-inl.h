@@ -135,7 +135,7 @@ template <typename T>
         Vector square[kLanes];
         LoadTransposed(sums + col * stride + row, stride, square);
         AOTI_UNROLL
-        for (int64_t i = 0; i < kLanes; ++i) square[i] = hn::Mul(square[i], alpha);
+        for (Vector& values : square) values = hn::Mul(values, alpha);
         if (added) {
           const float* const addend = &p.addend(row, 0) + col;
           AOTI_UNROLL
