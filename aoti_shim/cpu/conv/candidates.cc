@@ -35,8 +35,9 @@ void RunWinograd(const ConvCall& call) {
   });
 }
 
+template <ConvSplit kSplit>
 void RunDepthwise(const ConvCall& call) {
-  RunStaged(call, [](const ConvProblem& problem) { ConvolveDepthwise(problem); });
+  RunStaged(call, [](const ConvProblem& problem) { ConvolveDepthwise(problem, kSplit); });
 }
 
 void RunLoops(const ConvCall& call) {
@@ -76,7 +77,11 @@ constexpr Implementation kWinograd = {
      DescribeSplit<DescribeWinograd, kSplit>},
     RunWinograd<kSplit>};
 
-constexpr Implementation kDepthwise = {{"depthwise", DescribeDepthwise}, RunDepthwise};
+template <ConvSplit kSplit>
+constexpr Implementation kDepthwise = {
+    {kSplit == ConvSplit::kPixels ? "depthwise_by_pixels" : "depthwise_by_channels",
+     DescribeSplit<DescribeDepthwise, kSplit>},
+    RunDepthwise<kSplit>};
 
 constexpr Implementation kOneDnn = {{"onednn",
                                      []() -> std::string {
@@ -106,7 +111,9 @@ class Ranking {
                                 p.padded_pixels() > kMaxPaddingGrowth * p.input_pixels()));
     if (prefer_onednn) Add(kOneDnn);
     if (SuitsDepthwise(p)) {
-      Add(kDepthwise);
+      // As the layers around it are split, so that each core reads what it wrote.
+      AddSplits(p, p.output_pixels(), kDepthwise<ConvSplit::kPixels>,
+                kDepthwise<ConvSplit::kChannels>);
     } else {
       const bool winograd = SuitsWinograd(p) && !call.exact;
       const bool winograd_first = winograd && WinogradPays(p);
@@ -147,7 +154,7 @@ class Ranking {
   // read all of the input, some of it from another core's cache.
   void AddSplits(const ConvProblem& p, int64_t rows, const Implementation& by_pixels,
                  const Implementation& by_channels) {
-    const bool few_rows = rows < p.group_outputs && rows < 48 * MaxThreads();
+    const bool few_rows = rows < p.outputs() && rows < 48 * MaxThreads();
     Add(few_rows ? by_channels : by_pixels);
     Add(few_rows ? by_pixels : by_channels);
   }

@@ -160,7 +160,20 @@ TEST_P(CandidatesTest, AllSolveThreeByThreeLayers) {
 TEST_P(CandidatesTest, AllSolveDepthwiseLayers) {
   for (int i = 0; i < 60; ++i) {
     const Layer layer = RandomLayer(Between(1, 100), 1, 1, Between(1, 2));
-    EXPECT_EQ(Trial(layer, RandomForm()).ExpectAllMatch(), (Names{"depthwise", "onednn"}));
+    EXPECT_EQ(Trial(layer, RandomForm()).ExpectAllMatch(),
+              (Names{"depthwise_by_channels", "depthwise_by_pixels", "onednn"}));
+  }
+}
+
+TEST_P(CandidatesTest, AllSolveDepthwiseLayersOfTheUsualSizes) {
+  for (const int64_t side : {3, 5, 7}) {
+    for (const int64_t stride : {1, 2}) {
+      for (const int64_t padding : {int64_t{0}, side / 2, side}) {
+        const Layer layer = {
+            {2, 52, 9, Between(7, 40)}, {52, 1, side, side}, stride, padding, 1, 52};
+        Trial(layer, RandomForm()).ExpectAllMatch();
+      }
+    }
   }
 }
 

@@ -24,10 +24,10 @@ namespace aoti::shim::cpu::HWY_NAMESPACE {
 namespace conv {
 namespace {
 
-// A tile has enough independent sums to hide the latency of a multiply-add.
-constexpr int64_t kTilePixels = 4;
-constexpr int64_t kTileVectors = 2;
-constexpr int64_t kTileChannels = kTileVectors * kLanes;
+// A tile is one vector of channels at this many pixels: what the registers hold beside 7 weights.
+constexpr int64_t kTilePixels = 7;
+// Threads divide the channels at whole cache lines.
+constexpr int64_t kShareChannels = std::max(kLanes, kFloatsPerLine);
 
 // One line of the output, with the rows of taps that meet the image.
 struct Line {
@@ -36,97 +36,104 @@ struct Line {
   int64_t tap_rows;
   const float* input;    // The line that the first of those rows meets.
   int64_t input_step;    // From there to the next.
-  const float* weights;  // [tap_rows, x.kernel, weight_stride]
-  int64_t weight_stride;
+  const float* weights;  // [channels / kLanes, taps, kLanes], from the first of those rows.
+  int64_t taps;
   const float* bias;
   const float* residual;
   float* output;
   Clamp clamp;
 };
 
-// Computes `pixels` pixels from `col`, for `channels`. Unless kRagged, those are whole tiles.
-// Unless kAtEdge, there are kTilePixels, and all their taps meet the image.
-template <bool kAtEdge, bool kRagged>
-[[gnu::flatten]] HWY_NOINLINE void SolveTiles(const Line& shared_line, int64_t col, int64_t pixels,
+// Computes the tiles from `col`, for `channels`. With a kWidth of 0 it takes any line. Otherwise
+// the channels are whole vectors, there is no dilation, and each input is loaded once for all its
+// taps.
+template <int64_t kWidth, int64_t kStride>
+[[gnu::flatten]] HWY_NOINLINE void SolveTiles(const Line& shared_line, int64_t col,
                                               IndexRange channels) {
-  constexpr int64_t kVectors = kRagged ? 1 : kTileVectors;
   const Line line = shared_line;  // A copy that stores cannot alias.
-  const int64_t pixel_step = line.x.stride * line.channels;
-  for (int64_t c = channels.begin; c < channels.end; c += kVectors * kLanes) {
-    const int64_t lanes = kRagged ? channels.end - c : kLanes;
-    Vector sums[kTilePixels][kVectors];
-    AOTI_UNROLL
-    for (int64_t v = 0; v < kVectors; ++v) {
-      const Vector bias =
-          line.bias != nullptr ? LoadUpTo(line.bias + c + v * kLanes, lanes) : hn::Zero(kFloats);
-      AOTI_UNROLL
-      for (int64_t i = 0; i < kTilePixels; ++i) sums[i][v] = bias;
-    }
+  const int64_t pixels = std::min(kTilePixels, line.x.output - col);
+  const int64_t left = col * line.x.stride - line.x.padding;
+  const auto is_inside = [&](int64_t x) { return x >= 0 && x < line.x.input; };
+  constexpr int64_t kSpan = (kTilePixels - 1) * kStride + kWidth;
+  uint32_t inside = 0;
+  for (int64_t x = 0; x < kSpan; ++x) inside |= uint32_t{is_inside(left + x)} << x;
 
-    const float* weights = line.weights + c;
-    for (int64_t y = 0; y < line.tap_rows; ++y) {
-      const float* const input = line.input + y * line.input_step + c;
-      int64_t x = col * line.x.stride - line.x.padding;
-      for (int64_t tap = 0; tap < line.x.kernel; ++tap) {
-        Vector weight[kVectors];
-        AOTI_UNROLL
-        for (int64_t v = 0; v < kVectors; ++v) weight[v] = hn::Load(kFloats, weights + v * kLanes);
-        AOTI_UNROLL
-        for (int64_t i = 0; i < kTilePixels; ++i) {
-          if (kAtEdge &&
-              static_cast<uint64_t>(x + i * line.x.stride) >= static_cast<uint64_t>(line.x.input)) {
-            continue;
-          }
-          const float* const from = input + (x * line.channels + i * pixel_step);
+  for (int64_t c = channels.begin; c < channels.end; c += kLanes) {
+    const int64_t lanes = kWidth == 0 ? channels.end - c : kLanes;
+    Vector sums[kTilePixels];
+    const Vector bias = line.bias != nullptr ? LoadUpTo(line.bias + c, lanes) : hn::Zero(kFloats);
+    AOTI_UNROLL
+    for (Vector& sum : sums) sum = bias;
+
+    const float* weights = line.weights + c * line.taps;
+    int64_t start = left * line.channels + c;
+    for (int64_t y = 0; y < line.tap_rows; ++y, start += line.input_step) {
+      if constexpr (kWidth == 0) {
+        for (int64_t tap = 0; tap < line.x.kernel; ++tap, weights += kLanes) {
           AOTI_UNROLL
-          for (int64_t v = 0; v < kVectors; ++v) {
-            sums[i][v] = hn::MulAdd(LoadUpTo(from + v * kLanes, lanes), weight[v], sums[i][v]);
+          for (int64_t i = 0; i < kTilePixels; ++i) {
+            const int64_t x = i * line.x.stride + tap * line.x.dilation;
+            if (!is_inside(left + x)) continue;
+            sums[i] = hn::MulAdd(LoadUpTo(line.input + (start + x * line.channels), lanes),
+                                 hn::Load(kFloats, weights), sums[i]);
           }
         }
-        x += line.x.dilation;
-        weights += line.weight_stride;
+      } else {
+        Vector row[kWidth];
+        AOTI_UNROLL
+        for (int64_t tap = 0; tap < kWidth; ++tap)
+          row[tap] = hn::Load(kFloats, weights + tap * kLanes);
+        weights += kWidth * kLanes;
+        int64_t at = start;
+#pragma GCC unroll 32
+        for (int64_t x = 0; x < kSpan; ++x, at += line.channels) {
+          if (HWY_UNLIKELY((inside >> x & 1) == 0)) continue;
+          const Vector value = hn::LoadU(kFloats, line.input + at);
+          AOTI_UNROLL
+          for (int64_t i = 0; i < kTilePixels; ++i) {
+            const int64_t tap = x - i * kStride;
+            if (tap >= 0 && tap < kWidth) sums[i] = hn::MulAdd(value, row[tap], sums[i]);
+          }
+        }
       }
     }
 
+    int64_t at = col * line.channels + c;
     AOTI_UNROLL
-    for (int64_t i = 0; i < kTilePixels; ++i) {
-      if (kAtEdge && i == pixels) break;
-      AOTI_UNROLL
-      for (int64_t v = 0; v < kVectors; ++v) {
-        const int64_t at = (col + i) * line.channels + c + v * kLanes;
-        Vector value = sums[i][v];
-        if (line.residual != nullptr) value = hn::Add(value, LoadUpTo(line.residual + at, lanes));
-        StoreUpTo(line.clamp(value), line.output + at, lanes);
-      }
+    for (int64_t i = 0; i < kTilePixels; ++i, at += line.channels) {
+      if (i == pixels) break;
+      if (line.residual != nullptr) sums[i] = hn::Add(sums[i], LoadUpTo(line.residual + at, lanes));
+      StoreUpTo(line.clamp(sums[i]), line.output + at, lanes);
     }
   }
+}
+
+auto FindTileSolver(const ConvAxis& x) {
+  const int64_t width = x.dilation == 1 ? x.kernel : 0;
+  if (width == 3 && x.stride <= 2) return x.stride == 1 ? SolveTiles<3, 1> : SolveTiles<3, 2>;
+  if (width == 5 && x.stride <= 2) return x.stride == 1 ? SolveTiles<5, 1> : SolveTiles<5, 2>;
+  return width == 7 && x.stride == 1 ? SolveTiles<7, 1> : SolveTiles<0, 0>;
 }
 
 void SolveLine(const Line& line, IndexRange channels) {
-  const ConvAxis& x = line.x;
-  const int64_t whole = channels.begin + channels.size() / kTileChannels * kTileChannels;
-  const int64_t reach = (kTilePixels - 1) * x.stride + (x.kernel - 1) * x.dilation;
-  for (int64_t col = 0; col < x.output; col += kTilePixels) {
-    const int64_t pixels = std::min(kTilePixels, x.output - col);
-    const int64_t first = col * x.stride - x.padding;
-    if (first >= 0 && first + reach < x.input) {
-      SolveTiles<false, false>(line, col, pixels, {channels.begin, whole});
-    } else {
-      SolveTiles<true, false>(line, col, pixels, {channels.begin, whole});
-    }
-    if (whole < channels.end) SolveTiles<true, true>(line, col, pixels, {whole, channels.end});
+  const int64_t whole = channels.end / kLanes * kLanes;
+  const auto solve_tiles = FindTileSolver(line.x);
+  for (int64_t col = 0; col < line.x.output; col += kTilePixels) {
+    solve_tiles(line, col, {channels.begin, whole});
+    if (whole < channels.end) SolveTiles<0, 0>(line, col, {whole, channels.end});
   }
 }
-
-int64_t WeightStride(const ConvProblem& p) { return VectorsFor(p.groups) * kLanes; }
 
 void SolveShare(const ConvProblem& p, const Share& share) {
   const ConvAxis& y = p.height();
   const ConvAxis& x = p.width();
-  const IndexRange channels = {share.panels.begin * kTileChannels,
-                               std::min(share.panels.end * kTileChannels, p.groups)};
-  TransposePadded(p.weight + channels.begin * p.taps(), p.taps(), channels.size(), p.taps(),
-                  share.workspace + channels.begin, WeightStride(p));
+  const IndexRange channels = {share.panels.begin * kShareChannels,
+                               std::min(share.panels.end * kShareChannels, p.groups)};
+  const int64_t taps = p.taps();
+  for (int64_t c = channels.begin; c < channels.end; c += kLanes) {
+    TransposePadded(p.weight + c * taps, taps, std::min(kLanes, channels.end - c), taps,
+                    share.workspace + c * taps, kLanes);
+  }
   const int64_t input_line = x.input * p.groups;
   const int64_t output_line = x.output * p.groups;
   for (int64_t index = share.rows.begin; index < share.rows.end; ++index) {
@@ -140,8 +147,8 @@ void SolveShare(const ConvProblem& p, const Share& share) {
                .tap_rows = last - first,
                .input = p.input + row * input_line,
                .input_step = y.dilation * input_line,
-               .weights = share.workspace + std::min(first, y.kernel) * x.kernel * WeightStride(p),
-               .weight_stride = WeightStride(p),
+               .weights = share.workspace + std::min(first, y.kernel) * x.kernel * kLanes,
+               .taps = taps,
                .bias = p.bias,
                .residual = p.residual != nullptr ? p.residual + index * output_line : nullptr,
                .output = output,
@@ -154,19 +161,19 @@ void SolveShare(const ConvProblem& p, const Share& share) {
 }  // namespace
 }  // namespace conv
 
-void ConvolveDepthwise(const ConvProblem& problem) {
+void ConvolveDepthwise(const ConvProblem& problem, ConvSplit split) {
   // Each multiply-add needs a load of its own, so it counts for several.
   const double work = 4 * static_cast<double>(problem.output_pixels()) * problem.groups *
                       static_cast<double>(problem.taps());
   ForEachShare(problem.batch * problem.height().output,
-               CeilDiv(problem.groups, conv::kTileChannels), work, ConvSplit::kPixels,
-               problem.taps() * conv::WeightStride(problem),
+               CeilDiv(problem.groups, conv::kShareChannels), work, split,
+               problem.taps() * VectorsFor(problem.groups) * kLanes,
                [&](const Share& share) { conv::SolveShare(problem, share); });
 }
 
 std::string DescribeDepthwise() {
-  return Concat("depthwise, tiles of ", conv::kTilePixels, " pixels x ", conv::kTileChannels,
-                " channels, ", hwy::TargetName(HWY_TARGET), ", weights packed in cache");
+  return Concat("depthwise, tiles of ", conv::kTilePixels, " pixels x ", kLanes, " channels, ",
+                hwy::TargetName(HWY_TARGET), ", weights packed in cache");
 }
 
 }  // namespace aoti::shim::cpu::HWY_NAMESPACE
@@ -182,8 +189,8 @@ bool SuitsDepthwise(const ConvProblem& problem) {
   return problem.is_planar() && problem.group_inputs == 1 && problem.group_outputs == 1;
 }
 
-void ConvolveDepthwise(const ConvProblem& problem) {
-  HWY_DYNAMIC_DISPATCH(ConvolveDepthwise)(problem);
+void ConvolveDepthwise(const ConvProblem& problem, ConvSplit split) {
+  HWY_DYNAMIC_DISPATCH(ConvolveDepthwise)(problem, split);
 }
 
 std::string DescribeDepthwise() { return HWY_DYNAMIC_DISPATCH(DescribeDepthwise)(); }

@@ -30,7 +30,7 @@ int64_t CountWinogradTiles(const ConvProblem& problem);
 
 // For one input and one output channel in each group, in one or two dimensions.
 bool SuitsDepthwise(const ConvProblem& problem);
-void ConvolveDepthwise(const ConvProblem& problem);
+void ConvolveDepthwise(const ConvProblem& problem, ConvSplit split);
 std::string DescribeDepthwise();
 
 // Transposes `count` dense matrices of `rows` by `cols`: to channels-last, or back.

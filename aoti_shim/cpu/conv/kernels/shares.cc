@@ -12,7 +12,7 @@ namespace {
 // About how many multiply-adds repay handing work to another thread.
 constexpr double kGrain = 128 * 1024;
 // A thread rearranges all the weights that it uses, so it should use them on this many rows.
-constexpr int64_t kMinRows = 8;
+constexpr int64_t kMinRows = 6;
 
 // The largest divisor of `threads` that cuts `total` into parts of at least `least`, with none more
 // than a quarter above the average.

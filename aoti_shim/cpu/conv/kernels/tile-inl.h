@@ -49,25 +49,46 @@ struct PanelProduct {
   int64_t next_stride = 0;
 };
 
+// Finishes `rows` rows from `first_row`, whose last vector is not full, from rows of kPanelCols
+// sums.
+HWY_NOINLINE inline void FinishRagged(const PanelProduct& p, int64_t first_row, int64_t rows,
+                                      const float* sums) {
+  for (int64_t i = 0; i < rows; ++i) {
+    for (int64_t col = 0; col < p.cols; col += kLanes) {
+      const int64_t at = (first_row + i) * p.output_stride + col;
+      Vector sum = hn::Load(kFloats, sums + i * kPanelCols + col);
+      if (p.addend != nullptr) sum = hn::Add(sum, LoadUpTo(p.addend + at, p.cols - col));
+      StoreUpTo(p.clamp(sum), p.output + at, p.cols - col);
+    }
+  }
+}
+
 // Solves `count` tiles from `first_row`. Each fetches `share` rows of the next weights, and the
 // first starts at the row `fetched`.
 template <int64_t kRows, int64_t kVectors>
 [[gnu::flatten]] HWY_NOINLINE void MultiplyTiles(const PanelProduct& product, int64_t first_row,
                                                  int64_t count, int64_t fetched, int64_t share) {
   const PanelProduct p = product;  // A copy that stores cannot alias.
-  const auto lanes_in = [&](int64_t v) { return v + 1 < kVectors ? kLanes : p.cols - v * kLanes; };
+  HWY_ALIGN float bias[kVectors * kLanes];
+  AOTI_UNROLL
+  for (int64_t col = 0; col < kVectors * kLanes; col += kLanes) {
+    hn::Store(p.bias != nullptr ? LoadUpTo(p.bias + col, p.cols - col) : hn::Zero(kFloats), kFloats,
+              bias + col);
+  }
   for (int64_t row = first_row; count > 0; --count, row += kRows, fetched += share) {
     Vector sums[kRows][kVectors];
     const float* inputs[kRows];
+    float* const output = p.output + row * p.output_stride;
     AOTI_UNROLL
-    for (int64_t v = 0; v < kVectors; ++v) {
-      const Vector bias =
-          p.bias != nullptr ? LoadUpTo(p.bias + v * kLanes, lanes_in(v)) : hn::Zero(kFloats);
+    for (int64_t i = 0; i < kRows; ++i) {
+      inputs[i] = p.input + p.rows[row + i];
       AOTI_UNROLL
-      for (int64_t i = 0; i < kRows; ++i) sums[i][v] = bias;
+      for (int64_t v = 0; v < kVectors; ++v) {
+        sums[i][v] = hn::Load(kFloats, bias + v * kLanes);
+        if (v * kLanes % kFloatsPerLine == 0)
+          __builtin_prefetch(output + i * p.output_stride + v * kLanes, 1);
+      }
     }
-    AOTI_UNROLL
-    for (int64_t i = 0; i < kRows; ++i) inputs[i] = p.input + p.rows[row + i];
 
     const int64_t to_fetch = std::min(share, p.next_rows - fetched);
     const int64_t run = to_fetch > 0 ? kFloatsPerLine : p.depth;
@@ -99,20 +120,27 @@ template <int64_t kRows, int64_t kVectors>
       AOTI_UNROLL
       for (int64_t i = 0; i < kRows; ++i) {
         AOTI_UNROLL
-        for (int64_t v = 0; v < kVectors; ++v) {
-          visit(sums[i][v], (row + i) * p.output_stride + v * kLanes, lanes_in(v));
-        }
+        for (int64_t v = 0; v < kVectors; ++v) visit(sums[i][v], i, v * kLanes);
       }
     };
+    if (HWY_UNLIKELY(p.cols < kVectors * kLanes)) {
+      HWY_ALIGN float spilled[kRows * kPanelCols];
+      for_each_sum([&](Vector& sum, int64_t i, int64_t col)
+                       HWY_ATTR { hn::Store(sum, kFloats, spilled + i * kPanelCols + col); });
+      FinishRagged(product, row, kRows, spilled);
+      continue;
+    }
     if (p.addend != nullptr) {
-      for_each_sum([&](Vector& sum, int64_t at, int64_t lanes)
-                       HWY_ATTR { sum = hn::Add(sum, LoadUpTo(p.addend + at, lanes)); });
+      const float* const addend = p.addend + row * p.output_stride;
+      for_each_sum([&](Vector& sum, int64_t i, int64_t col) HWY_ATTR {
+        sum = hn::Add(sum, hn::LoadU(kFloats, addend + i * p.output_stride + col));
+      });
     }
     if (p.clamp.active) {
       for_each_sum([&](Vector& sum, int64_t, int64_t) HWY_ATTR { sum = p.clamp(sum); });
     }
-    for_each_sum([&](Vector& sum, int64_t at, int64_t lanes)
-                     HWY_ATTR { StoreUpTo(sum, p.output + at, lanes); });
+    for_each_sum([&](Vector& sum, int64_t i, int64_t col)
+                     HWY_ATTR { hn::StoreU(sum, kFloats, output + i * p.output_stride + col); });
   }
 }
 
