@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include "aoti_shim/core/storage_alias.h"
 #include "schemas/fail.h"
 
 namespace aoti::runner {
@@ -15,12 +16,6 @@ std::shared_ptr<void> MapMemory(size_t size) {
   if (memory == MAP_FAILED) FailWithErrno("cannot allocate memory for the weights");
   madvise(memory, size, MADV_HUGEPAGE);
   return {memory, [size](void* mapped) { munmap(mapped, size); }};
-}
-
-// An owner of this type is what makes an alias; see storage.cc.
-shim::Storage AliasOf(const shim::Storage& original) {
-  return {original.data(), original.nbytes(), original.device(), original.kind(),
-          std::make_unique<shim::Storage>(original)};
 }
 
 }  // namespace

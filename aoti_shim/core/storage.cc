@@ -4,27 +4,21 @@
 #include <new>
 #include <vector>
 
+#include "aoti_shim/core/storage_alias.h"
 #include "schemas/fail.h"
 
 namespace aoti::shim {
 namespace {
 
-// A storage whose owner is a std::unique_ptr<Storage> over the same bytes is an alias of
-// that one. It has a reference count of its own, so threads that each use their own alias
-// do not contend, and it shares the original's derived data.
+// The deleter that marks an alias.
 void ReleaseOriginal(void* /*data*/, void* original) { delete static_cast<Storage*>(original); }
 
-void ReleaseOwner(void* /*data*/, void* owner) {
-  delete static_cast<std::shared_ptr<void>*>(owner);
-}
-
-const Storage* OriginalOf(const void* data, size_t nbytes, const std::shared_ptr<void>& owner) {
-  if (std::get_deleter<std::default_delete<Storage>>(owner) == nullptr) return nullptr;
-  const auto* original = static_cast<const Storage*>(owner.get());
-  return original->data() == data && original->nbytes() == nbytes ? original : nullptr;
-}
-
 }  // namespace
+
+Storage AliasOf(const Storage& original) {
+  return {original.data(), original.nbytes(), original.device(),
+          original.kind(), ReleaseOriginal,   new Storage(original)};
+}
 
 struct Storage::DerivedEntry {
   const void* type;
@@ -45,15 +39,10 @@ Storage::Storage(void* data, size_t nbytes, Device device, StorageKind kind, Del
 
 Storage::Storage(void* data, size_t nbytes, Device device, StorageKind kind,
                  std::shared_ptr<void> owner)
-    : Storage(data, nbytes, device, kind) {
-  if (const Storage* original = OriginalOf(data, nbytes, owner)) {
-    block_->context = new Storage(*original);
-    block_->deleter = ReleaseOriginal;
-  } else {
-    block_->context = new std::shared_ptr<void>(std::move(owner));
-    block_->deleter = ReleaseOwner;
-  }
-}
+    : Storage(
+          data, nbytes, device, kind,
+          [](void*, void* context) { delete static_cast<std::shared_ptr<void>*>(context); },
+          new std::shared_ptr<void>(std::move(owner))) {}
 
 Storage Storage::AllocateOnHost(size_t nbytes) {
   // One allocation: the elements follow the block, and go when it is deleted.

@@ -4,6 +4,8 @@
 
 #include <memory>
 
+#include "aoti_shim/core/storage_alias.h"
+
 namespace aoti::shim {
 namespace {
 
@@ -32,12 +34,8 @@ TEST(StorageTest, DerivesOnceForEachKeyAndType) {
 TEST(StorageTest, AnAliasSharesDerivedDataButNotTheReferenceCount) {
   int bytes = 0;
   Storage original(&bytes, sizeof(bytes), {}, StorageKind::kConstantWeight);
-  const auto alias = [&] {
-    return Storage(&bytes, sizeof(bytes), {}, StorageKind::kConstantWeight,
-                   std::make_unique<Storage>(original));
-  };
-  const Storage first = alias();
-  const Storage second = alias();
+  const Storage first = AliasOf(original);
+  const Storage second = AliasOf(original);
   original = {};
   int calls = 0;
   const auto make = [&] { return ++calls; };

@@ -20,7 +20,7 @@ class BlobResolver {
 
   // Returns the tensor to use in place of `borrowed`.
   virtual Tensor Resolve(const Tensor& borrowed) = 0;
-  // The same for the blocked elements at `data`. The result is a contiguous constant.
+  // The same for the blocked elements at `data`. The result is a dense constant.
   virtual Tensor ResolveOpaque(const void* data, const onednn::OpaqueLayout& layout) = 0;
 
  private:
