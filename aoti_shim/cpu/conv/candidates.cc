@@ -108,7 +108,7 @@ class Ranking {
     const bool prefer_onednn =
         call.input.dtype() != DType::kFloat32 ||
         (!SuitsDepthwise(p) && ((p.groups > 1 && p.group_outputs < kMinGroupOutputs) ||
-                                p.padded_pixels() > kMaxPaddingGrowth * p.input_pixels()));
+                                p.padding_growth() > kMaxPaddingGrowth));
     if (prefer_onednn) Add(kOneDnn);
     if (SuitsDepthwise(p)) {
       // As the layers around it are split, so that each core reads what it wrote.

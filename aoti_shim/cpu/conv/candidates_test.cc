@@ -11,6 +11,7 @@
 #include "aoti_shim/core/parallel.h"
 #include "aoti_shim/cpu/conv/channels_last.h"
 #include "aoti_shim/cpu/conv/direct.h"
+#include "aoti_shim/cpu/conv/kernels/kernels.h"
 #include "aoti_shim/cpu/fused/post_ops.h"
 #include "aoti_shim/cpu/gemm/test_support.h"
 #include "aoti_shim/tuning/each_candidate.h"
@@ -210,6 +211,11 @@ TEST_P(CandidatesTest, ANanReachesOnlyTheOutputsThatDependOnIt) {
     Copy(clamped.input(), plain.input());
     EXPECT_TRUE(AllClose(clamped.Run(), clamped.Expected(), 2e-5));
   }
+}
+
+TEST_P(CandidatesTest, PanelsRefuseAPaddedSizeThatOverflows) {
+  const ConvAxis axis = {.input = 2, .output = 3, .stride = INT32_MAX, .padding = INT32_MAX};
+  EXPECT_THROW(ConvolveByPanels({.axes = {{{}, axis, axis}}}, ConvSplit::kPixels), Error);
 }
 
 AOTI_TEST_ON_SIMD_TARGETS(CandidatesTest);

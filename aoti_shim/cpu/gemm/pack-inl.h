@@ -28,28 +28,8 @@ constexpr int64_t PanelStride(int64_t cols) { return VectorsFor(cols) * kLanes; 
 template <typename T>
 HWY_INLINE void LoadTransposed(const T* from, int64_t stride, Vector (&columns)[kLanes]) {
   if constexpr (kLanes == 8 && std::is_same_v<T, float>) {
-    // Loading half vectors leaves only the cheap shuffles, those within a half.
-    const hn::Half<Floats> half;
-    const hn::Repartition<double, Floats> pairs;
-    AOTI_UNROLL
-    for (int64_t col = 0; col < kLanes; col += 4) {
-      Vector rows[4];
-      AOTI_UNROLL
-      for (int64_t i = 0; i < 4; ++i) {
-        rows[i] = hn::Combine(kFloats, hn::LoadU(half, from + (i + 4) * stride + col),
-                              hn::LoadU(half, from + i * stride + col));
-      }
-      const auto emit = [&](int64_t first, Vector top, Vector bottom) HWY_ATTR {
-        const auto x = hn::BitCast(pairs, top);
-        const auto y = hn::BitCast(pairs, bottom);
-        columns[first] = hn::BitCast(kFloats, hn::InterleaveLower(pairs, x, y));
-        columns[first + 1] = hn::BitCast(kFloats, hn::InterleaveUpper(pairs, x, y));
-      };
-      emit(col, hn::InterleaveLower(kFloats, rows[0], rows[1]),
-           hn::InterleaveLower(kFloats, rows[2], rows[3]));
-      emit(col + 2, hn::InterleaveUpper(kFloats, rows[0], rows[1]),
-           hn::InterleaveUpper(kFloats, rows[2], rows[3]));
-    }
+    LoadFourColumns(from, stride, columns);
+    LoadFourColumns(from + 4, stride, columns + 4);
   } else {
     AOTI_UNROLL
     for (int64_t i = 0; i < kLanes; ++i) columns[i] = LoadWide(from + i * stride);

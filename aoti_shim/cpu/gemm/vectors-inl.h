@@ -69,6 +69,37 @@ HWY_INLINE void FinishVector(const GemmProblem<float>& p, int64_t row, int64_t c
   StoreUpTo(result, &p.c(row, col), count);
 }
 
+// Fills each block of four lanes from an address `stride` past that of the block before.
+template <typename Tag>
+HWY_INLINE hn::Vec<Tag> LoadBlocks(Tag tag, const float* from, int64_t stride) {
+  if constexpr (hn::MaxLanes(Tag()) == 4) {
+    return hn::LoadU(tag, from);
+  } else {
+    const hn::Half<Tag> half;
+    const float* const upper = from + stride * int64_t{hn::MaxLanes(half) / 4};
+    return hn::Combine(tag, LoadBlocks(half, upper, stride), LoadBlocks(half, from, stride));
+  }
+}
+
+// Loads four columns of kLanes rows. The loads put each row in its block of lanes, which leaves
+// only the cheap shuffles, those within a block.
+HWY_INLINE void LoadFourColumns(const float* from, int64_t stride, Vector* columns) {
+  Vector rows[4];
+  AOTI_UNROLL
+  for (int64_t i = 0; i < 4; ++i) rows[i] = LoadBlocks(kFloats, from + i * stride, 4 * stride);
+  const hn::Repartition<double, Floats> pairs;
+  const auto emit = [&](int64_t first, Vector top, Vector bottom) HWY_ATTR {
+    const auto x = hn::BitCast(pairs, top);
+    const auto y = hn::BitCast(pairs, bottom);
+    columns[first] = hn::BitCast(kFloats, hn::InterleaveLower(pairs, x, y));
+    columns[first + 1] = hn::BitCast(kFloats, hn::InterleaveUpper(pairs, x, y));
+  };
+  emit(0, hn::InterleaveLower(kFloats, rows[0], rows[1]),
+       hn::InterleaveLower(kFloats, rows[2], rows[3]));
+  emit(2, hn::InterleaveUpper(kFloats, rows[0], rows[1]),
+       hn::InterleaveUpper(kFloats, rows[2], rows[3]));
+}
+
 // Transposes a square by log2(kLanes) perfect shuffles.
 HWY_INLINE void TransposeSquare(Vector (&rows)[kLanes]) {
   AOTI_UNROLL

@@ -22,7 +22,7 @@ std::string DescribePanels();
 // For a 3 x 3 kernel without stride, dilation or groups. It takes a quarter of the multiplications.
 bool SuitsWinograd(const ConvProblem& problem);
 // Returns false, having done nothing, if the input has a NaN or an infinity, which this algorithm
-// would spread to outputs that do not depend on it.
+// would spread to outputs that do not depend on it. An infinite weight may give NaN.
 [[nodiscard]] bool TryConvolveByWinograd(const ConvProblem& problem, ConvSplit split);
 std::string DescribeWinograd();
 inline constexpr int64_t kWinogradTile = 4;  // The side of a square of outputs.

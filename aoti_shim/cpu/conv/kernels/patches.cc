@@ -4,16 +4,20 @@
 
 #include "aoti_shim/core/geometry.h"
 #include "aoti_shim/core/parallel.h"
+#include "schemas/fail.h"
 
 namespace aoti::shim::cpu {
 
 Patches::Patches(const ConvProblem& problem)
     : problem_(problem), taps_(problem.taps() * problem.group_inputs) {
+  if (problem.padding_growth() * problem.input_pixels() * problem.inputs() > 0x1p60) {
+    Fail(ErrorCode::kOutOfMemory, "out of memory: the padded input is too large");
+  }
   strides_[2] = problem.inputs();
   strides_[1] = strides_[2] * problem.width().padded_input();
   strides_[0] = strides_[1] * problem.height().padded_input();
   ListTaps();
-  if (problem.padded_pixels() != problem.input_pixels()) Pad();
+  if (problem.padding_growth() > 1) Pad();
 }
 
 void Patches::ListTaps() {

@@ -32,8 +32,12 @@ struct ConvProblem {
   int64_t taps() const { return axes[0].kernel * axes[1].kernel * axes[2].kernel; }
   int64_t output_pixels() const { return batch * axes[0].output * axes[1].output * axes[2].output; }
   int64_t input_pixels() const { return batch * axes[0].input * axes[1].input * axes[2].input; }
-  int64_t padded_pixels() const {
-    return batch * axes[0].padded_input() * axes[1].padded_input() * axes[2].padded_input();
+  // How many times larger padding makes the input. The padded size itself may overflow.
+  double padding_growth() const {
+    double growth = 1;
+    for (const ConvAxis& axis : axes)
+      growth *= static_cast<double>(axis.padded_input()) / axis.input;
+    return growth;
   }
   // Whether the first axis is only there to make up the three.
   bool is_planar() const { return axes[0].padded_input() == 1; }

@@ -18,18 +18,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace aoti::shim::cpu::HWY_NAMESPACE::conv {
 
-// Fills each block of four lanes from an address `stride` past that of the block before.
-template <typename Tag>
-HWY_INLINE hn::Vec<Tag> LoadBlocks(Tag tag, const float* from, int64_t stride) {
-  if constexpr (hn::MaxLanes(Tag()) == 4) {
-    return hn::LoadU(tag, from);
-  } else {
-    const hn::Half<Tag> half;
-    const float* const upper = from + stride * int64_t{hn::MaxLanes(half) / 4};
-    return hn::Combine(tag, LoadBlocks(half, upper, stride), LoadBlocks(half, from, stride));
-  }
-}
-
 // Writes the transpose of from[rows, cols] to to[cols, rows], for at most kLanes rows.
 HWY_NOINLINE inline void TransposeStrip(const float* HWY_RESTRICT from, int64_t from_stride,
                                         int64_t rows, int64_t cols, float* HWY_RESTRICT to,
@@ -40,24 +28,12 @@ HWY_NOINLINE inline void TransposeStrip(const float* HWY_RESTRICT from, int64_t 
     }
     return;
   }
-  // The loads put each row in its block, so no shuffle has to cross blocks.
   for (int64_t next = 0; next < cols; next += 4) {
     const int64_t col = std::min(next, cols - 4);
-    const auto load = [&](int64_t row) HWY_ATTR {
-      return LoadBlocks(kFloats, from + row * from_stride + col, 4 * from_stride);
-    };
-    const Vector row0 = load(0);
-    const Vector row1 = load(1);
-    const Vector row2 = load(2);
-    const Vector row3 = load(3);
-    const auto store_pair = [&](Vector even, Vector odd, int64_t first) HWY_ATTR {
-      hn::StoreU(hn::InterleaveLower(kFloats, even, odd), kFloats, to + first * to_stride);
-      hn::StoreU(hn::InterleaveUpper(kFloats, even, odd), kFloats, to + (first + 1) * to_stride);
-    };
-    store_pair(hn::InterleaveLower(kFloats, row0, row2), hn::InterleaveLower(kFloats, row1, row3),
-               col);
-    store_pair(hn::InterleaveUpper(kFloats, row0, row2), hn::InterleaveUpper(kFloats, row1, row3),
-               col + 2);
+    Vector columns[4];
+    LoadFourColumns(from + col, from_stride, columns);
+    AOTI_UNROLL
+    for (int64_t i = 0; i < 4; ++i) hn::StoreU(columns[i], kFloats, to + (col + i) * to_stride);
   }
 }
 
