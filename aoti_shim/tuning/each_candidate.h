@@ -12,7 +12,8 @@
 
 namespace aoti::shim::tuning {
 
-// Calls `test` until each operator call in it has run with each of its candidates. Returns their names.
+// Calls `test` until each operator call in it has run with each of its candidates. Returns their
+// names.
 inline std::set<std::string> ForEachCandidate(FunctionRef<void()> test) {
   struct Nth final : Chooser {
     void Dispatch(const Site& site, FunctionRef<void(size_t)> run) override {

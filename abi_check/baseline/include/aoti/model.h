@@ -39,6 +39,8 @@ struct LoadOptions {
   std::string nodes_path;
   std::string nodes_json;
   std::optional<uint64_t> seed;
+  size_t max_instances = 0;
+  std::string tuning_path;
 };
 
 // See AotiRunOptions.
@@ -66,6 +68,8 @@ inline AotiLoadOptions ToC(const LoadOptions& options) {
   result.nodes_path = NullIfEmpty(options.nodes_path);
   result.nodes_json = NullIfEmpty(options.nodes_json);
   result.seed = options.seed ? &*options.seed : nullptr;
+  result.max_instances = options.max_instances;
+  result.tuning_path = NullIfEmpty(options.tuning_path);
   return result;
 }
 
@@ -98,6 +102,15 @@ class Model {
   const AotiSignature& signature() const {
     if (!model_) throw Error(ErrorCode::kInvalidArgument, "the model was moved from");
     return *aoti_model_signature(model_.get());
+  }
+
+  // What went wrong at load but left the model usable.
+  std::vector<std::string> warnings() const {
+    std::vector<std::string> all;
+    while (const char* warning = aoti_model_warning(model_.get(), all.size())) {
+      all.emplace_back(warning);
+    }
+    return all;
   }
 
   // Takes the inputs in the signature's order. Safe to call from many threads.

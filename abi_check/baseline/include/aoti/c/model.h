@@ -51,6 +51,13 @@ typedef struct AotiLoadOptions {
   /* Seeds the model's random numbers, as torch.manual_seed would. NULL takes a
    * seed from the system. */
   const uint64_t* seed;
+  /* How many runs may overlap; further callers wait. 0 is the number of CPUs that
+   * the process may use, and at least 2. A model that writes to its buffers has 1. */
+  size_t max_instances;
+  /* A file of kernel choices from `aoti tune` or aoti_model_tune, or NULL. One
+   * that cannot be read is an error. One that is damaged, or from another CPU or
+   * version, is ignored with a warning. */
+  const char* tuning_path;
 } AotiLoadOptions;
 
 typedef struct AotiRunOptions {
@@ -130,6 +137,10 @@ AOTI_API void aoti_model_release(AotiModel* model);
 
 /* Returns NULL only for NULL. */
 AOTI_API const AotiSignature* aoti_model_signature(const AotiModel* model);
+
+/* One of the things that went wrong at load but left the model usable, counting
+ * from 0. Returns NULL after the last, and for NULL. It lives as long as the model. */
+AOTI_API const char* aoti_model_warning(const AotiModel* model, size_t index);
 
 /* Runs the model once. `options` may be NULL. The model stays usable after an error.
  *
