@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <nlohmann/json.hpp>
 #include <optional>
 #include <unordered_map>
 #include <utility>
 
 #include "schemas/fail.h"
+#include "schemas/json_document.h"
 #include "schemas/source_text.h"
 
 namespace aoti::schemas {
@@ -19,12 +19,10 @@ constexpr size_t kMaxSpecBytes = size_t{16} << 20;
 constexpr size_t kMaxLeaves = size_t{1} << 16;
 constexpr size_t kMaxPathBytes = 1024;  // Also limits nesting, to half of it.
 
-// Discarded if malformed. Neither parsing nor destruction recurses.
-Json Parse(std::string_view text) { return Json::parse(text, nullptr, /*allow_exceptions=*/false); }
+const Json kNull;
 
 // Null if `node` is not an object or lacks the field.
 const Json& Field(const Json& node, const char* key) {
-  static const Json kNull;
   const auto found = node.find(key);
   return found != node.end() ? *found : kNull;
 }
@@ -33,8 +31,8 @@ const Json& Field(const Json& node, const char* key) {
 std::vector<std::string> ChildKeys(const Json& node, size_t count) {
   const Json& context = Field(node, "context");
   // Most types dump their context as JSON within a string.
-  const Json parsed = context.is_string() ? Parse(context.get_ref<const std::string&>()) : Json();
-  const Json* list = context.is_string() ? &parsed : &context;
+  const JsonDocument parsed(context.is_string() ? context.get<std::string_view>() : "null");
+  const Json* list = context.is_string() ? &parsed.root() : &context;
   if (list->is_object()) list = &Field(*list, "dict_context");  // A defaultdict.
   if (!list->is_array() || list->empty()) return {};
   if (list->front().is_array()) list = &list->front();  // A dataclass: present, then absent.
@@ -70,16 +68,19 @@ bool Flatten(const Json& node, const std::string& path, bool keyed,
   return true;
 }
 
+JsonDocument ParseSpec(std::string_view spec) {
+  return JsonDocument(spec.size() <= kMaxSpecBytes ? spec : "null");
+}
+
 // A spec is [version, tree]. The result is null if it is not.
-Json ParseTree(std::string_view spec) {
-  Json json = spec.size() <= kMaxSpecBytes ? Parse(spec) : Json();
-  return json.is_array() && json.size() == 2 ? std::move(json[1]) : Json();
+const Json& TreeOf(const JsonDocument& spec) {
+  return spec.root().is_array() && spec.root().size() == 2 ? spec.root()[1] : kNull;
 }
 
 // The tree is the pair (args, kwargs).
 std::vector<std::string> InputLeaves(std::string_view in_spec) {
-  const Json tree = ParseTree(in_spec);
-  const Json& halves = Field(tree, "children_spec");
+  const JsonDocument spec = ParseSpec(in_spec);
+  const Json& halves = Field(TreeOf(spec), "children_spec");
   std::vector<std::string> leaves;
   if (!halves.is_array() || halves.size() != 2 || !Flatten(halves[0], "", false, leaves)) return {};
   std::ranges::fill(leaves, std::string());
@@ -142,7 +143,8 @@ std::vector<std::string> InputNames(std::string_view in_spec, size_t count,
 
 std::vector<std::string> OutputNames(std::string_view out_spec, size_t count) {
   std::vector<std::string> leaves;
-  if (!Flatten(ParseTree(out_spec), "", false, leaves) || leaves.size() > count) leaves.clear();
+  if (!Flatten(TreeOf(ParseSpec(out_spec)), "", false, leaves) || leaves.size() > count)
+    leaves.clear();
   // The outputs that the spec lacks are mutated parameters, and they come first.
   leaves.insert(leaves.begin(), count - leaves.size(), std::string());
   return Complete(std::move(leaves), count, "output");

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <limits>
-#include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
 
 #include "schemas/enum_tables.h"
 #include "schemas/fail.h"
+#include "schemas/json_document.h"
 #include "schemas/op_calls.h"
 #include "schemas/source_text.h"
 
@@ -57,17 +57,11 @@ std::string ToStrictJson(std::string_view text) {
   return strict;
 }
 
-Json ParseJson(std::string_view text) {
+JsonDocument ParseJson(std::string_view text) {
   if (text.size() > kMaxNodeFileBytes) {
     Fail(kBad, "the node file has ", text.size(), " bytes; the limit is ", kMaxNodeFileBytes);
   }
-  try {
-    return Json::parse(ToStrictJson(text));
-  } catch (const Json::exception& error) {
-    std::string_view reason = error.what();
-    SkipPast(reason, "] ");  // The library's own error number.
-    Fail(kBad, "the node file is not valid JSON: ", reason.substr(0, 200));
-  }
+  return JsonDocument(ToStrictJson(text));
 }
 
 [[noreturn]] void FailFinding(std::string_view expected, const Json& found) {
@@ -286,11 +280,15 @@ flatbuffers::Offset<fb::Node> TranslateNode(Builder& builder, const Json& entry,
 }  // namespace
 
 std::vector<uint8_t> TranslateNodeFile(std::string_view json) {
-  const Json file = ParseJson(json);
+  const JsonDocument file = ParseJson(json);
+  if (std::string_view reason = file.error(); !reason.empty()) {
+    SkipPast(reason, "] ");  // The library's own error number.
+    Fail(kBad, "the node file is not valid JSON: ", reason.substr(0, 200));
+  }
   Builder builder;
   std::vector<flatbuffers::Offset<fb::Node>> nodes;
   try {
-    for (const Json& entry : AsList(Field(file, "nodes"))) {
+    for (const Json& entry : AsList(Field(file.root(), "nodes"))) {
       nodes.push_back(TranslateNode(builder, entry, nodes.size()));
     }
   } catch (const Error&) {

@@ -4,12 +4,12 @@
 #include <array>
 #include <filesystem>
 #include <map>
-#include <nlohmann/json.hpp>
 #include <system_error>
 #include <utility>
 
 #include "schemas/byte_source.h"
 #include "schemas/fail.h"
+#include "schemas/json_document.h"
 #include "schemas/wrong_file.h"
 #include "schemas/zip.h"
 
@@ -164,8 +164,8 @@ const Member& PickLibrary(std::string_view model, std::span<const Member> files)
 }
 
 ModelMetadata ReadMetadata(const Member& file) {
-  const auto json = nlohmann::json::parse(file.ReadAll(kMaxMetadataBytes), nullptr,
-                                          /*allow_exceptions=*/false);
+  const JsonDocument document(file.ReadAll(kMaxMetadataBytes));
+  const nlohmann::json& json = document.root();
   if (!json.is_object()) {
     Fail(ErrorCode::kBadFormat, file.name(), ": expected a JSON object; the file is damaged");
   }
