@@ -24,6 +24,7 @@ void* ResolveImport(std::string_view name, PrivateLibrary::Resolver resolve) {
   if (name == "__cxa_thread_atexit" || name == "__cxa_thread_atexit_impl") {
     return reinterpret_cast<void*>(&RegisterThreadDestructor);
   }
+  if (name == "__tls_get_addr") return CallerLocals::Hook();
   return ResolveTorchImport(name);
 }
 
@@ -71,6 +72,12 @@ std::vector<Elf64_Phdr> ProtectStack(const ElfFile& elf) {
   return segments;
 }
 
+const Elf64_Phdr* FindTlsSegment(const ElfFile& elf) {
+  const std::vector<Elf64_Phdr>& segments = elf.segments().entries;
+  const auto found = std::ranges::find(segments, PT_TLS, &Elf64_Phdr::p_type);
+  return found != segments.end() ? &*found : nullptr;
+}
+
 // The section table is among the parts that an image leaves out.
 Elf64_Ehdr DropSections(Elf64_Ehdr header) {
   header.e_shoff = 0;
@@ -93,7 +100,9 @@ std::string RespellUntilUnused(std::string path) {
 
 PrivateLibrary::PrivateLibrary(std::shared_ptr<const LibraryImage> image, Resolver resolve,
                                std::span<const std::string> replaced)
-    : image_(std::move(image)), file_(image_->elf().file_size()) {
+    : image_(std::move(image)),
+      file_(image_->elf().file_size()),
+      caller_locals_(FindTlsSegment(image_->elf())) {
   const ElfFile& elf = image_->elf();
   for (const LibraryImage::Chunk& chunk : image_->chunks()) {
     file_.Write(chunk.offset, {chunk.bytes.get(), chunk.size});
@@ -109,7 +118,14 @@ PrivateLibrary::PrivateLibrary(std::shared_ptr<const LibraryImage> image, Resolv
   const std::string path = RespellUntilUnused(file_.Path());
   handle_ = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (handle_ == nullptr) {
-    std::string reason = dlerror();
+    // The loader leaves errno alone, and may lack the memory even for its message.
+    const char* const message = dlerror();
+    std::string reason = message != nullptr ? message : "out of memory";
+    for (const std::string_view sign :
+         {"out of memory", "annot allocate", "failed to map segment"}) {
+      if (reason.find(sign) != std::string::npos)
+        Fail(ErrorCode::kOutOfMemory, "out of memory: ", reason);
+    }
     for (size_t at = 0; (at = reason.find(path)) != std::string::npos;) {
       reason.replace(at, path.size(), "the library");
     }
@@ -122,9 +138,11 @@ PrivateLibrary::PrivateLibrary(std::shared_ptr<const LibraryImage> image, Resolv
   link_map* map = nullptr;
   dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&map));
   base_ = map->l_addr;
+  caller_locals_.Attach(handle_, base_);
 }
 
 PrivateLibrary::~PrivateLibrary() {
+  const CallerLocals::Scope locals(caller_locals_);
   for (const Elf64_Phdr& segment : image_->elf().segments().entries) {
     if (segment.p_type != PT_LOAD) continue;
     RunThreadDestructors(base_ + segment.p_vaddr, base_ + segment.p_vaddr + segment.p_memsz);

@@ -8,6 +8,7 @@
 
 #include "aoti_shim/core/function_ref.h"
 #include "aoti_shim/link/anonymous_file.h"
+#include "aoti_shim/link/caller_locals.h"
 #include "aoti_shim/link/library_image.h"
 
 namespace aoti::shim {
@@ -41,12 +42,16 @@ class PrivateLibrary {
     return reinterpret_cast<T*>(AddressOf(name));
   }
 
+  // For a library that one thread at a time calls, to put in scope around each call.
+  const CallerLocals& caller_locals() const { return caller_locals_; }
+
  private:
   uintptr_t AddressOf(std::string_view name) const;
 
   std::shared_ptr<const LibraryImage> image_;
   // Stays open: a model with appended weights reopens its own path.
   AnonymousFile file_;
+  CallerLocals caller_locals_;
   void* handle_ = nullptr;
   uintptr_t base_ = 0;
 };

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "aoti_shim/core/function_ref.h"
+#include "aoti_shim/link/caller_locals.h"
 
 namespace aoti::shim {
 namespace {
@@ -16,7 +17,7 @@ struct Entry {
   void (*destructor)(void*);
   void* object;
   uintptr_t library;
-  std::thread::id thread;
+  std::thread::id thread;  // None for one of a library's CallerLocals.
 };
 
 struct Registry {
@@ -55,10 +56,13 @@ struct ThreadEnd {
 int RegisterThreadDestructor(void (*destructor)(void*), void* object, void* library) noexcept {
   try {
     Registry& registry = TheRegistry();
-    [[maybe_unused]] thread_local const ThreadEnd thread_end;
+    std::thread::id thread;
+    if (!CallerLocals::IsInScope(object)) {
+      [[maybe_unused]] thread_local const ThreadEnd thread_end;
+      thread = std::this_thread::get_id();
+    }
     const std::scoped_lock lock(registry.mutex);
-    registry.entries.push_back(
-        {destructor, object, reinterpret_cast<uintptr_t>(library), std::this_thread::get_id()});
+    registry.entries.push_back({destructor, object, reinterpret_cast<uintptr_t>(library), thread});
     return 0;
   } catch (const std::exception&) {
     return -1;

@@ -9,7 +9,8 @@
 namespace aoti::shim {
 
 // A stand-in for __cxa_thread_atexit. The destructor runs when the calling
-// thread ends or in RunThreadDestructors, whichever comes first.
+// thread ends or in RunThreadDestructors, whichever comes first. That of one of the CallerLocals
+// waits for the latter.
 int RegisterThreadDestructor(void (*destructor)(void*), void* object, void* library) noexcept;
 
 // Runs, for every thread, the destructors of the library that is mapped at
