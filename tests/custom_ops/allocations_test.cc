@@ -1,6 +1,4 @@
-// Counts the heap allocations of proxy calls, by standing in for the C library's allocators.
-// operator new calls those too.
-#include <cerrno>
+// Counts the heap allocations of proxy calls.
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -8,47 +6,17 @@
 
 #include "tests/custom_ops/matrix_ops.h"
 #include "tests/custom_ops/support.h"
+#include "tests/heap/heap.h"
 
-// AddressSanitizer has allocators of its own.
-#ifndef __SANITIZE_ADDRESS__
-
+namespace aoti::testing {
 namespace {
 
 constinit thread_local int64_t allocations = 0;
 
-void* Counted(void* memory) {
+const HeapWatcher kCounter([](void* /*caller*/) {
   ++allocations;
-  return memory;
-}
-
-}  // namespace
-
-// NOLINTBEGIN: these names are the C library's.
-extern "C" {
-void* __libc_malloc(size_t);
-void* __libc_calloc(size_t, size_t);
-void* __libc_realloc(void*, size_t);
-void* __libc_memalign(size_t, size_t);
-
-AOTI_API void* malloc(size_t size) noexcept { return Counted(__libc_malloc(size)); }
-AOTI_API void* calloc(size_t count, size_t size) noexcept {
-  return Counted(__libc_calloc(count, size));
-}
-AOTI_API void* realloc(void* old, size_t size) noexcept {
-  return Counted(__libc_realloc(old, size));
-}
-AOTI_API void* aligned_alloc(size_t alignment, size_t size) noexcept {
-  return Counted(__libc_memalign(alignment, size));
-}
-AOTI_API int posix_memalign(void** memory, size_t alignment, size_t size) noexcept {
-  *memory = aligned_alloc(alignment, size);
-  return *memory != nullptr ? 0 : ENOMEM;
-}
-}
-// NOLINTEND
-
-namespace aoti::testing {
-namespace {
+  return true;
+});
 
 int64_t AllocationsOfAWarmRun(const Model& model, std::string_view fixture) {
   const Case call = LoadCase(fixture);
@@ -128,5 +96,3 @@ TEST(AllocationsTest, OnlyCallsWithVeryLongListsMakeAny) {
 
 }  // namespace
 }  // namespace aoti::testing
-
-#endif  // __SANITIZE_ADDRESS__
