@@ -26,6 +26,12 @@ Tensor WrapBlob(void* data, IntSpan sizes, IntSpan strides, int64_t offset, DTyp
   return {Storage(data, nbytes, device, StorageKind::kBorrowed), dtype, sizes, strides, offset};
 }
 
+AtenTensorHandle NewWatchedHandle(Tensor tensor) {
+  auto* const handle = new Tensor(std::move(tensor));
+  if (BlobResolver* resolver = BlobResolver::Current()) resolver->Watch(handle);
+  return ToHandle(handle);
+}
+
 Tensor ImportOpaque(const void* data, IntSpan sizes, DType dtype,
                     std::span<const uint8_t> metadata) {
   const onednn::OpaqueLayout layout(metadata, dtype, sizes);
@@ -128,7 +134,7 @@ AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_create_tensor_from_blob_v2, void* 
   return Guard("create_tensor_from_blob", [&] {
     if (layout == AOTI_LAYOUT_MKLDNN && device_type == AOTI_DEVICE_CPU) {
       const size_t length = opaque_metadata != nullptr ? opaque_metadata_size : 0;
-      *out = NewHandle(
+      *out = NewWatchedHandle(
           ImportOpaque(data, ListOf(sizes, rank), ToDType(dtype), {opaque_metadata, length}));
       return;
     }
@@ -139,7 +145,7 @@ AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_create_tensor_from_blob_v2, void* 
     const Tensor blob = WrapBlob(data, ListOf(sizes, rank), ListOf(strides, rank), offset,
                                  ToDType(dtype), DeviceOf(device_type, device_index));
     BlobResolver* resolver = BlobResolver::Current();
-    *out = NewHandle(resolver != nullptr ? resolver->Resolve(blob) : blob);
+    *out = NewWatchedHandle(resolver != nullptr ? resolver->Resolve(blob) : blob);
   });
 }
 
