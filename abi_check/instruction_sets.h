@@ -6,7 +6,7 @@
 namespace aoti::check {
 
 // The instruction sets that a model is known to use: those in its metadata, or
-// else those that its compile command and its SLEEF imports give away.
+// else in its compile command, and those that its SLEEF imports and its code give away.
 Names RequiredInstructionSets(const schemas::CompiledModel& model);
 
 }  // namespace aoti::check

@@ -1,10 +1,13 @@
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <span>
 #include <sstream>
 #include <utility>
+#include <vector>
 
 #include "abi_check/instruction_sets.h"
+#include "abi_check/x86_code.h"
 
 namespace aoti::check {
 namespace {
@@ -42,15 +45,37 @@ void AddFromSleefImports(const schemas::ElfFile& elf, Names& names) {
   }
 }
 
+// PyTorch compiles with -march=native, so even a model whose kernels are scalar or use AVX2 can
+// hold AVX-512 instructions. Each exported function marks where an instruction starts.
+bool CodeUsesAvx512(const schemas::CompiledModel& model) {
+  std::vector<uint64_t> starts;
+  for (const Elf64_Sym& symbol : model.elf.symbols().entries) {
+    if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && model.elf.SectionName(symbol) == ".text") {
+      starts.insert(starts.end(), {symbol.st_value, symbol.st_value + symbol.st_size});
+    }
+  }
+  if (starts.empty()) return false;
+  std::ranges::sort(starts);
+  constexpr uint64_t kMaxCodeBytes = uint64_t{256} << 20;
+  const uint64_t size = starts.back() - starts.front();
+  const std::optional<uint64_t> offset = model.elf.FileOffset(starts.front(), size);
+  if (!offset || size > kMaxCodeBytes) return false;
+  std::vector<uint8_t> code(size);
+  model.files.library.Read(*offset, std::as_writable_bytes(std::span(code)));
+  return std::ranges::adjacent_find(starts, [&](uint64_t begin, uint64_t end) {
+           return HasAvx512Instruction(std::span(code).subspan(begin - starts[0], end - begin));
+         }) != starts.end();
+}
+
 }  // namespace
 
 Names RequiredInstructionSets(const schemas::CompiledModel& model) {
   Names names;
   std::istringstream words(model.files.metadata.cpu_isa);
   for (std::string word; words >> word;) names.insert(word);
-  if (!names.empty()) return names;
-  if (model.files.source) AddFromCompileCommand(*model.files.source, names);
+  if (names.empty() && model.files.source) AddFromCompileCommand(*model.files.source, names);
   AddFromSleefImports(model.elf, names);
+  if (!names.contains("AVX512") && CodeUsesAvx512(model)) names.emplace("AVX512");
   return names;
 }
 

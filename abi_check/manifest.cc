@@ -6,6 +6,7 @@
 
 #include "abi_check/schema_changes.h"
 #include "schemas/fail.h"
+#include "schemas/json_document.h"
 
 namespace aoti::check {
 namespace {
@@ -33,7 +34,12 @@ std::string Text(const Json& object, std::string_view key) {
 }
 
 int Number(const Json& object, std::string_view key) {
-  return Field(object, key, Json::value_t::number_unsigned).get<int>();
+  const auto number = Field(object, key, Json::value_t::number_unsigned).get<uint64_t>();
+  if (!std::in_range<int>(number)) {
+    Fail(ErrorCode::kBadFormat, "expected \"", key, "\" to be a version number, found ", number,
+         "; write it with `aoti abi dump`");
+  }
+  return static_cast<int>(number);
 }
 
 Names NameList(const Json& object, std::string_view key) {
@@ -146,7 +152,8 @@ std::string WriteManifest(const Manifest& manifest) {
 
 Manifest ReadManifest(std::string_view json, std::string_view label) {
   try {
-    const Json parsed = Json::parse(json, nullptr, false);
+    const schemas::JsonDocument document(json);
+    const Json& parsed = document.root();
     if (!parsed.is_object()) {
       Fail(ErrorCode::kBadFormat, "it is not a JSON object; write it with `aoti abi dump`");
     }

@@ -1,5 +1,6 @@
 #include "abi_check/model_check.h"
 
+#include <algorithm>
 #include <array>
 #include <string_view>
 
@@ -104,15 +105,35 @@ void CheckCustomOps(const CompiledModel& model, const proxy::OpRegistry& ops, co
   }
 }
 
-void CheckWeights(const CompiledModel& model, std::vector<Finding>& findings) {
-  if (model.weights.storage == schemas::WeightStorage::kAbsent) {
-    std::vector<std::string_view> names;
-    for (const schemas::WeightSpec& weight : model.source->weights) {
-      if (!weight.from_folded) names.push_back(weight.original_fqn);
+// A package without weights loads, unless they could never be given to it.
+void CheckAbsentWeights(const CompiledModel& model, std::vector<Finding>& findings) {
+  constexpr const char* kRemedy = "compile it with aot_inductor.package_constants_in_so=True";
+  std::vector<std::string_view> unusable;
+  for (const schemas::WeightSpec& weight : model.source->weights) {
+    if (!weight.from_folded && (weight.layout != "strided" || !weight.dtype)) {
+      unusable.push_back(weight.original_fqn);
     }
-    findings.push_back({"weights", Concat("its weights are not in the package: ", Join(names)),
-                        "compile it with aot_inductor.package_constants_in_so=True"});
   }
+  if (!unusable.empty()) {
+    findings.push_back({"weights",
+                        Concat("its weights are not in the package, and these have a frozen layout "
+                               "or a dtype that cannot be given: ",
+                               Join(unusable)),
+                        kRemedy});
+  }
+  // They are handed over in a map with std::string keys.
+  if (std::ranges::none_of(model.elf.imports(), [](const schemas::ElfImport& import) {
+        return import.name.find("__cxx11") != std::string_view::npos;
+      })) {
+    findings.push_back({"weights",
+                        "its weights are not in the package, and cannot be given to a library "
+                        "that does not use libstdc++'s C++11 ABI",
+                        kRemedy});
+  }
+}
+
+void CheckWeights(const CompiledModel& model, std::vector<Finding>& findings) {
+  if (model.weights.storage == schemas::WeightStorage::kAbsent) CheckAbsentWeights(model, findings);
   if (model.weights.storage != schemas::WeightStorage::kBlob) return;
   if (!model.files.weights_blob) {
     findings.push_back({"weights", "its weights are in a blob, which is missing",

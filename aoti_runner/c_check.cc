@@ -34,11 +34,16 @@ Finding Unreadable(const Error& error) {
 }
 
 std::vector<Finding> CheckSelected(const schemas::Package& package, const LoadSettings& settings,
-                                   const check::Target& target) {
+                                   const check::Target& target, Json& notes) {
   std::vector<Finding> findings;
   try {
     const schemas::CompiledModel model = ReadModel(package, settings);
     findings = check::CheckModel(model, settings.ops, target);
+    if (model.weights.storage == schemas::WeightStorage::kAbsent) {
+      notes.push_back(
+          Concat("the weights of ", model.files.name,
+                 " are not in the package; give them before it runs, as with --weights"));
+    }
     if (settings.device && !Concat(*settings.device).starts_with(model.Device())) {
       findings.push_back({"device",
                           Concat("it was compiled for ", model.Device(),
@@ -61,6 +66,7 @@ Json ToJson(const Finding& finding) {
 Json CheckPackage(const std::string& path, LoadSettings settings, const check::Target& target) {
   Json model;
   Json findings = Json::array();
+  Json notes = Json::array();
   try {
     const schemas::Package package = schemas::Package::Open(path);
     const std::vector<std::string> names =
@@ -68,7 +74,7 @@ Json CheckPackage(const std::string& path, LoadSettings settings, const check::T
     if (names.size() == 1) model = names.front();
     for (const std::string& name : names) {
       settings.model_name = name;
-      for (const Finding& finding : CheckSelected(package, settings, target)) {
+      for (const Finding& finding : CheckSelected(package, settings, target, notes)) {
         findings.push_back(ToJson(finding));
         if (names.size() == 1) continue;
         findings.back()["message"] = Concat(name, ": ", finding.message);
@@ -78,7 +84,11 @@ Json CheckPackage(const std::string& path, LoadSettings settings, const check::T
   } catch (const Error& error) {
     findings.push_back(ToJson(Unreadable(error)));
   }
-  return {{"path", path}, {"model", model}, {"ok", findings.empty()}, {"findings", findings}};
+  return {{"path", path},
+          {"model", model},
+          {"ok", findings.empty()},
+          {"findings", findings},
+          {"notes", notes}};
 }
 
 Json Diff(const check::Manifest& before, const check::Manifest& after) {

@@ -86,8 +86,9 @@ void DescribeFromLoaded(const Model& model, Json& signature, Json& weights) {
   for (const AotiOutputInfo* output : std::span(loaded.outputs, loaded.num_outputs)) {
     signature["outputs"].push_back({{"name", output->name}});
   }
-  for (const auto& [name, tensor] : model.weights()) {
-    weights.push_back(DescribeWeight(name, tensor.dtype(), tensor.sizes().ToVector()));
+  while (const WeightIndex::Entry* entry = model.weight_index().At(weights.size())) {
+    weights.push_back(
+        DescribeWeight(entry->name, static_cast<DType>(entry->info.dtype), entry->sizes));
   }
 }
 
@@ -162,6 +163,11 @@ std::string DescribeModel(const std::string& path, const LoadSettings& settings)
     problems.push_back({{"message", message}, {"remedy", remedy}});
   }
 
+  uint64_t weight_bytes = compiled.weights.bytes;
+  if (compiled.weights.storage == schemas::WeightStorage::kAbsent) {
+    for (const Json& weight : weights) weight_bytes += weight.at("bytes").get<uint64_t>();
+  }
+
   const std::string& instruction_set = compiled.files.metadata.cpu_isa;
   const Json description = {
       {"path", path},
@@ -173,8 +179,8 @@ std::string DescribeModel(const std::string& path, const LoadSettings& settings)
       {"signature", signature},
       {"weights",
        {{"storage", StorageName(compiled.weights.storage)},
-        {"bytes", compiled.weights.bytes},
-        {"mutable", compiled.weights.bytes > 0 && !compiled.weights.constant},
+        {"bytes", weight_bytes},
+        {"mutable", weight_bytes > 0 && !HasConstantWeights(compiled)},
         {"tensors", weights}}},
       {"operators", Operators(compiled.elf)},
       {"custom_ops", DescribeCustomOps(compiled, settings.ops)},

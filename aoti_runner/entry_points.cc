@@ -8,8 +8,8 @@
 namespace aoti::runner {
 
 EntryPoints::EntryPoints(const shim::PrivateLibrary& library) {
-  const auto find = [&]<typename Function>(Function*& slot, std::string_view suffix) {
-    slot = library.Find<Function>(Concat("AOTInductorModel", suffix));
+  const auto find = [&]<typename Function>(EntryPoint<Function>& slot, std::string_view suffix) {
+    slot = {library.Find<Function>(Concat("AOTInductorModel", suffix)), &library.caller_locals()};
     return slot != nullptr;
   };
   const auto require = [&](auto& slot, std::string_view suffix) {
@@ -20,7 +20,8 @@ EntryPoints::EntryPoints(const shim::PrivateLibrary& library) {
   require(create, "ContainerCreateWithDevice");
   require(destroy, "ContainerDelete");
   // One thread at a time uses an instance, so the container's locks are not needed.
-  if (!find(run, "ContainerRunSingleThreaded")) require(run, "ContainerRun");
+  const bool is_oldest = !find(run, "ContainerRunSingleThreaded");
+  if (is_oldest) require(run, "ContainerRun");
   require(num_inputs, "ContainerGetNumInputs");
   require(num_outputs, "ContainerGetNumOutputs");
   require(input_name, "ContainerGetInputName");
@@ -30,6 +31,11 @@ EntryPoints::EntryPoints(const shim::PrivateLibrary& library) {
   require(constant_is_folded, "ContainerGetConstantFromFolded");
   require(fold_constants, "ContainerRunConstantFolding");
   find(load_blob, "UpdateConstantsFromBlob");
+  // In PyTorch 2.6 a plain update keeps the handles; later it copies the elements.
+  set_constants_takes_handles = is_oldest;
+  find(set_constants,
+       is_oldest ? "ContainerUpdateConstantBuffer" : "ContainerUpdateUserManagedConstantBuffer");
+  find(constant_name, "ContainerGetConstantName");
 }
 
 }  // namespace aoti::runner

@@ -1,13 +1,15 @@
 #include "aoti_runner/instance.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <optional>
 #include <string_view>
+#include <tuple>
 #include <utility>
 
-#include "aoti_runner/kernel_needs.h"
 #include "aoti_runner/weight_binder.h"
 #include "aoti_shim/core/model_team.h"
+#include "aoti_shim/core/parallel.h"
 #include "aoti_shim/core/pending_error.h"
 #include "schemas/fail.h"
 
@@ -32,7 +34,7 @@ std::string_view LastReport(std::string_view log) {
 
 }  // namespace
 
-Instance::Instance(const Program& program, Weights& weights)
+Instance::Instance(const Program& program, const Weights& weights)
     : program_(program),
       inputs_(program.signature ? &*program.signature : nullptr),
       library_(
@@ -41,7 +43,7 @@ Instance::Instance(const Program& program, Weights& weights)
       entry_(library_),
       container_(nullptr, entry_.destroy) {
   CreateContainer(weights);
-  FoldConstants();
+  if (missing_weights_.empty()) FoldConstants();
 }
 
 void* Instance::FindHook(std::string_view name) {
@@ -49,43 +51,85 @@ void* Instance::FindHook(std::string_view name) {
   if (name == "getenv") {
     return reinterpret_cast<void*>(program_.model_checks_inputs ? &Getenv<true> : &Getenv<false>);
   }
-  if (name == "GOMP_parallel") return reinterpret_cast<void*>(&shim::RunModelTeam);
-  if (name == "GOMP_barrier") return reinterpret_cast<void*>(&shim::ModelTeamBarrier);
-  if (name == "__gxx_personality_v0") return reinterpret_cast<void*>(&shim::ModelPersonality);
+  if (void* hook = shim::FindModelTeamHook(name)) return hook;
   if (void* function = program_.ops.FindShimFunction(name)) return function;
   return WeightBinder::FindHook(name);
 }
 
-void Instance::CreateContainer(Weights& weights) {
-  const std::byte* bytes = weights.bytes().data();
+void Instance::CreateContainer(const Weights& weights) {
+  const std::byte* bytes = weights.packaged->bytes().data();
   const bool in_library = program_.storage == schemas::WeightStorage::kLibrary;
   WeightBinder binder(weights, in_library ? library_.Find(schemas::kWeightsSymbol) : bytes);
 
   shim::TakePendingError();
-  void* container = nullptr;
-  Check(entry_.create(&container, 1, "cpu", nullptr));
-  container_.reset(container);
-  if (program_.storage == schemas::WeightStorage::kBlob && entry_.load_blob != nullptr) {
-    Check(entry_.load_blob(container, reinterpret_cast<const uint8_t*>(bytes)));
+  try {
+    void* container = nullptr;
+    Check(entry_.create(&container, 1, "cpu", nullptr));
+    container_.reset(container);
+    if (program_.storage == schemas::WeightStorage::kBlob && entry_.load_blob != nullptr) {
+      Check(entry_.load_blob(container, reinterpret_cast<const uint8_t*>(bytes)));
+    }
+  } catch (...) {
+    container_.reset();
+    binder.DeleteLostHandle();
+    throw;
   }
 
+  std::vector<std::string> names = WeightNames(entry_.constant_fqn);
+  num_weights_ = names.size();
+  if (program_.storage == schemas::WeightStorage::kAbsent) {
+    if (!std::ranges::equal(names, weights.list, {}, {}, &Weight::name)) {
+      Fail(ErrorCode::kBadFormat, "the packaged source is not that of the packaged library");
+    }
+    SupplyAbsentWeights(weights);
+    return;
+  }
+  if (names.size() != binder.count()) {
+    Fail(ErrorCode::kUnsupported, "its weights are not in the library: ", Join(names),
+         "; load the .pt2 package, whose source gives their shapes, or compile it with "
+         "aot_inductor.package_constants_in_so=True");
+  }
+  discovered_weights_ = binder.TakeDiscovered();
+  for (size_t i = 0; i < discovered_weights_.size(); ++i) {
+    discovered_weights_[i].name = std::move(names[i]);
+  }
+}
+
+std::vector<std::string> Instance::WeightNames(const EntryPoints::GetName& get) {
   size_t count = 0;
-  Check(entry_.num_constants(container, &count));
+  Check(entry_.num_constants(container_.get(), &count));
   std::vector<std::string> names;
   for (size_t i = 0; i < count; ++i) {
     bool folded = false;
     const char* name = nullptr;
-    Check(entry_.constant_is_folded(container, i, &folded));
-    Check(entry_.constant_fqn(container, i, &name));
+    Check(entry_.constant_is_folded(container_.get(), i, &folded));
+    Check(get(container_.get(), i, &name));
     if (!folded) names.emplace_back(name != nullptr ? name : "");
   }
-  if (names.size() != binder.declared().size()) {
-    Fail(ErrorCode::kUnsupported, "its weights are not in the library: ", Join(names),
-         "; compile it with aot_inductor.package_constants_in_so=True");
+  return names;
+}
+
+void Instance::SupplyAbsentWeights(const Weights& weights) {
+  if (entry_.set_constants == nullptr || entry_.constant_name == nullptr) {
+    Fail(ErrorCode::kUnsupported,
+         "its weights are not in the package, and it cannot share those that it is given; compile "
+         "it with PyTorch 2.9 or newer, or with aot_inductor.package_constants_in_so=True");
   }
-  for (size_t i = 0; i < names.size(); ++i) {
-    weights_.push_back({std::move(names[i]), binder.declared()[i]});
+  missing_weights_ = weights.DescribeMissing();
+  if (!missing_weights_.empty()) return;
+
+  const std::vector<std::string> keys = WeightNames(entry_.constant_name);
+  EntryPoints::ConstantMap constants;
+  supplied_weights_.reserve(keys.size());
+  for (size_t i = 0; i < keys.size(); ++i) {
+    supplied_weights_.emplace_back(shim::NewHandle(weights.list[i].NewAlias()), shim::DeleteHandle);
+    constants.emplace(keys[i], supplied_weights_.back().get());
   }
+  // Beforehand, as a failure does not say which handles it has taken.
+  if (entry_.set_constants_takes_handles) {
+    for (auto& handle : supplied_weights_) std::ignore = handle.release();
+  }
+  Check(entry_.set_constants(container_.get(), &constants, false, false));
 }
 
 // The first run would do this, but with the executor at hand. The node file does
@@ -93,9 +137,9 @@ void Instance::CreateContainer(Weights& weights) {
 void Instance::FoldConstants() {
   size_t count = 0;
   Check(entry_.num_constants(container_.get(), &count));
-  if (count == weights_.size()) return;
-  RequireTeamOf(program_.min_team_size);
-  const shim::ModelTeamLimit limit(program_.max_team_size);
+  if (count == num_weights_) return;
+  const shim::ThreadCountScope threads(program_.num_threads);
+  const shim::ModelTeamScope teams = teams_.Enter();
   Check(entry_.fold_constants(container_.get(), false, nullptr, nullptr));
 }
 
@@ -119,9 +163,9 @@ CallInterface Instance::ReadInterface() {
 
 void Instance::Run(std::span<AtenTensorHandle> inputs, std::span<AtenTensorHandle> outputs,
                    std::span<const int64_t> symbols) {
+  if (!missing_weights_.empty()) Fail(ErrorCode::kInvalidArgument, missing_weights_);
   proxy::ProxyRun proxy_run{program_.executor, symbols, {&program_.ops}};
-  RequireTeamOf(program_.min_team_size);
-  const shim::ModelTeamLimit limit(program_.max_team_size);
+  const shim::ModelTeamScope teams = teams_.Enter();
   shim::TakePendingError();
   Check(entry_.run(container_.get(), inputs.data(), inputs.size(), outputs.data(), outputs.size(),
                    nullptr, &proxy_run));
@@ -133,6 +177,7 @@ void Instance::Check(int32_t status) {
   const std::string log = std::move(log_).str();
   log_.clear();
   if (status == 0) return;
+  teams_.Recover();
 
   // When one of our functions failed, the model can only say which call it was.
   if (const std::optional<Error> error = shim::TakePendingError()) {

@@ -6,10 +6,12 @@
 #include <span>
 #include <sstream>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "aoti_runner/call_inputs.h"
 #include "aoti_runner/entry_points.h"
+#include "aoti_runner/kernel_needs.h"
 #include "aoti_runner/program.h"
 #include "aoti_runner/weights.h"
 #include "aoti_shim/core/memory_pool.h"
@@ -26,20 +28,17 @@ struct CallInterface {
   std::string out_spec;
 };
 
-struct NamedWeight {
-  std::string name;  // PyTorch's: "encoder.0.weight".
-  shim::Tensor tensor;
-};
-
 // A private copy of a model's code, with its own globals and activations, over
 // weights that it shares. One thread at a time may use it.
 class Instance {
  public:
-  // Executes the model's constructors. Both arguments must outlive the instance.
-  Instance(const Program& program, Weights& weights);
+  // Executes the model's constructors. `program` must outlive the instance, which
+  // holds on to the values of `weights`. If any is missing, every run fails.
+  Instance(const Program& program, const Weights& weights);
 
   CallInterface ReadInterface();
-  const std::vector<NamedWeight>& weights() const { return weights_; }
+  // The packaged weights, if this instance was the first to declare them.
+  std::vector<Weight> TakeDiscoveredWeights() { return std::move(discovered_weights_); }
 
   // The pool in whose scope to prepare inputs and to call Run.
   shim::MemoryPool& pool() { return *pool_; }
@@ -53,7 +52,10 @@ class Instance {
 
  private:
   void* FindHook(std::string_view name);
-  void CreateContainer(Weights& weights);
+  void CreateContainer(const Weights& weights);
+  // The names that `get` gives to the constants that are not folded.
+  std::vector<std::string> WeightNames(const EntryPoints::GetName& get);
+  void SupplyAbsentWeights(const Weights& weights);
   void FoldConstants();
   // Throws the reason for a non-zero status.
   void Check(int32_t status);
@@ -64,9 +66,14 @@ class Instance {
   // The library's std::cerr. It reports failures there, and must not print unasked.
   std::ostringstream log_;
   shim::PrivateLibrary library_;
+  KernelTeams teams_{program_.team_rules, library_};
   EntryPoints entry_;
-  std::unique_ptr<void, int32_t (*)(void*)> container_;
-  std::vector<NamedWeight> weights_;
+  // The handles that the container borrows.
+  std::vector<std::unique_ptr<AtenTensorOpaque, void (*)(AtenTensorHandle)>> supplied_weights_;
+  std::unique_ptr<void, EntryPoint<int32_t(void*)>> container_;
+  size_t num_weights_ = 0;
+  std::vector<Weight> discovered_weights_;
+  std::string missing_weights_;
 };
 
 }  // namespace aoti::runner

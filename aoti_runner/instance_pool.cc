@@ -61,10 +61,33 @@ InstancePool::Lease::~Lease() {
   pool_.Return(slot_);
 }
 
-InstancePool::InstancePool(Factory factory, size_t limit)
-    : factory_(std::move(factory)), slots_(limit) {
-  slots_.front().instance = factory_();
+InstancePool::InstancePool(const Program& program, std::shared_ptr<const Weights> weights,
+                           std::unique_ptr<Instance> first, size_t limit)
+    : program_(program), slots_(limit), weights_(std::move(weights)) {
+  slots_.front().instance = std::move(first);
   slots_.front().idle = true;
+}
+
+std::shared_ptr<const Weights> InstancePool::weights() const {
+  const std::scoped_lock lock(mutex_);
+  return weights_;
+}
+
+void InstancePool::Replace(std::shared_ptr<const Weights> weights) {
+  std::vector<std::unique_ptr<Instance>> instances;
+  std::unique_lock lock(mutex_);
+  while (instances.size() < size_ + creating_) {
+    lock.unlock();
+    instances.push_back(std::make_unique<Instance>(program_, *weights));
+    lock.lock();
+  }
+  // Nothing fails from here on. What is swapped out goes after the lock is released.
+  weights_.swap(weights);
+  successors_.swap(instances);
+  generation_.fetch_add(1);
+  const std::span filled = std::span(slots_).first(size_);
+  lock.unlock();
+  for (Slot& slot : filled) RenewIfIdle(slot);
 }
 
 size_t InstancePool::DefaultLimit() {
@@ -76,12 +99,14 @@ size_t InstancePool::DefaultLimit() {
 }
 
 InstancePool::Slot& InstancePool::Take() {
-  Slot& last = slots_[last_slot < slots_.size() ? last_slot : 0];
-  if (!overdue_.load(std::memory_order_relaxed) && last.TryTake()) [[likely]]
-    return last;
-  Slot& found = Search();
-  last_slot = &found - slots_.data();
-  return found;
+  Slot* slot = &slots_[last_slot < slots_.size() ? last_slot : 0];
+  if (overdue_.load(std::memory_order_relaxed) || !slot->TryTake()) [[unlikely]] {
+    slot = &Search();
+    last_slot = slot - slots_.data();
+  }
+  if (slot->generation != generation_.load()) [[unlikely]]
+    RenewTaken(*slot);
+  return *slot;
 }
 
 InstancePool::Slot& InstancePool::Search() {
@@ -94,13 +119,39 @@ InstancePool::Slot& InstancePool::Search() {
 
 void InstancePool::Return(Slot& slot) noexcept {
   slot.last_used.store(searches_.load(std::memory_order_relaxed), std::memory_order_relaxed);
-  // Wait does these two in the other order, so one of the two threads sees the other.
+  const uint64_t generation = slot.generation;
+  // Wait and Replace each write their variable and then read `idle`, so of them and
+  // this thread, one sees the other.
   slot.idle.store(true);
-  if (!wake_wanted_.load()) [[likely]]
-    return;
-  const std::scoped_lock lock(mutex_);
-  wake_wanted_.store(false);
-  if (!line_.empty()) line_.front().notify_one();
+  if (wake_wanted_.load()) [[unlikely]] {
+    const std::scoped_lock lock(mutex_);
+    wake_wanted_.store(false);
+    if (!line_.empty()) line_.front().notify_one();
+  }
+  if (generation != generation_.load()) [[unlikely]]
+    RenewIfIdle(slot);
+}
+
+void InstancePool::RenewTaken(Slot& slot) noexcept {
+  std::unique_lock lock(mutex_);
+  const std::unique_ptr<Instance> old = MoveSuccessorIn(slot);
+  lock.unlock();
+}
+
+// Waiters look only with the lock held, so none finds the slot taken for this.
+void InstancePool::RenewIfIdle(Slot& slot) noexcept {
+  std::unique_lock lock(mutex_);
+  if (slot.generation == generation_.load() || !slot.TryTake()) return;
+  const std::unique_ptr<Instance> old = MoveSuccessorIn(slot);
+  slot.idle.store(true);
+  lock.unlock();
+}
+
+std::unique_ptr<Instance> InstancePool::MoveSuccessorIn(Slot& slot) noexcept {
+  std::unique_ptr<Instance> old = std::exchange(slot.instance, std::move(successors_.back()));
+  successors_.pop_back();
+  slot.generation = generation_.load();
+  return old;
 }
 
 size_t InstancePool::HeldByThisThread() const {
@@ -124,12 +175,15 @@ InstancePool::Slot* InstancePool::TakeIdle() {
 InstancePool::Slot* InstancePool::TryToGrow(std::unique_lock<std::mutex>& lock) {
   if (size_ + creating_ == slots_.size()) return nullptr;
   ++creating_;
+  std::shared_ptr<const Weights> weights = weights_;
+  const uint64_t generation = generation_.load();
   lock.unlock();
   std::unique_ptr<Instance> instance;
   try {
-    instance = factory_();
+    instance = std::make_unique<Instance>(program_, *weights);
   } catch (...) {  // NOLINT(bugprone-empty-catch): the instances that exist will serve.
   }
+  weights.reset();
   lock.lock();
   --creating_;
   if (instance == nullptr) {
@@ -139,6 +193,7 @@ InstancePool::Slot* InstancePool::TryToGrow(std::unique_lock<std::mutex>& lock) 
   }
   Slot& slot = slots_[size_++];
   slot.instance = std::move(instance);
+  slot.generation = generation;
   return &slot;
 }
 

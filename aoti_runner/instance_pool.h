@@ -5,7 +5,6 @@
 #include <condition_variable>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <list>
 #include <memory>
 #include <mutex>
@@ -21,13 +20,13 @@ namespace aoti::runner {
 //
 // A newcomer may overtake those that wait, which spares short runs a context switch
 // each. That stops once the first in line has waited for a millisecond.
+//
+// An instance never changes its weights. New weights bring a new instance for each
+// slot, which moves in as soon as no run has that slot.
 class InstancePool {
   struct Slot;
 
  public:
-  // Called with no lock held, and from several threads at once.
-  using Factory = std::function<std::unique_ptr<Instance>()>;
-
   // The sole use of one instance, for a scope.
   class Lease {
    public:
@@ -49,9 +48,20 @@ class InstancePool {
     const Lease* outer_;  // The one that this thread took before, from any pool.
   };
 
-  // Makes the first instance, and throws if that fails. Should a later one fail,
-  // the thread that wanted it waits for one of the others.
-  InstancePool(Factory factory, size_t limit);
+  // `first` is an instance of `program` over `weights`. Should a later one fail to
+  // be made, the thread that wanted it waits for one of the others.
+  InstancePool(const Program& program, std::shared_ptr<const Weights> weights,
+               std::unique_ptr<Instance> first, size_t limit);
+
+  // Those that the next lease gets.
+  std::shared_ptr<const Weights> weights() const;
+
+  // Gives every later lease an instance over `weights`, or throws and changes
+  // nothing. It waits for no lease. Calls must not overlap.
+  void Replace(std::shared_ptr<const Weights> weights);
+
+  // How many leases the calling thread has.
+  size_t HeldByThisThread() const;
 
   // The number of CPUs that the process may use, and at least 2.
   static size_t DefaultLimit();
@@ -61,7 +71,9 @@ class InstancePool {
   struct alignas(128) Slot {
     std::atomic<bool> idle{false};  // Never while `instance` is null.
     std::atomic<uint64_t> last_used{0};
+    // Written with both the slot and `mutex_` held.
     std::unique_ptr<Instance> instance;
+    uint64_t generation = 0;
 
     bool TryTake() { return idle.load() && idle.exchange(false); }
   };
@@ -70,22 +82,29 @@ class InstancePool {
   Slot& Take();
   Slot& Search();
   void Return(Slot& slot) noexcept;
-  size_t HeldByThisThread() const;
+  void RenewTaken(Slot& slot) noexcept;
+  void RenewIfIdle(Slot& slot) noexcept;
 
   // These need `mutex_`.
+  // Returns the old instance, which is slow to destroy.
+  std::unique_ptr<Instance> MoveSuccessorIn(Slot& slot) noexcept;
   Slot* TakeIdle();
   Slot* TryToGrow(std::unique_lock<std::mutex>& lock);
   Slot& Wait(std::unique_lock<std::mutex>& lock);
 
-  Factory factory_;
+  const Program& program_;
   std::vector<Slot> slots_;
 
   // Read by every run, and written under `mutex_`.
   std::atomic<uint64_t> searches_{0};  // The clock of `last_used`.
+  std::atomic<uint64_t> generation_{0};
   std::atomic<bool> wake_wanted_{false};
   std::atomic<bool> overdue_{false};
 
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
+  std::shared_ptr<const Weights> weights_;
+  // Over `weights_`: one for each older instance, even one under construction.
+  std::vector<std::unique_ptr<Instance>> successors_;
   size_t size_ = 1;      // The slots that have an instance, which come first.
   size_t creating_ = 0;  // Instances under construction.
   size_t held_by_waiters_ = 0;

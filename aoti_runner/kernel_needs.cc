@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <climits>
 #include <string_view>
 
@@ -23,14 +24,34 @@ std::string_view ObstacleToTeamOf(int size) {
   return {};
 }
 
-}  // namespace
-
 void RequireTeamOf(int size) {
   if (size <= 1) return;
   const std::string_view obstacle = ObstacleToTeamOf(size);
   if (obstacle.empty()) return;
   Fail(ErrorCode::kUnsupported, "the model's matrix kernels are only right on a team of ", size,
        " threads, but ", obstacle, "; lift that, or compile the model without max_autotune");
+}
+
+}  // namespace
+
+shim::ModelTeamScope KernelTeams::Enter() const {
+  RequireTeamOf(static_cast<int>(rules_.strictest().at_least));
+  return shim::ModelTeamScope(this);
+}
+
+void KernelTeams::Recover() const {
+  // Most kernels point this into their stack as they start, and clear it as they end.
+  if (void** flag = library_.Find<void*>("inductor_cpu_integer_div_error_flag")) *flag = nullptr;
+}
+
+shim::TeamSize KernelTeams::SizeTeam(uintptr_t call_site, unsigned named,
+                                     unsigned requested) const {
+  // The call may be the kernel's last instruction.
+  const schemas::TeamRule& rule = rules_.At(call_site - 1 - library_.base());
+  // A team of one is how the compiler says that a region's `if` clause is false.
+  if (named == 1 || (named != 0 && rule.keeps_named_size)) return {named, named};
+  const unsigned threads = rule.at_most_requested ? requested : std::max(requested, rule.at_least);
+  return {rule.at_most != 0 ? std::min(threads, rule.at_most) : threads, rule.at_least};
 }
 
 void EnableMatrixUnit() {

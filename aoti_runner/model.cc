@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -10,6 +11,7 @@
 #include "abi_check/kernel_libraries.h"
 #include "abi_check/model_check.h"
 #include "aoti_runner/tuning.h"
+#include "aoti_runner/weight_access.h"
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/device_backend.h"
 #include "aoti_shim/core/dlpack.h"
@@ -55,20 +57,14 @@ void RequireLoadable(const schemas::CompiledModel& compiled, const LoadSettings&
   }
 }
 
-std::shared_ptr<Generation> Load(const schemas::CompiledModel& compiled,
-                                 const LoadSettings& settings) {
-  RequireLoadable(compiled, settings);
-  check::LoadKernelLibraries(compiled);
-  auto weights = std::make_unique<Weights>(compiled.weights.bytes, compiled.weights.constant);
-  auto program = std::make_shared<const Program>(compiled, settings, weights->bytes());
-  return std::make_shared<Generation>(
-      std::move(program), std::move(weights),
-      settings.max_instances != 0 ? settings.max_instances : InstancePool::DefaultLimit());
+// Weights that the model writes to get one instance, so their runs take turns.
+size_t InstanceLimit(const Weights& weights, const LoadSettings& settings) {
+  if (weights.is_mutable()) return 1;
+  return settings.max_instances != 0 ? settings.max_instances : InstancePool::DefaultLimit();
 }
 
-CallInterface ReadMatchingInterface(Generation& generation,
-                                    const schemas::CompiledModel& compiled) {
-  CallInterface interface = InstancePool::Lease(generation.instances())->ReadInterface();
+CallInterface ReadMatchingInterface(Instance& instance, const schemas::CompiledModel& compiled) {
+  CallInterface interface = instance.ReadInterface();
   if (compiled.source && (compiled.source->argument_names != interface.argument_names ||
                           compiled.source->output_count != interface.num_outputs)) {
     Fail(ErrorCode::kBadFormat, "the packaged source is not that of the packaged library");
@@ -125,17 +121,57 @@ bool HasOwnInputChecks(const schemas::CompiledModel& compiled) {
 
 }  // namespace
 
+// The first instance, and what it was made from.
+struct Model::Loaded {
+  Loaded(const schemas::CompiledModel& compiled, const LoadSettings& settings) {
+    RequireLoadable(compiled, settings);
+    check::LoadKernelLibraries(compiled);
+    weights = std::make_shared<Weights>(compiled);
+    program = std::make_shared<const Program>(compiled, settings, weights->packaged->bytes());
+    instance = std::make_unique<Instance>(*program, *weights);
+    if (weights->list.empty()) weights->list = instance->TakeDiscoveredWeights();
+  }
+
+  std::shared_ptr<Weights> weights;
+  std::shared_ptr<const Program> program;  // Shared, to outlive `instance` if the load fails.
+  std::unique_ptr<Instance> instance;
+};
+
 Model::Model(const schemas::CompiledModel& compiled, const LoadSettings& settings)
-    : num_threads_(settings.num_threads),
-      tuning_(LoadTuning(settings, warnings_)),
-      generation_(Load(compiled, settings)),
-      public_signature_(ReadMatchingInterface(*generation_, compiled), compiled.signature(),
-                        DescribeMissingSignature(compiled, settings)) {
+    : Model(compiled, settings, Loaded(compiled, settings)) {
   if (settings.seed) generator_.Seed(*settings.seed);
+  UpdateWeights(settings.weights);
 }
 
-std::vector<NamedWeight> Model::weights() const {
-  return InstancePool::Lease(generation_->instances())->weights();
+Model::Model(const schemas::CompiledModel& compiled, const LoadSettings& settings, Loaded loaded)
+    : tuning_(LoadTuning(settings, warnings_)),
+      program_(loaded.program),
+      public_signature_(ReadMatchingInterface(*loaded.instance, compiled), compiled.signature(),
+                        DescribeMissingSignature(compiled, settings)),
+      weight_index_(*loaded.weights),
+      instances_(*program_, loaded.weights, std::move(loaded.instance),
+                 InstanceLimit(*loaded.weights, settings)) {}
+
+bool Model::WeightHasValue(size_t index) const {
+  const WeightIndex::Entry* entry = weight_index_.At(index);
+  return entry != nullptr && instances_.weights()->list[entry->positions.front()].value.defined();
+}
+
+std::vector<shim::Tensor> Model::ReadWeights(std::span<const char* const> names) {
+  // Only runs write to weights, and a custom op that asks has its run's turn already.
+  std::optional<InstancePool::Lease> turn;
+  if (instances_.weights()->is_mutable() && instances_.HeldByThisThread() == 0) {
+    turn.emplace(instances_);
+  }
+  const shim::ThreadCountScope threads(program_->num_threads);
+  return CopyWeights(*instances_.weights(), weight_index_, names);
+}
+
+void Model::UpdateWeights(const WeightUpdate& update) {
+  const std::scoped_lock lock(update_mutex_);
+  const shim::ThreadCountScope threads(program_->num_threads);
+  std::shared_ptr<const Weights> next = ApplyUpdate(*instances_.weights(), weight_index_, update);
+  if (next != nullptr) instances_.Replace(std::move(next));
 }
 
 void Model::Run(const RunSettings& settings, DLPackInputs inputs,
@@ -145,10 +181,10 @@ void Model::Run(const RunSettings& settings, DLPackInputs inputs,
     Fail(ErrorCode::kInvalidArgument, "the model has ", signature().num_outputs,
          " outputs, but there is room for ", outputs.size());
   }
-  const InstancePool::Lease instance(generation_->instances());
+  const InstancePool::Lease instance(instances_);
   const shim::MemoryPool::Scope pool_scope(instance->pool());
   const shim::ThreadCountScope threads(settings.num_threads != 0 ? settings.num_threads
-                                                                 : num_threads_);
+                                                                 : program_->num_threads);
   const shim::tuning::Chooser::Scope chooser(settings.chooser != nullptr ? settings.chooser
                                                                          : tuning_.get());
   const std::unique_ptr<CallInputs, decltype([](CallInputs* bound) { bound->Clear(); })> release(

@@ -3,22 +3,25 @@
 #include <aoti/c/model.h>
 
 #include <memory>
+#include <mutex>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "aoti_runner/call_inputs.h"
-#include "aoti_runner/generation.h"
 #include "aoti_runner/instance.h"
+#include "aoti_runner/instance_pool.h"
 #include "aoti_runner/options.h"
+#include "aoti_runner/program.h"
 #include "aoti_runner/public_signature.h"
+#include "aoti_runner/weight_index.h"
 #include "aoti_shim/cpu/random/generator.h"
 #include "aoti_shim/tuning/choice_table.h"
 #include "schemas/compiled_model.h"
 
 namespace aoti::runner {
 
-// A loaded model; <aoti/c/model.h> gives its contract.
+// A loaded model; <aoti/c/model.h> and <aoti/c/weights.h> give its contract.
 class Model {
  public:
   // Throws one error with every reason why the model cannot load, before any of
@@ -26,7 +29,7 @@ class Model {
   Model(const schemas::CompiledModel& compiled, const LoadSettings& settings);
 
   const AotiSignature& signature() const { return public_signature_.get(); }
-  std::vector<NamedWeight> weights() const;
+  const WeightIndex& weight_index() const { return weight_index_; }
   const std::vector<std::string>& warnings() const { return warnings_; }
   const shim::tuning::ChoiceTable* tuning() const { return tuning_.get(); }
 
@@ -34,12 +37,23 @@ class Model {
   void Run(const RunSettings& settings, DLPackInputs inputs,
            std::span<DLManagedTensorVersioned*> outputs);
 
+  // These too are safe from many threads, and beside runs.
+  bool WeightHasValue(size_t index) const;
+  std::vector<shim::Tensor> ReadWeights(std::span<const char* const> names);
+  void UpdateWeights(const WeightUpdate& update);
+
  private:
-  int num_threads_;
+  struct Loaded;
+
+  Model(const schemas::CompiledModel& compiled, const LoadSettings& settings, Loaded loaded);
+
   std::vector<std::string> warnings_;
   std::unique_ptr<shim::tuning::ChoiceTable> tuning_;  // Null where the heuristics decide.
-  std::shared_ptr<Generation> generation_;
+  std::shared_ptr<const Program> program_;
   PublicSignature public_signature_;
+  WeightIndex weight_index_;
+  InstancePool instances_;
+  std::mutex update_mutex_;
   shim::cpu::Generator generator_;
 };
 

@@ -1,5 +1,7 @@
 #include "aoti_runner/options.h"
 
+#include <aoti/c/weights.h>
+
 #include <cmath>
 #include <span>
 #include <string_view>
@@ -51,7 +53,7 @@ std::optional<schemas::Member> NodeFile(const AotiLoadOptions& options) {
 
 LoadSettings ReadOptions(const AotiLoadOptions* options) {
   const AotiLoadOptions given = schemas::ReadSizedStruct(options, "AotiLoadOptions");
-  CheckFlags(given.flags, AOTI_LOAD_NO_FALLBACK_CHECKS);
+  CheckFlags(given.flags, AOTI_LOAD_NO_FALLBACK_CHECKS | AOTI_LOAD_IGNORE_UNKNOWN_WEIGHTS);
   LoadSettings settings;
   if (given.model_name != nullptr) settings.model_name = given.model_name;
   if (given.device != nullptr) settings.device = shim::ParseDevice(given.device);
@@ -69,6 +71,8 @@ LoadSettings ReadOptions(const AotiLoadOptions* options) {
     settings.tuning_path = given.tuning_path;
     settings.tuning = schemas::OpenFile(given.tuning_path);
   }
+  settings.weights = ReadUpdate(given.weights, given.num_weights, 0);
+  settings.weights.ignore_unknown = (given.flags & AOTI_LOAD_IGNORE_UNKNOWN_WEIGHTS) != 0;
   return settings;
 }
 
@@ -89,6 +93,14 @@ TuneSettings ReadOptions(const AotiTuneOptions* options) {
   if (given.seconds > 0) settings.seconds = given.seconds;
   settings.num_threads = CheckedThreadCount(given.num_threads);
   return settings;
+}
+
+WeightUpdate ReadUpdate(const AotiWeightValue* values, size_t count, uint32_t flags) {
+  CheckFlags(flags, AOTI_UPDATE_IGNORE_UNKNOWN);
+  if (values == nullptr && count > 0) {
+    Fail(ErrorCode::kInvalidArgument, "the array of ", count, " weights is null");
+  }
+  return {{values, count}, (flags & AOTI_UPDATE_IGNORE_UNKNOWN) != 0};
 }
 
 schemas::CompiledModel ReadModel(const schemas::Package& package, const LoadSettings& settings) {

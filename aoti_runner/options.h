@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "aoti_shim/tuning/choice.h"
@@ -15,6 +16,12 @@
 #include "schemas/compiled_model.h"
 
 namespace aoti::runner {
+
+// Borrows from the caller.
+struct WeightUpdate {
+  std::span<const AotiWeightValue> values;
+  bool ignore_unknown = false;
+};
 
 struct LoadSettings {
   std::optional<std::string> model_name;
@@ -27,6 +34,7 @@ struct LoadSettings {
   size_t max_instances = 0;
   std::string tuning_path;
   std::shared_ptr<const schemas::ByteSource> tuning;  // That file, or null.
+  WeightUpdate weights;
 };
 
 struct RunSettings {
@@ -47,6 +55,7 @@ struct TuneSettings {
 LoadSettings ReadOptions(const AotiLoadOptions* options);
 RunSettings ReadOptions(const AotiRunOptions* options);
 TuneSettings ReadOptions(const AotiTuneOptions* options);
+WeightUpdate ReadUpdate(const AotiWeightValue* values, size_t count, uint32_t flags);
 
 // The model of `package` that `settings` select, with the node file that they give.
 schemas::CompiledModel ReadModel(const schemas::Package& package, const LoadSettings& settings);

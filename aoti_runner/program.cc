@@ -9,11 +9,11 @@ namespace aoti::runner {
 
 Program::Program(const schemas::CompiledModel& model, const LoadSettings& settings,
                  std::span<std::byte> weight_bytes)
-    : storage(model.weights.storage),
+    : num_threads(settings.num_threads),
+      storage(model.weights.storage),
       signature(model.signature() != nullptr ? std::optional(*model.signature()) : std::nullopt),
       model_checks_inputs(model.signature() == nullptr && settings.fallback_checks),
-      max_team_size(model.max_team_size.value_or(0)),
-      min_team_size(model.min_team_size.value_or(1)),
+      team_rules(model.team_rules),
       ops(settings.ops),
       executor(model.op_calls(), ops,
                model.signature() != nullptr ? model.source->buffers : proxy::BufferSpecs()) {

@@ -19,12 +19,12 @@ struct Program {
   Program(const schemas::CompiledModel& model, const LoadSettings& settings,
           std::span<std::byte> weight_bytes);
 
+  int num_threads;  // 0 is OpenMP's default.
   schemas::WeightStorage storage;
   std::optional<schemas::Signature> signature;
   std::shared_ptr<const shim::LibraryImage> image;
   bool model_checks_inputs;
-  unsigned max_team_size;  // 0 if any team suits the model's kernels.
-  int min_team_size;
+  schemas::TeamRules team_rules;
   proxy::OpRegistry ops;
   proxy::Executor executor;
 };

@@ -23,41 +23,63 @@ void* WeightBinder::FindHook(std::string_view name) {
   return nullptr;
 }
 
-WeightBinder::WeightBinder(Weights& weights, const void* origin)
-    : weights_(weights), origin_(origin) {
+WeightBinder::WeightBinder(const Weights& weights, const void* origin)
+    : weights_(weights), packaged_(weights.packaged->bytes()), origin_(origin) {
   binders_in_process.fetch_add(1, std::memory_order_relaxed);
 }
 
 WeightBinder::~WeightBinder() { binders_in_process.fetch_sub(1, std::memory_order_relaxed); }
 
 shim::Tensor WeightBinder::Resolve(const shim::Tensor& borrowed) {
-  if (borrowed.storage().kind() != shim::StorageKind::kBorrowed) {
-    return declared_.emplace_back(borrowed);  // An empty weight, which has no bytes.
-  }
-  const SkippedCopy source = Locate(borrowed.storage().data(), borrowed.storage().nbytes());
-  const shim::Tensor weight(weights_.StorageAt(source.offset, source.size), borrowed.dtype(),
-                            borrowed.sizes(), borrowed.strides(), borrowed.offset());
-  weight.CheckInBounds();
-  return declared_.emplace_back(weight);
+  const auto find = [&] {
+    // An empty weight has no bytes.
+    if (borrowed.storage().kind() != shim::StorageKind::kBorrowed) return borrowed;
+    const SkippedCopy source = Locate(borrowed.storage().data(), borrowed.storage().nbytes());
+    shim::Tensor value(weights_.packaged->Carve(source.offset, source.size, weights_.kind),
+                       borrowed.dtype(), borrowed.sizes(), borrowed.strides(), borrowed.offset());
+    value.CheckInBounds();
+    return value;
+  };
+  return Next(find).NewAlias();
 }
 
 shim::Tensor WeightBinder::ResolveOpaque(const void* data,
                                          const shim::onednn::OpaqueLayout& layout) {
-  const SkippedCopy source = Locate(data, layout.blocked_bytes());
-  if (source.size < layout.blocked_bytes()) {
-    Fail(ErrorCode::kUnsupported, "the oneDNN layout of a frozen weight spans ",
-         layout.blocked_bytes(), " bytes, but the weight has ", source.size,
-         "; the package is damaged");
+  const auto find = [&] {
+    const SkippedCopy source = Locate(data, layout.blocked_bytes());
+    if (source.size < layout.blocked_bytes()) {
+      Fail(ErrorCode::kUnsupported, "the oneDNN layout of a frozen weight spans ",
+           layout.blocked_bytes(), " bytes, but the weight has ", source.size,
+           "; the package is damaged");
+    }
+    // No model can write to such a weight.
+    const shim::Storage storage =
+        weights_.packaged->Carve(source.offset, source.size, shim::StorageKind::kConstantWeight);
+    layout.Unblock(storage.data(), storage.data());
+    return layout.View(storage);
+  };
+  // A replacement has the strides of this view, but must also be marked as opaque.
+  return layout.View(Next(find).NewAlias().storage());
+}
+
+const Weight& WeightBinder::Next(shim::FunctionRef<shim::Tensor()> find) {
+  const size_t position = count_++;
+  if (!weights_.list.empty()) {
+    if (position >= weights_.list.size() || !weights_.list[position].value.defined()) {
+      Fail(ErrorCode::kBadFormat, "the packaged source is not that of the packaged library");
+    }
+    return weights_.list[position];
   }
-  const auto unblock = [&](std::byte* bytes) { layout.Unblock(bytes, bytes); };
-  return declared_.emplace_back(
-      layout.View(weights_.RewrittenStorageAt(source.offset, source.size, unblock)));
+  const shim::Tensor value = find();
+  discovered_.push_back({"", value.dtype(), value.sizes().ToVector(), value.strides().ToVector(),
+                         value.storage().kind(), value});
+  return discovered_.back();
 }
 
 WeightBinder::SkippedCopy WeightBinder::Locate(const void* data, size_t size) const {
   // PyTorch 2.6 makes no copy: it wraps the original.
   const size_t offset = reinterpret_cast<uintptr_t>(data) - reinterpret_cast<uintptr_t>(origin_);
-  const size_t total = weights_.bytes().size();
+  const size_t total = packaged_.size();
   if (offset < total) return {data, offset, std::min(size, total - offset)};
   if (data != last_copy_.destination) {
     Fail(ErrorCode::kUnsupported,
@@ -74,7 +96,7 @@ WeightBinder* WeightBinder::Active() noexcept {
 
 void* WeightBinder::Memcpy(void* destination, const void* source, size_t size) noexcept {
   if (WeightBinder* binder = Active()) {
-    const size_t total = binder->weights_.bytes().size();
+    const size_t total = binder->packaged_.size();
     const size_t offset =
         reinterpret_cast<uintptr_t>(source) - reinterpret_cast<uintptr_t>(binder->origin_);
     if (offset < total && size <= total - offset) {
@@ -89,8 +111,8 @@ void* WeightBinder::Memcpy(void* destination, const void* source, size_t size) n
 void* WeightBinder::Mmap(void* address, size_t size, int protection, int flags, int descriptor,
                          off_t offset) noexcept {
   WeightBinder* binder = Active();
-  if (binder != nullptr && descriptor >= 0 && size == binder->weights_.bytes().size()) {
-    return binder->weights_.bytes().data();
+  if (binder != nullptr && descriptor >= 0 && size == binder->packaged_.size()) {
+    return binder->packaged_.data();
   }
   return mmap(address, size, protection, flags, descriptor, offset);
 }

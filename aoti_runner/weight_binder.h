@@ -3,16 +3,20 @@
 // While it is being constructed, the generated code (after 2.6) allocates
 // a buffer, memcpy's each weight into it, and wraps the result as a tensor. We
 // supply its memcpy and that wrapping. The copy is noted and skipped, so the
-// buffer's pages are never touched, and the tensor views the original.
+// buffer's pages are never touched, and the tensor views the original, or
+// whatever has replaced it.
 #pragma once
 
 #include <sys/types.h>
 
 #include <cstddef>
+#include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "aoti_runner/weights.h"
+#include "aoti_shim/core/function_ref.h"
 #include "aoti_shim/exports/blob_resolver.h"
 
 namespace aoti::runner {
@@ -24,14 +28,16 @@ class WeightBinder final : public shim::BlobResolver {
   static void* FindHook(std::string_view name);
 
   // `origin` is the address at which the model believes its weights to be.
-  WeightBinder(Weights& weights, const void* origin);
+  WeightBinder(const Weights& weights, const void* origin);
   ~WeightBinder() override;
 
   shim::Tensor Resolve(const shim::Tensor& borrowed) override;
   shim::Tensor ResolveOpaque(const void* data, const shim::onednn::OpaqueLayout& layout) override;
 
-  // The weights that the model has declared, in its own order.
-  const std::vector<shim::Tensor>& declared() const { return declared_; }
+  // How many weights the model has declared.
+  size_t count() const { return count_; }
+  // Those weights, without their names, if `weights` did not yet list them.
+  std::vector<Weight> TakeDiscovered() { return std::move(discovered_); }
 
  private:
   struct SkippedCopy {
@@ -43,15 +49,20 @@ class WeightBinder final : public shim::BlobResolver {
   // Where in the weights the `size` bytes are that the model believes to be at `data`.
   SkippedCopy Locate(const void* data, size_t size) const;
 
+  // The weight that the model declares next. If it is not listed, `find` gives its value.
+  const Weight& Next(shim::FunctionRef<shim::Tensor()> find);
+
   static WeightBinder* Active() noexcept;
   static void* Memcpy(void* destination, const void* source, size_t size) noexcept;
   static void* Mmap(void* address, size_t size, int protection, int flags, int descriptor,
                     off_t offset) noexcept;
 
-  Weights& weights_;
+  const Weights& weights_;
+  std::span<std::byte> packaged_;
   const void* origin_;
   SkippedCopy last_copy_;
-  std::vector<shim::Tensor> declared_;
+  size_t count_ = 0;
+  std::vector<Weight> discovered_;
 };
 
 }  // namespace aoti::runner

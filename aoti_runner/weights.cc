@@ -1,6 +1,7 @@
 #include "aoti_runner/weights.h"
 
-#include <sys/mman.h>
+#include <string_view>
+#include <utility>
 
 #include "aoti_shim/core/storage_alias.h"
 #include "schemas/fail.h"
@@ -8,41 +9,49 @@
 namespace aoti::runner {
 namespace {
 
-// A copy rather than a mapping of the file, which could be overwritten or
-// truncated while the model is loaded.
-std::shared_ptr<void> MapMemory(size_t size) {
-  if (size == 0) return nullptr;
-  void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED) FailWithErrno("cannot allocate memory for the weights");
-  madvise(memory, size, MADV_HUGEPAGE);
-  return {memory, [size](void* mapped) { munmap(mapped, size); }};
+Weight AbsentWeight(const schemas::WeightSpec& spec, shim::StorageKind kind) {
+  if (!spec.dtype || spec.shape.size() != spec.strides.size()) {
+    Fail(ErrorCode::kBadFormat, "the packaged source does not describe the weight ",
+         spec.original_fqn);
+  }
+  Weight weight{spec.original_fqn, *spec.dtype, spec.shape, spec.strides, kind, {}};
+  if (shim::SpannedBytes(weight.sizes, weight.strides, 1) == 0) {
+    weight.value = shim::Tensor::EmptyStrided(weight.dtype, weight.sizes, weight.strides);
+  }
+  return weight;
 }
 
 }  // namespace
 
-Weights::Weights(size_t size, bool constant)
-    : memory_(MapMemory(size)),
-      size_(size),
-      kind_(constant ? shim::StorageKind::kConstantWeight : shim::StorageKind::kMutableWeight) {}
-
-shim::Storage Weights::StorageAt(size_t offset, size_t size) {
-  const std::scoped_lock lock(mutex_);
-  shim::Storage& storage = storages_[offset];
-  if (!storage) storage = {bytes().data() + offset, size, Device{}, kind_, memory_};
-  return AliasOf(storage);
+shim::Tensor Weight::NewAlias() const {
+  return {AliasOf(value.storage()), dtype, sizes, strides, value.offset()};
 }
 
-shim::Storage Weights::RewrittenStorageAt(size_t offset, size_t size,
-                                          shim::FunctionRef<void(std::byte*)> rewrite) {
-  const std::scoped_lock lock(mutex_);
-  shim::Storage& storage = storages_[offset];
-  if (!storage) {
-    shim::Storage rewritten(bytes().data() + offset, size, Device{},
-                            shim::StorageKind::kConstantWeight, memory_);
-    rewrite(rewritten.data());
-    storage = std::move(rewritten);
+Weights::Weights(const schemas::CompiledModel& model)
+    : packaged(std::make_shared<WeightMemory>(model.weights.bytes)),
+      kind(HasConstantWeights(model) ? shim::StorageKind::kConstantWeight
+                                     : shim::StorageKind::kMutableWeight) {
+  if (model.weights.storage != schemas::WeightStorage::kAbsent || !model.source) return;
+  for (const schemas::WeightSpec& spec : model.source->weights) {
+    if (!spec.from_folded) list.push_back(AbsentWeight(spec, kind));
   }
-  return AliasOf(storage);
+}
+
+std::string Weights::DescribeMissing() const {
+  std::vector<std::string_view> names;
+  for (const Weight& weight : list) {
+    if (!weight.value.defined()) names.push_back(weight.name);
+  }
+  if (names.empty()) return "";
+  return Concat("it was compiled without its weights, and these have not been given: ", Join(names),
+                "; give them with --weights, the load options or an update");
+}
+
+bool HasConstantWeights(const schemas::CompiledModel& model) {
+  if (model.weights.storage != schemas::WeightStorage::kAbsent) return model.weights.constant;
+  // PyTorch picks the section in the same way when it holds only a placeholder.
+  const Elf64_Sym* placeholder = model.elf.FindDefinition(schemas::kWeightsSymbol);
+  return placeholder != nullptr && model.elf.SectionName(*placeholder) == ".lrodata";
 }
 
 }  // namespace aoti::runner

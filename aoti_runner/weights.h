@@ -4,44 +4,55 @@
 // share them, and they can outlive or be replaced under those instances.
 #pragma once
 
-#include <cstddef>
-#include <map>
-#include <memory>
-#include <mutex>
-#include <span>
-#include <utility>
+#include <aoti/dtype.h>
 
-#include "aoti_shim/core/function_ref.h"
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "aoti_runner/weight_memory.h"
 #include "aoti_shim/core/storage.h"
+#include "aoti_shim/core/tensor.h"
+#include "schemas/compiled_model.h"
 
 namespace aoti::runner {
 
-class Weights {
- public:
-  // Reserves `size` bytes, laid out as PyTorch serialises them. `constant` says
-  // that the model never writes to any of them.
-  Weights(size_t size, bool constant);
+struct Weight {
+  // The same value under a reference count of its own, so that instances share its
+  // packed copies but do not contend.
+  shim::Tensor NewAlias() const;
 
-  // To be filled before the first call of StorageAt.
-  std::span<std::byte> bytes() const { return {static_cast<std::byte*>(memory_.get()), size_}; }
-
-  bool is_mutable() const { return size_ > 0 && kind_ == shim::StorageKind::kMutableWeight; }
-
-  // The storage of the weight at `offset`. Each call gives another alias of it, so
-  // instances share its packed copies but do not contend for its reference count.
-  shim::Storage StorageAt(size_t offset, size_t size);
-
-  // The same for a weight that no model can write to, and that `rewrite` changes in
-  // place when the first instance asks for it.
-  shim::Storage RewrittenStorageAt(size_t offset, size_t size,
-                                   shim::FunctionRef<void(std::byte*)> rewrite);
-
- private:
-  std::shared_ptr<void> memory_;
-  size_t size_;
-  shim::StorageKind kind_;
-  std::mutex mutex_;
-  std::map<size_t, shim::Storage> storages_;
+  std::string name;  // PyTorch's: "encoder.0.weight".
+  // What the compiled code assumes of any value.
+  DType dtype = DType::kFloat32;
+  std::vector<int64_t> sizes;
+  std::vector<int64_t> strides;
+  shim::StorageKind kind = shim::StorageKind::kMutableWeight;
+  shim::Tensor value;  // Undefined until it is given, if the package came without it.
 };
+
+// One generation of weights. An update makes another, which shares the values that
+// it does not replace.
+struct Weights {
+  // Reserves the memory for what is packaged, and lists what is not.
+  explicit Weights(const schemas::CompiledModel& model);
+
+  bool is_mutable() const { return !list.empty() && kind == shim::StorageKind::kMutableWeight; }
+
+  // Why a model cannot run on these, or nothing if all have values.
+  std::string DescribeMissing() const;
+
+  // Laid out as PyTorch serialises them. Every generation keeps the addresses, as
+  // each new instance goes through the motions of loading its weights from there.
+  std::shared_ptr<WeightMemory> packaged;
+  shim::StorageKind kind;
+  // In the library's order, without folded constants. Packaged weights are unknown
+  // until the first instance has declared them.
+  std::vector<Weight> list;
+};
+
+// Whether the model provably writes to none of its weights.
+bool HasConstantWeights(const schemas::CompiledModel& model);
 
 }  // namespace aoti::runner

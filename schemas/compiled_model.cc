@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "schemas/fail.h"
-#include "schemas/kernel_source.h"
 #include "schemas/source_text.h"
 
 namespace aoti::schemas {
@@ -61,6 +60,15 @@ WeightLocation LocateWeights(const Member& library, const ElfFile& elf) {
   return location;
 }
 
+std::vector<ExportedFunction> ExportedFunctions(const ElfFile& elf) {
+  std::vector<ExportedFunction> functions;
+  for (const Elf64_Sym& symbol : elf.symbols().entries) {
+    if (symbol.st_shndx == SHN_UNDEF || ELF64_ST_TYPE(symbol.st_info) != STT_FUNC) continue;
+    functions.push_back({elf.String(symbol.st_name), symbol.st_value, symbol.st_size});
+  }
+  return functions;
+}
+
 void ReadSource(CompiledModel& model, std::string_view text) {
   if (!model.files.source) {
     model.no_signature_reason = "the model comes without its generated source";
@@ -109,9 +117,10 @@ CompiledModel::CompiledModel(ModelFiles model_files)
   const std::string text = files.source ? files.source->ReadAll() : "";
   const std::string kernel_text = files.kernel_source ? files.kernel_source->ReadAll() : "";
   const std::string_view kernels = files.kernel_source ? kernel_text : text;
-  max_team_size = MaxTeamSize(kernels);
-  min_team_size = MinTeamSize(kernels);
-  may_use_matrix_unit = kernels.empty() || Contains(kernels, "_tile_loadd(");
+  team_rules = TeamRules(kernels, ExportedFunctions(elf));
+  // A wrapper holds the kernels up to PyTorch 2.6, and later only declares them.
+  const bool has_kernel_source = files.kernel_source || Contains(text, "#pragma omp");
+  may_use_matrix_unit = !has_kernel_source || Contains(kernels, "_tile_loadd(");
   ReadSource(*this, text);
   ReadNodes(*this, text);
 }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "schemas/elf.h"
+#include "schemas/kernel_source.h"
 #include "schemas/op_calls.h"
 #include "schemas/package.h"
 #include "schemas/wrapper_source.h"
@@ -64,8 +65,7 @@ struct CompiledModel {
   std::optional<WrapperSource> source;
   // Empty if `source` holds a signature; otherwise why there is none.
   std::string no_signature_reason;
-  std::optional<int> max_team_size;  // See MaxTeamSize.
-  std::optional<int> min_team_size;  // See MinTeamSize.
+  TeamRules team_rules;
   bool may_use_matrix_unit = false;  // Also where there is no source to tell.
   std::vector<uint8_t> op_call_bytes;
   NodeCoverage node_coverage = NodeCoverage::kComplete;

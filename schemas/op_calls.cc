@@ -1,6 +1,7 @@
 #include "schemas/op_calls.h"
 
 #include <algorithm>
+#include <type_traits>
 
 #include "schemas/enum_tables.h"
 #include "schemas/fail.h"
@@ -21,6 +22,12 @@ template <typename Item>
 void VerifyValues(const flatbuffers::Vector<Item>* values, bool singular) {
   if (values == nullptr) Fail(kBad, "its values are missing");
   if (singular && values->size() != 1) Fail(kBad, "expected 1 value, found ", values->size());
+  // FlatBuffers' verifier aligns only a vector's length, to 4 bytes.
+  if constexpr (std::is_arithmetic_v<Item>) {
+    if (!values->empty() && reinterpret_cast<uintptr_t>(values->Data()) % alignof(Item) != 0) {
+      Fail(kBad, "its values are not aligned");
+    }
+  }
 }
 
 void VerifyArgument(const fb::Argument& argument) {

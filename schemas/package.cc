@@ -4,12 +4,14 @@
 #include <array>
 #include <filesystem>
 #include <map>
+#include <set>
 #include <system_error>
 #include <utility>
 
 #include "schemas/byte_source.h"
 #include "schemas/fail.h"
 #include "schemas/json_document.h"
+#include "schemas/pipe_source.h"
 #include "schemas/wrong_file.h"
 #include "schemas/zip.h"
 
@@ -21,6 +23,7 @@ namespace fs = std::filesystem;
 constexpr std::string_view kDefaultModel = "model";
 constexpr std::string_view kModelsFolder = "aotinductor";
 constexpr std::string_view kLibrarySuffix = ".so";
+constexpr std::string_view kWrapperSuffix = ".wrapper.so";  // Not in PyTorch 2.6.
 // What follows the library's stem in the name of each companion file.
 constexpr std::string_view kSourceSuffix = ".cpp";
 constexpr std::string_view kNodesSuffix = ".json";
@@ -49,8 +52,6 @@ std::string_view Stem(std::string_view library) {
 // macOS keeps each file's attributes in a "._" twin.
 bool IsAttributeFile(std::string_view path) { return BaseName(path).starts_with("._"); }
 
-bool IsLibraryName(const Member& file) { return file.name().ends_with(kLibrarySuffix); }
-
 bool LooksLikeElf(const ByteSource& bytes) {
   std::array<char, 4> magic{};
   if (bytes.size() < magic.size()) return false;
@@ -63,9 +64,11 @@ bool IsFolder(const fs::path& path) {
   return fs::is_directory(path, ignored);
 }
 
-bool IsFile(const fs::path& path) {
+// True also of a link to nothing, so that opening it fails and no file goes missing unnoticed.
+bool IsMeantAsFile(const fs::path& path) {
   std::error_code ignored;
-  return fs::is_regular_file(path, ignored);
+  return fs::is_regular_file(path, ignored) ||
+         (fs::is_symlink(path, ignored) && !fs::exists(path, ignored));
 }
 
 std::vector<fs::path> List(const fs::path& folder, std::error_code& error) {
@@ -120,7 +123,9 @@ std::vector<Member> OpenModelFiles(const fs::path& folder) {
     const std::string& name = path.native();
     const bool wanted = name.ends_with(kLibrarySuffix) || name.ends_with(kSourceSuffix) ||
                         name.ends_with(kNodesSuffix) || name.ends_with(kBlobSuffix);
-    if (wanted && !IsAttributeFile(name) && IsFile(path)) files.emplace_back(name, OpenFile(name));
+    if (wanted && !IsAttributeFile(name) && IsMeantAsFile(path)) {
+      files.emplace_back(name, OpenFile(name));
+    }
   }
   return files;
 }
@@ -142,32 +147,60 @@ std::optional<Member> FindNamed(std::span<const Member> files, std::string_view 
   return found != files.end() ? std::optional(*found) : std::nullopt;
 }
 
-// Beside the model's library may lie others, such as its custom operators.
-const Member& PickLibrary(std::string_view model, std::span<const Member> files) {
-  std::vector<const Member*> all;
-  std::vector<const Member*> generated;
+struct Candidates {
+  std::vector<Member> files;
+  bool generated = false;
+};
+
+// The files whose names end in `suffix`. Owners add files of their own, such as custom operators,
+// so where PyTorch has marked some as generated, with a metadata file, only those count.
+Candidates FindCandidates(std::span<const Member> files, std::string_view suffix) {
+  std::set<std::string_view> names;
+  for (const Member& file : files) names.insert(file.name());
+  std::vector<Member> marked;
+  std::vector<Member> unmarked;
   for (const Member& file : files) {
-    if (!IsLibraryName(file)) continue;
-    all.push_back(&file);
-    if (file.name().ends_with(".wrapper.so") ||
-        FindNamed(files, Concat(Stem(file.name()), kMetadataSuffix))) {
-      generated.push_back(&file);
-    }
+    const std::string_view name = file.name();
+    if (!name.ends_with(suffix)) continue;
+    const bool has_metadata =
+        names.contains(Concat(name.substr(0, name.rfind('.')), kMetadataSuffix));
+    (has_metadata ? marked : unmarked).push_back(file);
   }
-  if (all.size() == 1) return *all.front();
-  if (generated.size() == 1) return *generated.front();
+  if (marked.empty()) return {std::move(unmarked), false};
+  return {std::move(marked), true};
+}
+
+std::optional<Member> PickOne(std::string_view model, std::span<const Member> files,
+                              std::string_view suffix) {
+  const std::vector<Member> found = FindCandidates(files, suffix).files;
+  if (found.size() <= 1) return found.empty() ? std::nullopt : std::optional(found.front());
   std::vector<std::string_view> names;
-  names.reserve(all.size());
-  for (const Member* file : all) names.push_back(BaseName(file->name()));
-  Fail(ErrorCode::kBadFormat, "expected one library for model \"", model, "\", found ", all.size(),
-       " (", Join(names), "); remove the others, or give the library's own path");
+  names.reserve(found.size());
+  for (const Member& file : found) names.push_back(BaseName(file.name()));
+  Fail(ErrorCode::kBadFormat, "expected one ", suffix, " file for model \"", model, "\", found ",
+       found.size(), " (", Join(names), "); remove the others");
+}
+
+Member PickLibrary(std::string_view model, std::span<const Member> files) {
+  const std::vector<Member> wrappers = FindCandidates(files, kWrapperSuffix).files;
+  return wrappers.size() == 1 ? wrappers.front() : PickOne(model, files, kLibrarySuffix).value();
+}
+
+bool HoldsGeneratedLibrary(std::span<const Member> files) {
+  return FindCandidates(files, kLibrarySuffix).generated ||
+         !FindCandidates(files, kWrapperSuffix).files.empty();
+}
+
+[[noreturn]] void FailWithoutModel(std::span<const Member> entries) {
+  Fail(ErrorCode::kBadFormat, ExplainWrongEntries(entries, Wanted::kModel));
 }
 
 ModelMetadata ReadMetadata(const Member& file) {
   const JsonDocument document(file.ReadAll(kMaxMetadataBytes));
   const nlohmann::json& json = document.root();
   if (!json.is_object()) {
-    Fail(ErrorCode::kBadFormat, file.name(), ": expected a JSON object; the file is damaged");
+    Fail(ErrorCode::kBadFormat, file.name(), ": expected a JSON object; the file is damaged",
+         document.error().empty() ? "" : ": ", document.error().substr(0, 200));
   }
   const auto field = [&](const char* key) {
     const auto found = json.find(key);
@@ -194,16 +227,16 @@ Package Package::Open(const std::string& path) {
     for (const fs::path& folder : FindModelFolders(root)) {
       std::ranges::move(OpenModelFiles(folder), std::back_inserter(entries));
     }
-    if (entries.empty()) Fail(ErrorCode::kBadFormat, ExplainWrongEntries(NamesOnly(root)));
+    if (entries.empty()) FailWithoutModel(NamesOnly(root));
     return FromEntries(std::move(entries));
   }
 
-  const std::shared_ptr<const ByteSource> bytes = OpenFile(path);
+  const std::shared_ptr<const ByteSource> bytes = OpenFileOrPipe(path);
   std::vector<Member> companions;
   if (LooksLikeElf(*bytes)) {
     for (const std::string_view suffix : {kNodesSuffix, kMetadataSuffix, kBlobSuffix}) {
       const std::string sibling = Concat(Stem(path), suffix);
-      if (IsFile(sibling)) companions.emplace_back(sibling, OpenFile(sibling));
+      if (IsMeantAsFile(sibling)) companions.emplace_back(sibling, OpenFile(sibling));
     }
   }
   return FromBytes(path, bytes, std::move(companions));
@@ -215,8 +248,10 @@ Package Package::FromMemory(std::span<const std::byte> bytes) {
 
 Package Package::FromBytes(const std::string& name, const std::shared_ptr<const ByteSource>& bytes,
                            std::vector<Member> companions) {
-  if (LooksLikeZip(*bytes)) return FromEntries(ReadZip(bytes));
-  if (!LooksLikeElf(*bytes)) Fail(ErrorCode::kBadFormat, ExplainWrongFile(*bytes));
+  if (!LooksLikeElf(*bytes)) {
+    if (LooksLikeZip(*bytes)) return FromEntries(ReadZip(bytes));
+    Fail(ErrorCode::kBadFormat, ExplainWrongFile(*bytes, Wanted::kModel));
+  }
   Model model{.name = std::string(kDefaultModel),
               .files = std::move(companions),
               .bare_library = Member(name, bytes)};
@@ -228,10 +263,13 @@ Package Package::FromEntries(std::vector<Member> entries) {
   for (const Member& entry : entries) {
     if (!IsAttributeFile(entry.name())) folders[SplitPath(entry.name()).first].push_back(entry);
   }
-  std::erase_if(folders, [](const auto& folder) {
-    return std::ranges::none_of(folder.second, IsLibraryName);
+  const bool some_generated = std::ranges::any_of(
+      folders, [](const auto& folder) { return HoldsGeneratedLibrary(folder.second); });
+  std::erase_if(folders, [&](const auto& folder) {
+    return some_generated ? !HoldsGeneratedLibrary(folder.second)
+                          : FindCandidates(folder.second, kLibrarySuffix).files.empty();
   });
-  if (folders.empty()) Fail(ErrorCode::kBadFormat, ExplainWrongEntries(entries));
+  if (folders.empty()) FailWithoutModel(entries);
 
   std::vector<Model> models;
   for (auto& [folder, files] : folders) {
@@ -243,7 +281,7 @@ Package Package::FromEntries(std::vector<Member> entries) {
           {.name = std::string(kDefaultModel), .files = std::move(files), .bare_library = {}});
     }
   }
-  if (models.empty()) Fail(ErrorCode::kBadFormat, ExplainWrongEntries({}));
+  if (models.empty()) FailWithoutModel({});
   std::ranges::sort(models, {}, &Model::name);
   if (const auto twin = std::ranges::adjacent_find(models, {}, &Model::name);
       twin != models.end()) {
@@ -271,25 +309,30 @@ ModelFiles Package::Select(std::optional<std::string_view> name) const {
   }
 
   const std::vector<Member>& files = model->files;
-  const Member& library =
+  const Member library =
       model->bare_library ? *model->bare_library : PickLibrary(model->name, files);
   const auto companion = [&](std::string_view suffix) {
     return FindNamed(files, Concat(Stem(library.name()), suffix));
   };
-  const auto kernels = std::ranges::find_if(
-      files, [](const Member& file) { return file.name().ends_with(kKernelSuffix); });
   const std::optional<Member> metadata = companion(kMetadataSuffix);
   return {.name = model->name,
           .library = library,
           .source = companion(kSourceSuffix),
-          .kernel_source = kernels != files.end() ? std::optional(*kernels) : std::nullopt,
+          .kernel_source = PickOne(model->name, files, kKernelSuffix),
           .nodes = companion(kNodesSuffix),
           .weights_blob = companion(kBlobSuffix),
           .metadata = metadata ? ReadMetadata(*metadata) : ModelMetadata()};
 }
 
 void Package::Verify() const {
-  for (const Member& entry : entries_) entry.Verify();
+  for (const Member& entry : entries_) {
+    try {
+      entry.Verify();
+    } catch (const Error& error) {
+      // An entry that cannot be read is not damaged. It fails the model that uses it.
+      if (error.code() != ErrorCode::kUnsupported) throw;
+    }
+  }
 }
 
 }  // namespace aoti::schemas

@@ -128,7 +128,7 @@ TEST(PackageTest, SaysWhatAWrongFileIs) {
       {"pickle", "\x80\x02}q."},
       {"ONNX", "\x08\x09\x12\x07pytorch"},
       {"Git LFS", "version https://git-lfs"},
-      {"neither", "plain text"},
+      {"found text", "plain text"},
       {"torch.save", MakeZip({{"m/data.pkl", "."}})},
       {"TorchScript", MakeZip({{"m/data.pkl", "."}, {"m/constants.pkl", "."}})},
       {"not been compiled", MakeZip({{"m/models/model.json", "{}"}})},

@@ -83,8 +83,10 @@ std::string WriteTuningFile(const TuningFile& tuning) {
   std::vector<flatbuffers::Offset<fb::KernelChoice>> choices;
   choices.reserve(tuning.choices.size());
   for (const TuningFile::Choice& choice : tuning.choices) {
-    choices.push_back(fb::CreateKernelChoiceDirect(builder, choice.op.c_str(), &choice.key,
-                                                   choice.threads, choice.candidate.c_str()));
+    const auto op = builder.CreateString(choice.op);
+    const auto key = builder.CreateVector(choice.key);
+    const auto candidate = builder.CreateString(choice.candidate);
+    choices.push_back(fb::CreateKernelChoice(builder, op, key, choice.threads, candidate));
   }
   const auto model = builder.CreateString(tuning.processor.model);
   const auto processor = fb::CreateProcessor(

@@ -1,6 +1,7 @@
-// Says what a file is, and what to do, when it is not a compiled model.
+// Says what a file is, and what to do, when it is not what was asked for.
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <string>
 
@@ -9,10 +10,12 @@
 
 namespace aoti::schemas {
 
-// For a file that is neither a zip archive nor a library.
-std::string ExplainWrongFile(const ByteSource& bytes);
+enum class Wanted : uint8_t { kModel, kTensors };
 
-// For an archive or folder that holds no model library.
-std::string ExplainWrongEntries(std::span<const Member> entries);
+// For a file that is not a zip archive, and has no other format of the kind that is wanted.
+std::string ExplainWrongFile(const ByteSource& bytes, Wanted wanted);
+
+// For an archive or folder that holds nothing of the kind that is wanted.
+std::string ExplainWrongEntries(std::span<const Member> entries, Wanted wanted);
 
 }  // namespace aoti::schemas

@@ -1,102 +1,88 @@
 #include "schemas/zip.h"
 
-#include <libdeflate.h>
 #include <miniz/miniz.h>
+#include <sys/stat.h>
 
+#include <algorithm>
 #include <array>
-#include <cstring>
 #include <exception>
-#include <mutex>
+#include <map>
 #include <new>
 #include <string>
 #include <string_view>
 #include <utility>
 
 #include "schemas/fail.h"
+#include "schemas/inflate.h"
 
 namespace aoti::schemas {
 namespace {
 
 constexpr std::string_view kEntryMagic = "PK\3\4";
-constexpr std::string_view kEmptyArchiveMagic = "PK\5\6";
+constexpr std::string_view kEndMagic = "PK\5\6";
 // No deflate stream expands further, which bounds what a false size can claim.
 constexpr uint64_t kMaxInflation = 1032;
+// Of one archive. Entries beyond this are inflated in pieces.
+constexpr uint64_t kMaxKeptInflated = uint64_t{256} << 20;
 
-// NOLINTNEXTLINE(modernize-avoid-c-arrays): a vector would touch every page to zero it.
-using Buffer = std::unique_ptr<std::byte[]>;
-
-Buffer Allocate(uint64_t size) { return Buffer(new std::byte[size]); }
-
-// An entry's uncompressed bytes. Its local header is read on first use.
-class EntrySource final : public ByteSource {
+class StoredSource final : public ByteSource {
  public:
-  EntrySource(std::shared_ptr<const ByteSource> archive, const mz_zip_archive_file_stat& stat)
-      : ByteSource(stat.m_uncomp_size),
-        archive_(std::move(archive)),
-        header_offset_(stat.m_local_header_ofs),
-        packed_size_(stat.m_comp_size),
-        method_(stat.m_method),
-        encrypted_(stat.m_is_encrypted != 0) {}
+  StoredSource(std::shared_ptr<const ByteSource> archive, uint64_t start, uint64_t size)
+      : ByteSource(size), archive_(std::move(archive)), start_(start) {}
 
  private:
   void ReadChecked(uint64_t offset, std::span<std::byte> out) const override {
-    {
-      const std::scoped_lock lock(mutex_);
-      if (data_offset_ == 0) Prepare();
-    }
-    if (inflated_) {
-      std::memcpy(out.data(), inflated_.get() + offset, out.size());
-    } else {
-      archive_->Read(data_offset_ + offset, out);
-    }
-  }
-
-  void Prepare() const {
-    if (encrypted_) Fail(ErrorCode::kUnsupported, "it is encrypted; zip it without a password");
-    if (method_ != 0 && method_ != MZ_DEFLATED) {
-      Fail(ErrorCode::kUnsupported, "it uses zip compression method ", method_,
-           "; zip it again, stored or deflated");
-    }
-    std::array<uint8_t, 30> header{};
-    archive_->Read(header_offset_, std::as_writable_bytes(std::span(header)));
-    if (std::memcmp(header.data(), kEntryMagic.data(), kEntryMagic.size()) != 0) {
-      Fail(ErrorCode::kBadFormat, "its zip header is damaged");
-    }
-    const auto length_at = [&](size_t at) { return header[at] + (uint64_t{256} * header[at + 1]); };
-    // The header is followed by the name and the extra field.
-    const uint64_t start = header_offset_ + header.size() + length_at(26) + length_at(28);
-    if (start > archive_->size() || packed_size_ > archive_->size() - start) {
-      Fail(ErrorCode::kBadFormat, "truncated: it runs past the end of the archive");
-    }
-    if (method_ == MZ_DEFLATED) Inflate(start);
-    data_offset_ = start;
-  }
-
-  void Inflate(uint64_t start) const {
-    const Buffer packed = Allocate(packed_size_);
-    archive_->Read(start, {packed.get(), packed_size_});
-    Buffer plain = Allocate(size());
-    const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)>
-        inflater(libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
-    if (!inflater) throw std::bad_alloc();
-    if (libdeflate_deflate_decompress(inflater.get(), packed.get(), packed_size_, plain.get(),
-                                      size(), nullptr) != LIBDEFLATE_SUCCESS) {
-      Fail(ErrorCode::kBadFormat, "its compressed data is damaged; copy or create the file again");
-    }
-    inflated_ = std::move(plain);
+    archive_->Read(start_ + offset, out);
   }
 
   std::shared_ptr<const ByteSource> archive_;
-  uint64_t header_offset_;
-  uint64_t packed_size_;
-  uint16_t method_;
-  bool encrypted_;
-
-  // Prepare sets these once, under the mutex.
-  mutable std::mutex mutex_;
-  mutable uint64_t data_offset_ = 0;
-  mutable Buffer inflated_;
+  uint64_t start_;
 };
+
+// Spoils only a model that uses it. It is never empty, as an empty read always succeeds.
+class UnreadableSource final : public ByteSource {
+ public:
+  UnreadableSource(uint64_t size, std::string reason)
+      : ByteSource(std::max<uint64_t>(size, 1)), reason_(std::move(reason)) {}
+
+ private:
+  void ReadChecked(uint64_t /*offset*/, std::span<std::byte> /*out*/) const override {
+    Fail(ErrorCode::kUnsupported, reason_);
+  }
+
+  std::string reason_;
+};
+
+std::string ReadText(const ByteSource& bytes, uint64_t offset, size_t size) {
+  std::string text(size, '\0');
+  bytes.Read(offset, std::as_writable_bytes(std::span(text)));
+  return text;
+}
+
+size_t LengthAt(std::string_view record, size_t at) {
+  return static_cast<uint8_t>(record[at]) + (size_t{256} * static_cast<uint8_t>(record[at + 1]));
+}
+
+bool StartsLikeZip(const ByteSource& bytes) {
+  const std::string magic =
+      ReadText(bytes, 0, std::min<uint64_t>(bytes.size(), kEntryMagic.size()));
+  return magic == kEntryMagic || magic == kEndMagic;
+}
+
+// The last record ends with the length of a comment, and then the comment.
+bool EndsLikeZip(const ByteSource& bytes) {
+  constexpr size_t kRecordSize = 22;
+  const size_t size = std::min<uint64_t>(bytes.size(), kRecordSize + UINT16_MAX);
+  const std::string tail = ReadText(bytes, bytes.size() - size, size);
+  const size_t at = tail.rfind(kEndMagic);
+  return at != std::string::npos && at + kRecordSize <= size &&
+         at + kRecordSize + LengthAt(tail, at + kRecordSize - 2) == size;
+}
+
+[[noreturn]] void FailDamaged(std::string_view reason) {
+  Fail(ErrorCode::kBadFormat, "the zip archive is damaged (", reason,
+       "); copy or download it again");
+}
 
 // The central directory, as miniz reads it.
 class Directory {
@@ -112,6 +98,14 @@ class Directory {
   ~Directory() { mz_zip_reader_end(&zip_); }
 
   mz_uint size() { return mz_zip_reader_get_num_files(&zip_); }
+
+  // How many bytes of something else come first. The archive's offsets leave them out.
+  uint64_t prefix_size() { return mz_zip_get_archive_file_start_offset(&zip_); }
+
+  [[noreturn]] void FailTruncated() const {
+    Fail(ErrorCode::kBadFormat, "the zip archive is truncated: it ends after ", archive_.size(),
+         " bytes, without its directory; copy or download it again");
+  }
 
   mz_zip_archive_file_stat Stat(mz_uint index) {
     mz_zip_archive_file_stat stat{};
@@ -132,7 +126,7 @@ class Directory {
   static size_t ReadForMiniz(void* opaque, mz_uint64 offset, void* out, size_t count) noexcept {
     auto* self = static_cast<Directory*>(opaque);
     try {
-      self->archive_.Read(offset, {static_cast<std::byte*>(out), count});
+      self->archive_.Read(self->prefix_size() + offset, {static_cast<std::byte*>(out), count});
       return count;
     } catch (...) {
       self->read_error_ = std::current_exception();
@@ -143,13 +137,12 @@ class Directory {
   [[noreturn]] void FailFromMiniz() {
     if (read_error_) std::rethrow_exception(read_error_);
     const mz_zip_error error = mz_zip_get_last_error(&zip_);
+    if (error == MZ_ZIP_ALLOC_FAILED) throw std::bad_alloc();
     if (error == MZ_ZIP_FAILED_FINDING_CENTRAL_DIR || error == MZ_ZIP_NOT_AN_ARCHIVE) {
       if (!LooksLikeZip(archive_)) Fail(ErrorCode::kBadFormat, "it is not a zip archive");
-      Fail(ErrorCode::kBadFormat, "the zip archive is truncated: it ends after ", archive_.size(),
-           " bytes, without its directory; copy or download it again");
+      FailTruncated();
     }
-    Fail(ErrorCode::kBadFormat, "the zip archive's directory is damaged (",
-         mz_zip_get_error_string(error), "); copy or download it again");
+    FailDamaged(mz_zip_get_error_string(error));
   }
 
   const ByteSource& archive_;
@@ -165,35 +158,95 @@ bool HasPlausibleSizes(const mz_zip_archive_file_stat& stat, uint64_t archive_si
   return stat.m_uncomp_size / kMaxInflation <= packed;
 }
 
+// Where an entry's data starts. No checksum covers a name, so its two copies are compared:
+// with a damaged one, a model would silently go without that file.
+uint64_t FindData(const ByteSource& archive, uint64_t header_offset, const std::string& name,
+                  uint64_t packed_size) {
+  constexpr size_t kHeaderSize = 30;
+  const size_t size = kHeaderSize + name.size();
+  const std::string header =
+      header_offset <= archive.size() && size <= archive.size() - header_offset
+          ? ReadText(archive, header_offset, size)
+          : "";
+  if (!header.starts_with(kEntryMagic) || LengthAt(header, 26) != name.size() ||
+      !header.ends_with(name)) {
+    FailDamaged(Concat("the header of ", name, " does not match the directory"));
+  }
+  const uint64_t start = header_offset + size + LengthAt(header, 28);
+  if (start > archive.size() || packed_size > archive.size() - start) {
+    FailDamaged(Concat(name, " runs past its end"));
+  }
+  return start;
+}
+
+// Empty if the entry can be read.
+std::string WhyUnreadable(const mz_zip_archive_file_stat& stat) {
+  if (stat.m_is_encrypted != 0) return "it is encrypted; zip it without a password";
+  if (stat.m_method != 0 && stat.m_method != MZ_DEFLATED) {
+    return Concat("it uses zip compression method ", stat.m_method,
+                  "; zip it again, stored or deflated");
+  }
+  if (S_ISLNK(stat.m_external_attr >> 16)) return "it is a symbolic link; zip the file itself";
+  return "";
+}
+
+// `may_keep` is what is left of kMaxKeptInflated.
+std::shared_ptr<const ByteSource> OpenEntry(const std::shared_ptr<const ByteSource>& archive,
+                                            uint64_t start, const mz_zip_archive_file_stat& stat,
+                                            uint64_t& may_keep) {
+  const uint64_t size = stat.m_uncomp_size;
+  if (std::string reason = WhyUnreadable(stat); !reason.empty()) {
+    return std::make_shared<UnreadableSource>(size, std::move(reason));
+  }
+  if (stat.m_method == 0) return std::make_shared<StoredSource>(archive, start, size);
+  if (size > may_keep) return InflateInPieces({archive, start, stat.m_comp_size, size});
+  may_keep -= size;
+  return InflateWhole({archive, start, stat.m_comp_size, size});
+}
+
 }  // namespace
 
-bool LooksLikeZip(const ByteSource& bytes) {
-  std::array<char, kEntryMagic.size()> start{};
-  if (bytes.size() < start.size()) return false;
-  bytes.Read(0, std::as_writable_bytes(std::span(start)));
-  const std::string_view magic(start.data(), start.size());
-  return magic == kEntryMagic || magic == kEmptyArchiveMagic;
-}
+bool LooksLikeZip(const ByteSource& bytes) { return StartsLikeZip(bytes) || EndsLikeZip(bytes); }
 
 std::vector<Member> ReadZip(const std::shared_ptr<const ByteSource>& archive) {
   Directory directory(*archive);
+  // Then the directory that was found is that of an archive within this one.
+  if (directory.prefix_size() != 0 && StartsLikeZip(*archive)) directory.FailTruncated();
   if (directory.size() > kMaxZipEntries) {
     Fail(ErrorCode::kBadFormat, "expected a zip archive of at most ", kMaxZipEntries,
          " entries, found ", directory.size());
   }
+  struct First {
+    size_t index;
+    uint32_t crc32;
+  };
+  std::map<std::string, First> seen;
   std::vector<Member> entries;
-  entries.reserve(directory.size());
+  uint64_t packed_total = 0;
+  uint64_t may_keep = kMaxKeptInflated;
   for (mz_uint i = 0; i < directory.size(); ++i) {
     const mz_zip_archive_file_stat stat = directory.Stat(i);
-    if (stat.m_is_directory != 0) continue;
-    std::string name = directory.Name(i);
+    if (stat.m_is_directory != 0 && stat.m_uncomp_size == 0) continue;
+    const std::string name = directory.Name(i);
     if (!HasPlausibleSizes(stat, archive->size())) {
-      Fail(ErrorCode::kBadFormat, name,
-           ": the zip archive's directory is damaged: ", stat.m_comp_size,
-           " bytes cannot hold an entry of ", stat.m_uncomp_size);
+      FailDamaged(Concat(name, ": ", stat.m_comp_size, " bytes cannot hold an entry of ",
+                         stat.m_uncomp_size));
     }
-    entries.emplace_back(std::move(name), std::make_shared<EntrySource>(archive, stat),
-                         stat.m_crc32);
+    // Entries that shared their data could expand without bound.
+    packed_total += stat.m_comp_size;
+    if (packed_total > archive->size()) FailDamaged("its entries overlap");
+    const uint64_t start = FindData(*archive, directory.prefix_size() + stat.m_local_header_ofs,
+                                    name, stat.m_comp_size);
+
+    const auto [place, is_new] = seen.try_emplace(name, First{entries.size(), stat.m_crc32});
+    if (is_new) {
+      entries.emplace_back(name, OpenEntry(archive, start, stat, may_keep), stat.m_crc32);
+    } else if (Member& twin = entries[place->second.index];
+               twin.size() != stat.m_uncomp_size || place->second.crc32 != stat.m_crc32) {
+      const auto ambiguous = std::make_shared<UnreadableSource>(
+          twin.size(), "the archive has different entries of this name; zip it again with one");
+      twin = Member(name, ambiguous, stat.m_crc32);
+    }
   }
   return entries;
 }

@@ -5,6 +5,7 @@
 #include <array>
 #include <string>
 
+#include "schemas/inflate.h"
 #include "schemas/test_support.h"
 
 namespace aoti::schemas {
@@ -71,7 +72,40 @@ TEST(ZipTest, EveryTruncationIsCalledThat) {
   }
 }
 
-TEST(ZipTest, NoDamagedByteYieldsWrongContent) {
+TEST(ZipTest, AnArchiveWithinATruncatedOneIsNotTakenForIt) {
+  const std::string zip = MakeZip({{"inner.zip", MakeZip({{"a", "1"}})}, {"b", Counting(100)}});
+  EXPECT_PRED_FORMAT2(IsSubstring, "truncated", ErrorOf([&] { Open(zip.substr(0, 250)); }));
+}
+
+TEST(ZipTest, RefusesEntriesThatShareTheirData) {
+  std::string zip = MakeZip({{"a", Counting(1000)}, {"b", ""}});
+  const size_t first = zip.find("PK\1\2");
+  const size_t second = zip.rfind("PK\1\2");
+  zip.replace(second, second - first, zip.substr(first, second - first));
+  EXPECT_PRED_FORMAT2(IsSubstring, "overlap", ErrorOf([&] { Open(zip); }));
+}
+
+TEST(ZipTest, InflatesInPiecesInAnyOrder) {
+  const std::string content = Counting(9'000'000);
+  const std::string zip = MakeZip({{"a", content}}, {.deflate = true});
+  constexpr uint64_t kStart = 31;  // After the header and the name.
+  const auto open = [&](uint64_t packed_size, uint64_t size) {
+    return Member("a", InflateInPieces({ViewMemory(BytesOf(zip)), kStart, packed_size, size}));
+  };
+  const Member entry = open(zip.size() - kStart, content.size());
+  std::string part(100'000, ' ');
+  for (const size_t offset : {8'500'000, 7, 4'194'300, 4'294'300, 4'194'304, 0}) {
+    entry.Read(offset, Into(part));
+    EXPECT_TRUE(part == content.substr(offset, part.size())) << offset;
+  }
+  EXPECT_TRUE(entry.ReadAll() == content);  // On several threads.
+  EXPECT_PRED_FORMAT2(IsSubstring, "damaged",
+                      ErrorOf([&] { open(999, content.size()).ReadAll(); }));
+  EXPECT_PRED_FORMAT2(IsSubstring, "damaged",
+                      ErrorOf([&] { open(zip.size() - kStart, content.size() + 1).ReadAll(); }));
+}
+
+TEST(ZipTest, NoDamagedByteYieldsAWrongNameOrContent) {
   const std::string content = Counting(300);
   for (const bool deflate : {false, true}) {
     const std::string zip = MakeZip({{"a", content}}, {.deflate = deflate});
@@ -79,7 +113,10 @@ TEST(ZipTest, NoDamagedByteYieldsWrongContent) {
       std::string damaged = zip;
       damaged[i] ^= '\x55';
       ErrorOf([&] {
-        for (const Member& entry : Open(damaged)) EXPECT_EQ(entry.ReadAll(), content) << i;
+        const std::vector<Member> entries = Open(damaged);
+        ASSERT_EQ(entries.size(), 1) << i;
+        EXPECT_EQ(entries[0].name(), "a") << i;
+        EXPECT_EQ(entries[0].ReadAll(), content) << i;
       });
     }
   }

@@ -43,6 +43,9 @@ std::string Findings(const Json& report) {
     text += Indent(Concat('[', field("kind"), "] ", field("message")), "  ");
     text += Indent("remedy: " + field("remedy"), "    ");
   }
+  for (const Json& note : report.at("notes")) {
+    text += Indent("note: " + note.get<std::string>(), "  ");
+  }
   return text;
 }
 

@@ -2,8 +2,6 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <charconv>
-#include <cmath>
 #include <functional>
 #include <memory>
 #include <string>
@@ -12,43 +10,13 @@
 #include <vector>
 
 #include "aoti_runner/cli/help_examples.h"
+#include "aoti_runner/cli/option_values.h"
 #include "aoti_runner/cli/terminal.h"
 #include "aoti_runner/io/tensor_file.h"
 #include "schemas/fail.h"
 
 namespace aoti::cli {
 namespace {
-
-// Decimal only: CLI11's own conversion would read "010" as eight.
-template <typename T>
-T ParseNumber(const std::string& option, std::string_view text, T minimum) {
-  T number{};
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error == std::errc::result_out_of_range) {
-    throw CLI::ValidationError(option, Concat(text, " is out of range"));
-  }
-  if (error != std::errc() || end != text.end() || number < minimum || !std::isfinite(number)) {
-    throw CLI::ValidationError(
-        option, Concat("expected a ", std::is_integral_v<T> ? "whole " : "", "number of at least ",
-                       minimum, ", got '", text, "'"));
-  }
-  return number;
-}
-
-// "NAME=8x10", or with commas.
-ShapeRequest ParseShape(std::string_view text) {
-  const size_t equals = text.rfind('=');
-  if (equals == std::string_view::npos || equals == 0) {
-    throw CLI::ValidationError("--shape", Concat("expected NAME=8x10, got '", text, "'"));
-  }
-  ShapeRequest request{.input = std::string(text.substr(0, equals))};
-  for (size_t start = equals + 1; start <= text.size();) {
-    const size_t end = std::min(text.find_first_of("x,", start), text.size());
-    request.sizes.push_back(ParseNumber<int64_t>("--shape", text.substr(start, end - start), 0));
-    start = end + 1;
-  }
-  return request;
-}
 
 template <typename Target, typename T>
 CLI::Option* AddNumber(CLI::App& app, const std::string& name, Target& target, T minimum,
@@ -122,6 +90,10 @@ void AddRunningOptions(CLI::App& app, ModelOptions& model, InputOptions& inputs)
       });
   AddNumber(app, "--threads", model.load.num_threads, int32_t{1},
             "Threads for each run (default: OMP_NUM_THREADS, or every core)");
+  AddRepeatable(app, "--weights", "FILE",
+                "A .safetensors or .npz file of weights, keyed as in the state_dict. Repeatable",
+                [&model](const std::string& path) { model.weight_files.push_back(path); })
+      ->check(RefuseEmpty);
   AddText(app, "--tuning", model.load.tuning_path, "FILE", "Kernel choices that 'aoti tune' saved");
   app.add_flag_callback(
       "--no-input-checks", [&model] { model.load.fallback_checks = false; },

@@ -83,7 +83,7 @@ TEST_F(InputsTest, ListsEveryProblemInOneError) {
   const std::string a = Npy("a.npy", 1);
   EXPECT_TRUE(
       Mentions(Failure({{"mask=" + a, "input2=" + a, "masc=" + a, dir_.Path("x=absent.npy")}}),
-               {"mask is given twice", "unknown input masc", "cannot read", "/x=absent.npy",
+               {"mask is given twice", "unknown input masc", "cannot open", "/x=absent.npy",
                 "missing: input0, input1", "3 inputs: input0, input1, mask"}));
   EXPECT_TRUE(Mentions(Failure({{a, a, a, a}}), {"too many inputs"}));
   EXPECT_TRUE(Mentions(Failure({}), {"--random"}));

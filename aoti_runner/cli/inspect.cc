@@ -54,7 +54,7 @@ std::string DescribeStorage(const std::string& storage) {
   if (storage == "library") return "in the library";
   if (storage == "appended") return "appended to the library";
   if (storage == "blob") return "in a blob";
-  return storage == "absent" ? "not in the package" : storage;
+  return storage == "absent" ? "not in the package (give them with run --weights FILE)" : storage;
 }
 
 std::string Weights(const Json& weights, bool show_all) {

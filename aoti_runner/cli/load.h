@@ -9,6 +9,7 @@
 
 #include "aoti_runner/cli/options.h"
 #include "aoti_runner/cli/terminal.h"
+#include "aoti_runner/cli/weight_files.h"
 
 namespace aoti::cli {
 
@@ -34,6 +35,7 @@ inline Model LoadModel(const ModelOptions& options) {
       options, [](const std::string& path, const LoadOptions& load) { return Model(path, load); });
   for (const std::string& warning : model.warnings()) PrintWarning(warning);
   if (const char* reason = model.signature().incomplete_reason) PrintNote(reason);
+  if (!options.weight_files.empty()) LoadWeightFiles(model, options.weight_files);
   return model;
 }
 

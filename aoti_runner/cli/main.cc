@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "aoti_runner/cli/command_line.h"
+#include "aoti_runner/cli/fatal_signals.h"
 #include "aoti_runner/cli/terminal.h"
 #include "schemas/fail.h"
 
@@ -12,6 +13,7 @@ int main(int argc, char** argv) {
   // A closed pipe or a file size limit is then a failed write like any other.
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+  cli::ReportFatalSignals();
   try {
     return static_cast<int>(std::visit([](const auto& command) { return cli::Execute(command); },
                                        cli::ParseCommandLine(argc, argv)));

@@ -13,6 +13,8 @@ namespace {
 static_assert(std::endian::native == std::endian::little,
               "elements are copied to and from little-endian files as they are");
 
+constexpr size_t kMaxRank = 64;
+
 void RequireHost(const TensorView& tensor) {
   if (tensor.device().device_type != kDLCPU) {
     Fail(ErrorCode::kUnsupported, "the tensor is on a device; copy it to the host first");
@@ -71,21 +73,32 @@ std::string_view BytesOf(const TensorView& dense) {
   return {static_cast<const char*>(dense.raw_data()), ByteCount(dense.dtype(), dense.sizes())};
 }
 
-Tensor TensorFromBytes(DType dtype, Span<int64_t> sizes, std::string_view bytes) {
+Tensor TensorForBytes(DType dtype, Span<int64_t> sizes, uint64_t size) {
+  if (sizes.size() > kMaxRank) {
+    Fail(ErrorCode::kBadFormat, "expected at most ", kMaxRank, " dimensions, found ", sizes.size());
+  }
   const size_t needed = ByteCount(dtype, sizes);
-  if (bytes.size() != needed) {
+  if (size != needed) {
     Fail(ErrorCode::kBadFormat,
-         bytes.size() < needed ? "truncated: " : "too long: ", TypeName(dtype, sizes), " takes ",
-         needed, " bytes, found ", bytes.size());
+         size < needed ? "truncated: " : "too long: ", TypeName(dtype, sizes), " takes ", needed,
+         " bytes, found ", size);
   }
-  Tensor tensor = Tensor::Empty(dtype, sizes);
-  auto* elements = static_cast<char*>(tensor.mutable_raw_data());
-  if (dtype == DType::kBool) {
-    // Compiled code assumes that a bool is 0 or 1; a file may hold any byte.
-    std::ranges::transform(bytes, elements, [](char byte) { return static_cast<char>(byte != 0); });
-  } else {
-    std::ranges::copy(bytes, elements);
-  }
+  return Tensor::Empty(dtype, sizes);
+}
+
+std::span<std::byte> WritableBytesOf(const MutableTensorView& dense) {
+  return {static_cast<std::byte*>(dense.mutable_raw_data()), BytesOf(dense).size()};
+}
+
+void NormalizeBools(const MutableTensorView& dense) {
+  if (dense.dtype() != DType::kBool) return;
+  for (std::byte& byte : WritableBytesOf(dense)) byte = std::min(byte, std::byte{1});
+}
+
+Tensor TensorFromBytes(DType dtype, Span<int64_t> sizes, std::string_view bytes) {
+  Tensor tensor = TensorForBytes(dtype, sizes, bytes.size());
+  std::ranges::copy(std::as_bytes(std::span(bytes)), WritableBytesOf(tensor).begin());
+  NormalizeBools(tensor);
   return tensor;
 }
 

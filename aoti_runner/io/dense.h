@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -27,8 +28,17 @@ Tensor Dense(const TensorView& tensor);
 // The elements of a contiguous tensor.
 std::string_view BytesOf(const TensorView& dense);
 
-// Copies little-endian elements from a file. Throws, before it allocates,
-// unless `bytes` has exactly the right length.
+// Room for the elements that a file holds in `size` bytes. Throws, before it
+// allocates, unless that is exactly the right length and the rank is within the limit.
+Tensor TensorForBytes(DType dtype, Span<int64_t> sizes, uint64_t size);
+
+// The elements of a contiguous tensor, to read a file into.
+std::span<std::byte> WritableBytesOf(const MutableTensorView& dense);
+
+// Compiled code assumes that a bool is 0 or 1; a file may hold any byte.
+void NormalizeBools(const MutableTensorView& dense);
+
+// A copy of little-endian elements, with the checks of TensorForBytes.
 Tensor TensorFromBytes(DType dtype, Span<int64_t> sizes, std::string_view bytes);
 
 // The unsigned number whose bytes, at most eight, these are; and the reverse.

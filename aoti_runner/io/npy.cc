@@ -1,6 +1,7 @@
 #include "aoti_runner/io/npy.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cstdint>
 #include <optional>
@@ -16,6 +17,8 @@ namespace {
 constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr size_t kLengthOffset = kMagic.size() + 2;  // After the two version bytes.
 constexpr size_t kDataAlignment = 64;
+constexpr size_t kMaxHeaderBytes = UINT16_MAX;
+constexpr size_t kMaxDataOffset = kLengthOffset + 4 + kMaxHeaderBytes;
 
 struct Header {
   std::string_view descr;
@@ -147,20 +150,45 @@ std::string_view Take(std::string_view& bytes, size_t count) {
   return taken;
 }
 
-}  // namespace
-
-bool LooksLikeNpy(std::string_view bytes) { return bytes.starts_with(kMagic); }
-
-Tensor DecodeNpy(std::string_view bytes) {
-  if (!LooksLikeNpy(bytes)) Fail(ErrorCode::kBadFormat, "not a .npy array");
+// Removes the header from `bytes`, into which the result points.
+Header TakeHeader(std::string_view& bytes) {
+  if (!LooksLikeNpy(bytes)) Fail(ErrorCode::kBadFormat, "it is damaged, or not a .npy array");
   const int version = static_cast<unsigned char>(Take(bytes, kLengthOffset)[kMagic.size()]);
   if (version < 1 || version > 3) {
     Fail(ErrorCode::kUnsupported, "expected .npy version 1, 2 or 3, found ", version);
   }
-  const size_t header_size = ReadLittleEndian(Take(bytes, version == 1 ? 2 : 4));
-  const Header header = HeaderParser(Take(bytes, header_size)).Parse();
+  const size_t size = ReadLittleEndian(Take(bytes, version == 1 ? 2 : 4));
+  if (size > kMaxHeaderBytes) {
+    Fail(ErrorCode::kBadFormat, "expected a .npy header of at most ", kMaxHeaderBytes,
+         " bytes, found ", size);
+  }
+  return HeaderParser(Take(bytes, size)).Parse();
+}
 
-  Tensor tensor = TensorFromBytes(ParseDescr(header.descr), header.shape, bytes);
+}  // namespace
+
+bool LooksLikeNpy(std::string_view bytes) { return bytes.starts_with(kMagic); }
+
+Tensor ReadNpy(const schemas::Member& file) {
+  std::string head(std::min<uint64_t>(file.size(), kMaxDataOffset), '\0');
+  const std::span<std::byte> head_bytes = std::as_writable_bytes(std::span(head));
+  file.Read(0, head_bytes);
+  std::string_view rest = head;
+  Header header;
+  Tensor tensor;
+  try {
+    header = TakeHeader(rest);
+    tensor = TensorForBytes(ParseDescr(header.descr), header.shape,
+                            file.size() - (head.size() - rest.size()));
+  } catch (...) {
+    // A wrong checksum is the better explanation, where it is quickly had.
+    constexpr uint64_t kQuickBytes = uint64_t{64} << 20;
+    if (file.size() <= kQuickBytes) file.Verify();
+    RethrowWithContext(file.name());
+  }
+  // The header is read again, as the checksum covers it.
+  file.ReadInto(std::array{head_bytes.first(head.size() - rest.size()), WritableBytesOf(tensor)});
+  NormalizeBools(tensor);
   if (header.descr.starts_with('>')) SwapByteOrder(tensor);
   if (header.fortran_order) return FromFortranOrder(tensor);
   return tensor;

@@ -6,12 +6,15 @@
 #include <string>
 #include <string_view>
 
+#include "schemas/member.h"
+
 namespace aoti::io {
 
 bool LooksLikeNpy(std::string_view bytes);
 
 // Takes versions 1 to 3 in any byte order and layout. The result is contiguous.
-Tensor DecodeNpy(std::string_view bytes);
+// Errors name the file.
+Tensor ReadNpy(const schemas::Member& file);
 
 std::string EncodeNpy(const TensorView& tensor);
 

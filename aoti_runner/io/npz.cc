@@ -1,58 +1,56 @@
 #include "aoti_runner/io/npz.h"
 
 #include <miniz/miniz.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstddef>
-#include <memory>
+#include <functional>
+#include <string_view>
+#include <utility>
 
 #include "aoti_runner/io/npy.h"
 #include "schemas/fail.h"
+#include "schemas/wrong_file.h"
 #include "schemas/zip.h"
 
 namespace aoti::io {
 namespace {
 
 constexpr std::string_view kSuffix = ".npy";
-constexpr uint64_t kMaxDeflateRatio = 1032;
 
-std::shared_ptr<const schemas::ByteSource> SourceOf(std::string_view bytes) {
-  return schemas::ViewMemory(std::as_bytes(std::span(bytes)));
+// macOS keeps each file's attributes in a "._" twin.
+bool IsArray(const schemas::Member& member) {
+  const std::string_view name = member.name();
+  return name.ends_with(kSuffix) && !name.substr(name.rfind('/') + 1).starts_with("._");
 }
 
-// PyTorch's own files are zips too.
-void RejectPyTorchArchive(const std::vector<schemas::Member>& members) {
-  const auto holds = [&](std::string_view part) {
-    return std::ranges::any_of(members, [&](const schemas::Member& member) {
-      return member.name().find(part) != std::string::npos;
-    });
-  };
-  if (holds("data/aotinductor/")) {
-    Fail(ErrorCode::kBadFormat, "expected tensors, found a compiled model");
-  }
-  if (holds("/data.pkl")) {
-    Fail(ErrorCode::kUnsupported,
-         "expected tensors, found a pickle from torch.save; use safetensors.torch.save_file");
+// A small archive can inflate to a thousand times its size.
+void RequireRoomFor(std::span<const schemas::Member> arrays) {
+  const auto memory = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  uint64_t total = 0;
+  for (const schemas::Member& array : arrays) total += array.size();
+  if (total > memory) {
+    Fail(ErrorCode::kOutOfMemory, "its arrays take ", total, " bytes, and this machine has ",
+         memory, " bytes of memory");
   }
 }
 
 }  // namespace
 
-bool LooksLikeNpz(std::string_view bytes) { return schemas::LooksLikeZip(*SourceOf(bytes)); }
-
-std::vector<NamedTensor> DecodeNpz(std::string_view bytes) {
-  const std::vector<schemas::Member> members = schemas::ReadZip(SourceOf(bytes));
-  RejectPyTorchArchive(members);
+std::vector<NamedTensor> ReadNpz(const std::shared_ptr<const schemas::ByteSource>& archive) {
+  std::vector<schemas::Member> members = schemas::ReadZip(archive);
+  if (!members.empty() && std::ranges::none_of(members, IsArray)) {
+    Fail(ErrorCode::kBadFormat, schemas::ExplainWrongEntries(members, schemas::Wanted::kTensors));
+  }
+  std::erase_if(members, std::not_fn(IsArray));
+  RequireRoomFor(members);
   std::vector<NamedTensor> tensors;
-  for (const schemas::Member& member : members) {
-    std::string name = member.name();
-    if (name.ends_with(kSuffix)) name.resize(name.size() - kSuffix.size());
-    const std::string array = member.ReadAll(bytes.size() * kMaxDeflateRatio);
-    try {
-      tensors.push_back({name, DecodeNpy(array)});
-    } catch (...) {
-      RethrowWithContext(name);
-    }
+  for (schemas::Member& member : members) {
+    const schemas::Member array = std::move(member);  // What it inflates is freed with it.
+    const std::string& name = array.name();
+    Tensor tensor = ReadNpy(array);
+    tensors.push_back({name.substr(0, name.size() - kSuffix.size()), std::move(tensor)});
   }
   return tensors;
 }

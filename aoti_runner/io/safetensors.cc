@@ -10,6 +10,7 @@
 #include "aoti_runner/io/dense.h"
 #include "aoti_runner/io/dtype_codes.h"
 #include "schemas/fail.h"
+#include "schemas/json_document.h"
 
 namespace aoti::io {
 namespace {
@@ -18,6 +19,7 @@ using nlohmann::json;
 
 constexpr size_t kLengthWidth = 8;
 constexpr size_t kDataAlignment = 8;
+constexpr size_t kMaxHeaderBytes = 100'000'000;  // As the format's own library has it.
 constexpr std::string_view kMetadataKey = "__metadata__";
 
 struct Entry {
@@ -62,8 +64,12 @@ Entry ParseEntry(const std::string& name, const json& entry, size_t data_size) {
 
 // Sorted by offset. No two overlap, so together they are no larger than the file.
 std::vector<Entry> ParseHeader(std::string_view text, size_t data_size) {
-  const json header = json::parse(text, nullptr, /*allow_exceptions=*/false);
-  if (!header.is_object()) Fail(ErrorCode::kBadFormat, "damaged safetensors header: invalid JSON");
+  const schemas::JsonDocument document(text);
+  const json& header = document.root();
+  if (!header.is_object()) {
+    Fail(ErrorCode::kBadFormat,
+         "damaged safetensors header: expected a JSON object: ", document.error().substr(0, 200));
+  }
   std::vector<Entry> entries;
   for (const auto& [name, entry] : header.items()) {
     if (name == kMetadataKey) continue;
@@ -91,19 +97,27 @@ bool LooksLikeSafetensors(std::string_view bytes) {
          ReadLittleEndian(bytes.substr(0, kLengthWidth)) <= UINT32_MAX;
 }
 
-std::vector<NamedTensor> DecodeSafetensors(std::string_view bytes) {
-  if (!LooksLikeSafetensors(bytes)) Fail(ErrorCode::kBadFormat, "not a safetensors file");
-  const size_t header_size = ReadLittleEndian(bytes.substr(0, kLengthWidth));
-  bytes.remove_prefix(kLengthWidth);
-  if (header_size > bytes.size())
+std::vector<NamedTensor> ReadSafetensors(const schemas::ByteSource& file) {
+  uint64_t header_size = 0;
+  file.Read(0, std::as_writable_bytes(std::span(&header_size, 1)));
+  if (header_size > file.size() - kLengthWidth) {
     Fail(ErrorCode::kBadFormat, "truncated in its safetensors header");
-  const std::string_view data = bytes.substr(header_size);
+  }
+  if (header_size > kMaxHeaderBytes) {
+    Fail(ErrorCode::kBadFormat, "expected a safetensors header of at most ", kMaxHeaderBytes,
+         " bytes, found ", header_size);
+  }
+  std::string header(header_size, '\0');
+  file.Read(kLengthWidth, std::as_writable_bytes(std::span(header)));
+  const uint64_t data_offset = kLengthWidth + header_size;
 
   std::vector<NamedTensor> tensors;
-  for (const Entry& entry : ParseHeader(bytes.substr(0, header_size), data.size())) {
+  for (const Entry& entry : ParseHeader(header, file.size() - data_offset)) {
     try {
-      const std::string_view elements = data.substr(entry.begin, entry.end - entry.begin);
-      tensors.push_back({entry.name, TensorFromBytes(entry.dtype, entry.shape, elements)});
+      Tensor tensor = TensorForBytes(entry.dtype, entry.shape, entry.end - entry.begin);
+      file.Read(data_offset + entry.begin, WritableBytesOf(tensor));
+      NormalizeBools(tensor);
+      tensors.push_back({entry.name, std::move(tensor)});
     } catch (...) {
       RethrowWithContext(entry.name);
     }

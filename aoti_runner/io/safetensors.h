@@ -7,13 +7,18 @@
 #include <vector>
 
 #include "aoti_runner/io/named_tensor.h"
+#include "schemas/byte_source.h"
 
 namespace aoti::io {
 
 bool LooksLikeSafetensors(std::string_view bytes);
 
 // In the order of their bytes in the file. Metadata is skipped.
-std::vector<NamedTensor> DecodeSafetensors(std::string_view bytes);
+std::vector<NamedTensor> ReadSafetensors(const schemas::ByteSource& file);
+
+inline std::vector<NamedTensor> DecodeSafetensors(std::string_view bytes) {
+  return ReadSafetensors(*schemas::ViewMemory(std::as_bytes(std::span(bytes))));
+}
 
 std::string EncodeSafetensors(std::span<const NamedView> tensors);
 

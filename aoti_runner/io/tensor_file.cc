@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <filesystem>
+#include <memory>
 #include <set>
 #include <string_view>
 
@@ -11,6 +12,9 @@
 #include "aoti_runner/io/npz.h"
 #include "aoti_runner/io/safetensors.h"
 #include "schemas/fail.h"
+#include "schemas/pipe_source.h"
+#include "schemas/wrong_file.h"
+#include "schemas/zip.h"
 
 namespace aoti::io {
 namespace {
@@ -23,34 +27,6 @@ std::string Extension(const std::string& path) {
     letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   }
   return extension;
-}
-
-// Names the files that are most often mistaken for tensor files.
-std::string_view GuessContent(std::string_view bytes) {
-  if (bytes.empty()) return "an empty file";
-  if (bytes.starts_with("version https://git-lfs")) return "a Git LFS pointer; run git lfs pull";
-  if (bytes.starts_with("\177ELF")) return "a program or a shared library";
-  if (bytes.starts_with("\x1f\x8b")) return "a gzip file; decompress it first";
-  if (bytes.starts_with("\x89PNG") || bytes.starts_with("\xff\xd8\xff")) {
-    return "an image; decode it and save its pixels with numpy.save";
-  }
-  if (bytes.starts_with('\x80') && bytes.ends_with('.')) {
-    return "a Python pickle; save the tensors with numpy.save or safetensors";
-  }
-  const auto is_text = [](unsigned char c) { return std::isprint(c) != 0 || std::isspace(c) != 0; };
-  if (std::ranges::all_of(bytes.substr(0, 256), is_text)) return "text";
-  return "unrecognised or truncated data";
-}
-
-std::vector<NamedTensor> Decode(std::string_view bytes) {
-  if (LooksLikeSafetensors(bytes)) return DecodeSafetensors(bytes);
-  if (LooksLikeNpz(bytes)) return DecodeNpz(bytes);
-  if (!LooksLikeNpy(bytes)) {
-    Fail(ErrorCode::kBadFormat, "expected a ", kFormats, " file, found ", GuessContent(bytes));
-  }
-  std::vector<NamedTensor> tensors;
-  tensors.push_back({"", DecodeNpy(bytes)});
-  return tensors;
 }
 
 std::string Encode(std::string_view extension, std::span<const NamedView> tensors) {
@@ -67,9 +43,19 @@ std::string Encode(std::string_view extension, std::span<const NamedView> tensor
 }  // namespace
 
 std::vector<NamedTensor> ReadTensorFile(const std::string& path) {
-  const std::string bytes = ReadFile(path);
+  const std::shared_ptr<const schemas::ByteSource> file = schemas::OpenFileOrPipe(path);
+  const schemas::Member named(path, file);
+  std::string head(std::min<uint64_t>(file->size(), 16), '\0');
+  named.Read(0, std::as_writable_bytes(std::span(head)));
+  if (LooksLikeNpy(head)) {
+    std::vector<NamedTensor> tensors(1);
+    tensors.front().tensor = ReadNpy(named);
+    return tensors;
+  }
   try {
-    return Decode(bytes);
+    if (LooksLikeSafetensors(head)) return ReadSafetensors(*file);
+    if (schemas::LooksLikeZip(*file)) return ReadNpz(file);
+    Fail(ErrorCode::kBadFormat, schemas::ExplainWrongFile(*file, schemas::Wanted::kTensors));
   } catch (...) {
     RethrowWithContext(path);
   }

@@ -1,37 +1,48 @@
-// Runs a model's OpenMP regions so that they can fail.
+// Runs a model's OpenMP regions on teams that suit them, and so that they can fail.
 //
-// An exception cannot leave an OpenMP region: the compiler ends the process
-// there. So a failing thread jumps out of the region, the others leave at their
-// next barrier, and the thread that started the region throws. A heap buffer that
-// the kernel allocated inside the region is lost on that path.
+// An exception cannot leave an OpenMP region: the compiler ends the process there.
+// So the model is given a personality routine that passes over a region's frames.
+// A failing thread leaves that way, the others leave at their next barrier, and the
+// thread that started the region frees the heap blocks that they held, and throws.
 #pragma once
 
-#include <unwind.h>
+#include <cstdint>
+#include <string_view>
 
 namespace aoti::shim {
 
-// Stand-ins for the GOMP_parallel and GOMP_barrier that a model imports.
+// The stand-in for a model's import that takes part in this, or null.
+void* FindModelTeamHook(std::string_view name);
+
+// The stand-ins for GOMP_parallel and GOMP_barrier.
 void RunModelTeam(void (*region)(void*), void* data, unsigned threads, unsigned flags);
 void ModelTeamBarrier();
 
-// The stand-in for __gxx_personality_v0. The compiler assumes that GOMP_parallel
-// never throws, and would end the process in its caller's frame; this lets the
-// exception pass that one frame.
-_Unwind_Reason_Code ModelPersonality(int version, _Unwind_Action actions,
-                                     _Unwind_Exception_Class exception_class,
-                                     _Unwind_Exception* exception, _Unwind_Context* context);
+struct TeamSize {
+  unsigned threads = 1;
+  unsigned needed = 0;  // The region fails if OpenMP grants fewer.
+};
 
-// Caps the teams that this thread starts in a scope; 0 is no cap. Some kernels
-// index an array by thread id that was sized for the machine they were compiled on.
-class ModelTeamLimit {
+class TeamSizer {
  public:
-  explicit ModelTeamLimit(unsigned max_threads) noexcept;
-  ModelTeamLimit(const ModelTeamLimit&) = delete;
-  ModelTeamLimit& operator=(const ModelTeamLimit&) = delete;
-  ~ModelTeamLimit();
+  // For the region that is started at `call_site`. `named` is the value of its
+  // num_threads clause, or 0; `requested` is the user's thread count.
+  virtual TeamSize SizeTeam(uintptr_t call_site, unsigned named, unsigned requested) const = 0;
+
+ protected:
+  ~TeamSizer() = default;
+};
+
+// Has `sizer` size the teams that this thread starts in a scope.
+class ModelTeamScope {
+ public:
+  explicit ModelTeamScope(const TeamSizer* sizer) noexcept;
+  ModelTeamScope(const ModelTeamScope&) = delete;
+  ModelTeamScope& operator=(const ModelTeamScope&) = delete;
+  ~ModelTeamScope();
 
  private:
-  unsigned previous_;
+  const TeamSizer* previous_;
 };
 
 // Leaves the model's code because of this thread's pending error: by the route

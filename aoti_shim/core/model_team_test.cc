@@ -4,6 +4,8 @@
 #include <omp.h>
 
 #include <atomic>
+#include <cstdint>
+#include <stdexcept>
 
 #include "aoti_shim/core/parallel.h"
 #include "aoti_shim/core/pending_error.h"
@@ -58,12 +60,54 @@ TEST(ModelTeamTest, ATeamOfOnePassesBarriersAndCanFail) {
   EXPECT_STREQ(TakePendingError().value().what(), "bad index");
 }
 
-TEST(ModelTeamTest, ALimitCapsTheDefaultTeam) {
+class FixedSizer final : public TeamSizer {
+ public:
+  explicit FixedSizer(TeamSize size) : size_(size) {}
+  TeamSize SizeTeam(uintptr_t, unsigned, unsigned) const override { return size_; }
+
+ private:
+  TeamSize size_;
+};
+
+void CountMember(void* count) { ++*static_cast<std::atomic<int>*>(count); }
+
+TEST(ModelTeamTest, ASizerDecidesTheTeam) {
   const ThreadCountScope threads(kThreads);
-  const ModelTeamLimit limit(2);
+  const FixedSizer sizer({.threads = 2});
+  const ModelTeamScope scope(&sizer);
+  for (const unsigned named : {0, 3}) {
+    std::atomic<int> members{0};
+    RunModelTeam(CountMember, &members, named, 0);
+    EXPECT_EQ(members, 2);
+  }
+}
+
+TEST(ModelTeamTest, ARegionDoesNotStartOnFewerThreadsThanItNeeds) {
+  const FixedSizer sizer({.threads = 2, .needed = 3});
+  const ModelTeamScope scope(&sizer);
   std::atomic<int> members{0};
-  RunModelTeam([](void* count) { ++*static_cast<std::atomic<int>*>(count); }, &members, 0, 0);
-  EXPECT_EQ(members, 2);
+  EXPECT_THROW(RunModelTeam(CountMember, &members, 0, 0), Error);
+  EXPECT_EQ(members, 0);
+  EXPECT_EQ(TakePendingError().value().code(), ErrorCode::kUnsupported);
+}
+
+TEST(ModelTeamTest, AnExceptionReleasesThoseAtABarrier) {
+  const auto region = [](void*) {
+    if (omp_get_thread_num() == kThreads - 1) throw std::runtime_error("thrown");
+    ModelTeamBarrier();
+  };
+  EXPECT_THROW(RunModelTeam(region, nullptr, kThreads, 0), Error);
+  EXPECT_STREQ(TakePendingError().value().what(), "a generated kernel: thrown");
+}
+
+TEST(ModelTeamTest, AFailureInANestedRegionEndsTheOuterOne) {
+  const auto outer = [](void*) {
+    Rounds failing{0};
+    if (omp_get_thread_num() == 1) RunModelTeam(StepTogether, &failing, 1, 0);
+    ModelTeamBarrier();
+  };
+  EXPECT_THROW(RunModelTeam(outer, nullptr, kThreads, 0), Error);
+  EXPECT_STREQ(TakePendingError().value().what(), "bad index");
 }
 
 }  // namespace

@@ -45,6 +45,9 @@ class PrivateLibrary {
   // For a library that one thread at a time calls, to put in scope around each call.
   const CallerLocals& caller_locals() const { return caller_locals_; }
 
+  // What the loader added to the addresses in its symbol table.
+  uintptr_t base() const { return base_; }
+
  private:
   uintptr_t AddressOf(std::string_view name) const;
 

@@ -7,6 +7,8 @@
 #include <cstdlib>
 #include <cstring>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "aoti_runner/io/file.h"
 #include "tests/cli/aoti.h"
@@ -50,10 +52,13 @@ TEST(AutotunedTest, GivesEagersValuesOrAnErrorWhenThreadsAreLimited) {
   // The newest kernels share their work among whichever threads there are.
   EXPECT_TRUE(Prints(run(kDefaultTorchVersion, "OMP_THREAD_LIMIT=1")));
 
-  if (std::getenv("AOTI_TEST_ALL") == nullptr) return;  // Only then is there a 2.9.1 fixture.
-  EXPECT_TRUE(Prints(run("2.9.1", "OMP_NUM_THREADS=1")));
-  EXPECT_TRUE(Fails(run("2.9.1", "OMP_THREAD_LIMIT=1"), 1, {"2 threads", "OMP_THREAD_LIMIT"}));
-  EXPECT_TRUE(Fails(run("2.9.1", "OMP_DYNAMIC=true"), 1, {"2 threads", "OMP_DYNAMIC"}));
+  std::vector<std::string_view> older = {"2.6.0"};
+  if (std::getenv("AOTI_TEST_ALL") != nullptr) older.emplace_back("2.9.1");
+  for (const std::string_view version : older) {
+    EXPECT_TRUE(Prints(run(version, "OMP_NUM_THREADS=1")));
+    EXPECT_TRUE(Fails(run(version, "OMP_THREAD_LIMIT=1"), 1, {"2 threads", "OMP_THREAD_LIMIT"}));
+    EXPECT_TRUE(Fails(run(version, "OMP_DYNAMIC=true"), 1, {"2 threads", "OMP_DYNAMIC"}));
+  }
 }
 
 }  // namespace

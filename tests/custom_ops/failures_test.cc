@@ -69,7 +69,7 @@ TEST(ResolvingTest, AnOmittedArgumentNeedsADefault) {
   EXPECT_TRUE(Mentions(ErrorOf([&] { Load("op_arguments", ops, "2.6.0"); }), {"matrix::defaults"}));
 }
 
-// Hard case 11: older models ignore the status of a call.
+// Older models ignore the status of a call.
 class FailingOpTest : public ::testing::TestWithParam<std::string> {
  protected:
   // Returns the error of a run whose first call does `fail`, and checks that the run went no
@@ -173,7 +173,6 @@ TEST(WrongResultTest, AnotherIntThanWasCompiledIn) {
   EXPECT_TRUE(Mentions(RunError("op_results", ops), {"matrix::with_rank", "977"}));
 }
 
-// Hard case 10.
 TEST(WrongResultTest, AnotherShapeOrDTypeThanTheFakes) {
   const auto returning = [](DType dtype, const std::vector<int64_t>& sizes) {
     return RunError("op_scale", ScaleAs([&](Context& context, TensorView, double) {

@@ -67,7 +67,7 @@ TEST_P(MatrixTest, AModelWithoutOpsIgnoresThem) {
   }
 }
 
-// Hard cases 12 to 16 are among the calls.
+// Among the calls are empty lists, inf and nan, enums, devices and omitted keyword-only defaults.
 TEST_P(MatrixTest, OpsReceiveWhatEagerGivesThem) { ExpectArgumentsArrive(MatrixOps()); }
 
 TEST_P(MatrixTest, EveryKindOfResultReachesTheModel) { ExpectResultsReturn(MatrixOps()); }

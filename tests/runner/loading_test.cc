@@ -124,12 +124,10 @@ TEST(LoadingTest, ListsEveryMissingFunction) {
                {"aoti_torch_cpu__pdist_backward", "aoti_torch_cpu_grid_sampler_2d_backward"}));
 }
 
-TEST(LoadingTest, ListsAbsentWeights) {
+TEST(LoadingTest, ListsTheAbsentWeightsOfABareLibrary) {
   const TempDir folder;
-  const std::string package = FixturePath("weights_absent");
-  for (const std::string& path : {package, ExtractLibrary(package, folder)}) {
-    EXPECT_TRUE(Mentions(LoadError(path), {"weights are not in", ".weight", ".bias"}));
-  }
+  EXPECT_TRUE(Mentions(LoadError(ExtractLibrary(FixturePath("weights_absent"), folder)),
+                       {"weights are not in", ".weight", ".bias", "load the .pt2 package"}));
 }
 
 TEST(LoadingTest, NamesAMissingBlob) {

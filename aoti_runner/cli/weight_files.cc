@@ -1,0 +1,69 @@
+#include "aoti_runner/cli/weight_files.h"
+
+#include <aoti/weights.h>
+
+#include <algorithm>
+#include <iterator>
+#include <set>
+#include <span>
+#include <string_view>
+
+#include "aoti_runner/cli/terminal.h"
+#include "aoti_runner/io/tensor_file.h"
+#include "schemas/fail.h"
+
+namespace aoti::cli {
+namespace {
+
+using Names = std::vector<std::string_view>;
+
+// "a, b, c and 12 more"
+std::string Abridged(const Names& names) {
+  constexpr size_t kShown = 8;
+  if (names.size() <= kShown) return Join(names);
+  return Concat(Join(std::span(names).first(kShown)), " and ", names.size() - kShown, " more");
+}
+
+std::vector<io::NamedTensor> ReadAll(const std::vector<std::string>& paths) {
+  std::vector<io::NamedTensor> all;
+  for (const std::string& path : paths) {
+    std::vector<io::NamedTensor> tensors = io::ReadTensorFile(path);
+    if (tensors.empty() || tensors.front().name.empty()) {
+      Fail(ErrorCode::kInvalidArgument, path,
+           " holds no named tensors; save the module's state_dict() as .safetensors or .npz");
+    }
+    std::ranges::move(tensors, std::back_inserter(all));
+  }
+  return all;
+}
+
+}  // namespace
+
+void LoadWeightFiles(const Model& model, const std::vector<std::string>& paths) {
+  const std::vector<io::NamedTensor> tensors = ReadAll(paths);
+  const std::vector<WeightInfo> weights = ListWeights(model);
+  std::set<std::string_view> known;
+  for (const WeightInfo& weight : weights) known.insert(weight.name);
+
+  std::vector<WeightValue> values;
+  std::set<std::string_view> given;
+  Names ignored;
+  for (const auto& [name, tensor] : tensors) {
+    values.push_back({name, tensor});
+    given.insert(name);
+    if (!known.contains(name)) ignored.push_back(name);
+  }
+  // If no name is known, the refusal says which were probably meant.
+  UpdateWeights(model, values, {.ignore_unknown = ignored.size() < values.size()});
+
+  Names kept;
+  for (const WeightInfo& weight : weights) {
+    if (weight.has_value && !given.contains(weight.name)) kept.push_back(weight.name);
+  }
+  if (!ignored.empty()) {
+    PrintNote("ignoring weights that the compiled model does not have: " + Abridged(ignored));
+  }
+  if (!kept.empty()) PrintNote("these weights keep their packaged values: " + Abridged(kept));
+}
+
+}  // namespace aoti::cli

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+
+#include "aoti_shim/core/storage.h"
+
+namespace aoti::runner {
+
+// Zeroed memory for the weights that arrive together, in a package or an update.
+// Each weight gives its pages back when it goes, whatever becomes of the others.
+class WeightMemory : public std::enable_shared_from_this<WeightMemory> {
+ public:
+  explicit WeightMemory(size_t size);
+  WeightMemory(const WeightMemory&) = delete;
+  WeightMemory& operator=(const WeightMemory&) = delete;
+  ~WeightMemory();
+
+  std::span<std::byte> bytes() const { return bytes_; }
+
+  // The storage of one weight, which keeps this object alive. No two may overlap.
+  shim::Storage Carve(size_t offset, size_t size, shim::StorageKind kind);
+
+ private:
+  void ReleasePages(size_t offset, size_t size) noexcept;
+
+  std::span<std::byte> bytes_;
+};
+
+}  // namespace aoti::runner

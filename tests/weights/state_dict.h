@@ -1,0 +1,50 @@
+// The fixtures of tests/fixtures/models/weight_updates.py.
+#pragma once
+
+#include <aoti/weights.h>
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "aoti_runner/io/tensor_file.h"
+#include "tests/support/fixtures.h"
+
+namespace aoti::testing {
+
+// A fixture's "old" or "new" state_dict.
+class StateDict {
+ public:
+  StateDict(std::string_view fixture, const std::string& which,
+            std::string_view version = kDefaultTorchVersion)
+      : tensors_(io::ReadTensorFile(FixturePath(fixture, which + ".safetensors", version))) {}
+
+  std::vector<WeightValue> StartingWith(std::string_view prefix) const {
+    std::vector<WeightValue> values;
+    for (const auto& [name, tensor] : tensors_) {
+      if (name.starts_with(prefix)) values.push_back({name, tensor});
+    }
+    return values;
+  }
+  std::vector<WeightValue> All() const { return StartingWith(""); }
+  TensorView At(std::string_view name) const { return StartingWith(name).at(0).tensor; }
+
+  void GiveTo(const Model& model) const { UpdateWeights(model, All(), {.ignore_unknown = true}); }
+
+ private:
+  std::vector<io::NamedTensor> tensors_;
+};
+
+// Those whose fixtures this run has, but for the default one.
+inline std::vector<std::string> OlderTorchVersions() {
+  if (std::getenv("AOTI_TEST_ALL") == nullptr) return {"2.6.0"};
+  return {"2.6.0", "2.9.1"};
+}
+
+inline ::testing::AssertionResult RunsAs(const Model& model, const Case& call) {
+  return MatchesEager(model.Run(call.inputs), call.outputs);
+}
+
+}  // namespace aoti::testing
