@@ -32,7 +32,6 @@ EntryPoints::EntryPoints(const shim::PrivateLibrary& library) {
   require(fold_constants, "ContainerRunConstantFolding");
   find(load_blob, "UpdateConstantsFromBlob");
   // In PyTorch 2.6 a plain update keeps the handles; later it copies the elements.
-  set_constants_takes_handles = is_oldest;
   find(set_constants,
        is_oldest ? "ContainerUpdateConstantBuffer" : "ContainerUpdateUserManagedConstantBuffer");
   find(constant_name, "ContainerGetConstantName");

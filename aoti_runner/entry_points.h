@@ -60,7 +60,6 @@ struct EntryPoints {
   // Makes the model use those tensors themselves. Null if it could only copy them.
   EntryPoint<int32_t(Container, const ConstantMap*, bool use_inactive, bool require_all)>
       set_constants;
-  bool set_constants_takes_handles = false;
 };
 
 }  // namespace aoti::runner

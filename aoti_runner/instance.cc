@@ -4,7 +4,6 @@
 #include <cstdlib>
 #include <optional>
 #include <string_view>
-#include <tuple>
 #include <utility>
 
 #include "aoti_runner/weight_binder.h"
@@ -40,10 +39,15 @@ Instance::Instance(const Program& program, const Weights& weights)
       library_(
           program.image, [this](std::string_view name) { return FindHook(name); },
           program.ops.library_names()),
-      entry_(library_),
-      container_(nullptr, entry_.destroy) {
+      entry_(library_) {
+  const shim::HandleTracker::Scope tracking(setup_handles_);
   CreateContainer(weights);
   if (missing_weights_.empty()) FoldConstants();
+}
+
+void Instance::DestroyContainer::operator()(void* container) const noexcept {
+  const shim::HandleTracker::Scope tracking(instance->setup_handles_);
+  instance->entry_.destroy(container);
 }
 
 void* Instance::FindHook(std::string_view name) {
@@ -62,17 +66,12 @@ void Instance::CreateContainer(const Weights& weights) {
   WeightBinder binder(weights, in_library ? library_.Find(schemas::kWeightsSymbol) : bytes);
 
   shim::TakePendingError();
-  try {
-    void* container = nullptr;
-    Check(entry_.create(&container, 1, "cpu", nullptr));
-    container_.reset(container);
-    if (program_.storage == schemas::WeightStorage::kBlob && entry_.load_blob != nullptr) {
-      Check(entry_.load_blob(container, reinterpret_cast<const uint8_t*>(bytes)));
-    }
-  } catch (...) {
-    container_.reset();
-    binder.DeleteLostHandle();
-    throw;
+  void* container = nullptr;
+  const int32_t status = entry_.create(&container, 1, "cpu", nullptr);
+  container_.reset(container);
+  Check(status);
+  if (program_.storage == schemas::WeightStorage::kBlob && entry_.load_blob != nullptr) {
+    Check(entry_.load_blob(container, reinterpret_cast<const uint8_t*>(bytes)));
   }
 
   std::vector<std::string> names = WeightNames(entry_.constant_fqn);
@@ -120,14 +119,9 @@ void Instance::SupplyAbsentWeights(const Weights& weights) {
 
   const std::vector<std::string> keys = WeightNames(entry_.constant_name);
   EntryPoints::ConstantMap constants;
-  supplied_weights_.reserve(keys.size());
+  // PyTorch 2.6 takes these handles over. The tracker deletes those that are not taken.
   for (size_t i = 0; i < keys.size(); ++i) {
-    supplied_weights_.emplace_back(shim::NewHandle(weights.list[i].NewAlias()), shim::DeleteHandle);
-    constants.emplace(keys[i], supplied_weights_.back().get());
-  }
-  // Beforehand, as a failure does not say which handles it has taken.
-  if (entry_.set_constants_takes_handles) {
-    for (auto& handle : supplied_weights_) std::ignore = handle.release();
+    constants.emplace(keys[i], shim::NewHandle(weights.list[i].NewAlias()));
   }
   Check(entry_.set_constants(container_.get(), &constants, false, false));
 }
@@ -140,7 +134,10 @@ void Instance::FoldConstants() {
   if (count == num_weights_) return;
   const shim::ThreadCountScope threads(program_.num_threads);
   const shim::ModelTeamScope teams = teams_.Enter();
+  const uint64_t handles_before = setup_handles_.count();
   Check(entry_.fold_constants(container_.get(), false, nullptr, nullptr));
+  // An op library may keep a tensor that it made meanwhile.
+  setup_handles_.ForgetAllAfter(handles_before);
 }
 
 CallInterface Instance::ReadInterface() {
@@ -172,15 +169,17 @@ void Instance::Run(std::span<AtenTensorHandle> inputs, std::span<AtenTensorHandl
 }
 
 void Instance::Check(int32_t status) {
-  if (status == 0 && log_.view().empty()) [[likely]]
+  const std::optional<Error> error = shim::TakePendingError();
+  if (status == 0 && !error && log_.view().empty()) [[likely]]
     return;
   const std::string log = std::move(log_).str();
   log_.clear();
-  if (status == 0) return;
+  // Generated code ignores the status of some calls that can only fail for lack of memory.
+  if (status == 0 && (!error || error->code() != ErrorCode::kOutOfMemory)) return;
   teams_.Recover();
 
   // When one of our functions failed, the model can only say which call it was.
-  if (const std::optional<Error> error = shim::TakePendingError()) {
+  if (error) {
     const bool keep_code =
         error->code() == ErrorCode::kOutOfMemory || error->code() == ErrorCode::kUnsupported;
     Fail(keep_code ? error->code() : ErrorCode::kModelFailed, error->what());

@@ -16,6 +16,7 @@
 #include "aoti_runner/weights.h"
 #include "aoti_shim/core/memory_pool.h"
 #include "aoti_shim/core/tensor.h"
+#include "aoti_shim/exports/handle_tracker.h"
 #include "aoti_shim/link/private_library.h"
 
 namespace aoti::runner {
@@ -51,6 +52,11 @@ class Instance {
            std::span<const int64_t> symbols);
 
  private:
+  struct DestroyContainer {
+    void operator()(void* container) const noexcept;
+    Instance* instance;
+  };
+
   void* FindHook(std::string_view name);
   void CreateContainer(const Weights& weights);
   // The names that `get` gives to the constants that are not folded.
@@ -68,9 +74,8 @@ class Instance {
   shim::PrivateLibrary library_;
   KernelTeams teams_{program_.team_rules, library_};
   EntryPoints entry_;
-  // The handles that the container borrows.
-  std::vector<std::unique_ptr<AtenTensorOpaque, void (*)(AtenTensorHandle)>> supplied_weights_;
-  std::unique_ptr<void, EntryPoint<int32_t(void*)>> container_;
+  shim::HandleTracker setup_handles_;  // Those that the container borrows, owns or has lost.
+  std::unique_ptr<void, DestroyContainer> container_{nullptr, {this}};
   size_t num_weights_ = 0;
   std::vector<Weight> discovered_weights_;
   std::string missing_weights_;

@@ -1,5 +1,6 @@
 #include "proxy_executor/host.h"
 
+#include <string_view>
 #include <utility>
 
 #include "aoti_shim/core/dlpack.h"
@@ -65,7 +66,11 @@ struct HostFunctions {
   }
 
   static int32_t FailCall(AotiOpContext* context, const char* message) noexcept {
-    return CallOf(context).error_.Catch([&] { Fail(ErrorCode::kModelFailed, Reason(message)); });
+    // Only an exception's text crosses the ABI.
+    const std::string_view reason = Reason(message);
+    const bool lacks_memory = reason.starts_with("out of memory") || reason == "std::bad_alloc";
+    return CallOf(context).error_.Catch(
+        [&] { Fail(lacks_memory ? ErrorCode::kOutOfMemory : ErrorCode::kModelFailed, reason); });
   }
 
   static void ParallelFor(AotiOpContext* context, int64_t begin, int64_t end, int64_t grain,

@@ -14,6 +14,7 @@
 
 #include "aoti_shim/core/pending_error.h"
 #include "aoti_shim/core/tensor.h"
+#include "aoti_shim/exports/handle_tracker.h"
 #include "aoti_shim/exports/symbol_table.h"
 #include "schemas/fail.h"
 
@@ -27,21 +28,30 @@ namespace aoti::shim {
 inline constexpr AOTITorchError kSuccess = 0;
 inline constexpr AOTITorchError kFailure = 1;
 
-// The handle takes ownership of `tensor`.
-inline AtenTensorHandle ToHandle(Tensor* tensor) {
-  return reinterpret_cast<AtenTensorHandle>(tensor);
+inline AtenTensorHandle ToHandle(std::unique_ptr<Tensor> tensor) {
+  if (HandleTracker* tracker = HandleTracker::Current()) [[unlikely]]
+    tracker->Add(tensor.get());
+  return reinterpret_cast<AtenTensorHandle>(tensor.release());
 }
 
 // A handle to Tensor(args...).
 template <typename... Args>
 AtenTensorHandle NewHandle(Args&&... args) {
-  return ToHandle(new Tensor(std::forward<Args>(args)...));
+  return ToHandle(std::make_unique<Tensor>(std::forward<Args>(args)...));
 }
 
 // Accepts null.
 inline void DeleteHandle(AtenTensorHandle handle) noexcept {
-  delete reinterpret_cast<Tensor*>(handle);
+  auto* const tensor = reinterpret_cast<Tensor*>(handle);
+  if (HandleTracker* tracker = HandleTracker::Current()) [[unlikely]]
+    tracker->Remove(tensor);
+  delete tensor;
 }
+
+struct HandleDeleter {
+  void operator()(AtenTensorHandle handle) const noexcept { DeleteHandle(handle); }
+};
+using OwnedHandle = std::unique_ptr<AtenTensorOpaque, HandleDeleter>;
 
 // The tensor behind a handle, which may be undefined.
 inline Tensor& Slot(AtenTensorHandle handle) {
@@ -146,10 +156,10 @@ std::array<AtenTensorHandle*, sizeof...(Outs)> Returns(Outs... outs) {
 template <size_t kCount>
 void StoreResults(std::array<Tensor, kCount> tensors,
                   const std::array<AtenTensorHandle*, kCount>& outs) {
-  std::array<std::unique_ptr<Tensor>, kCount> handles;
-  for (size_t i = 0; i < kCount; ++i) handles[i] = std::make_unique<Tensor>(std::move(tensors[i]));
+  std::array<OwnedHandle, kCount> handles;
+  for (size_t i = 0; i < kCount; ++i) handles[i].reset(NewHandle(std::move(tensors[i])));
   for (size_t i = 0; i < kCount; ++i) {
-    if (outs[i] != nullptr) *outs[i] = ToHandle(handles[i].release());
+    if (outs[i] != nullptr) *outs[i] = handles[i].release();
   }
 }
 

@@ -23,15 +23,7 @@ class BlobResolver {
   // The same for the blocked elements at `data`. The result is a dense constant.
   virtual Tensor ResolveOpaque(const void* data, const onednn::OpaqueLayout& layout) = 0;
 
-  // Notes the handle that the model is given for a result, whose storage nothing else shares.
-  void Watch(Tensor* handle) noexcept;
-  // A model that runs out of memory between getting a handle and storing it never deletes it. Call
-  // this once such a model has been destroyed.
-  void DeleteLostHandle() noexcept;
-
  private:
-  Tensor* newest_handle_ = nullptr;
-  Storage newest_storage_;
   BlobResolver* previous_;
 };
 

@@ -20,7 +20,7 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
 // A Tensor is passed as a handle to itself. Other arguments must have the C function's types.
-AtenTensorHandle ToC(Tensor& tensor) { return ToHandle(&tensor); }
+AtenTensorHandle ToC(Tensor& tensor) { return reinterpret_cast<AtenTensorHandle>(&tensor); }
 template <typename T>
 T ToC(const T& value) {
   return value;
@@ -44,7 +44,7 @@ Tensor Adopt(AtenTensorHandle handle) {
 }
 
 std::string PutColumns(Tensor& out, Tensor& self, Tensor index, Tensor values, bool accumulate) {
-  const std::array<AtenTensorHandle, 2> indices = {nullptr, ToHandle(&index)};
+  const std::array<AtenTensorHandle, 2> indices = {nullptr, ToC(index)};
   return Call("aoti_torch_index_put_out", out, self, indices.data(), uint32_t{2}, values,
               accumulate);
 }
@@ -170,7 +170,7 @@ TEST(DebugTest, PrintsValuesOrASummary) {
   const auto print = [](Tensor tensor) {
     ::testing::internal::CaptureStderr();
     reinterpret_cast<void (*)(AtenTensorHandle, const char*)>(
-        FindShimSymbol("aoti_torch_print_tensor_handle"))(ToHandle(&tensor), "x");
+        FindShimSymbol("aoti_torch_print_tensor_handle"))(ToC(tensor), "x");
     return ::testing::internal::GetCapturedStderr();
   };
   EXPECT_EQ(print(VectorOf({0.5F, 1.5F})), "x: float32[2], strides [1], values [0.5, 1.5]\n");

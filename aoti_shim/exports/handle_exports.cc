@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 
 #include "aoti_shim/exports/adapter.h"
@@ -26,12 +27,6 @@ Tensor WrapBlob(void* data, IntSpan sizes, IntSpan strides, int64_t offset, DTyp
   return {Storage(data, nbytes, device, StorageKind::kBorrowed), dtype, sizes, strides, offset};
 }
 
-AtenTensorHandle NewWatchedHandle(Tensor tensor) {
-  auto* const handle = new Tensor(std::move(tensor));
-  if (BlobResolver* resolver = BlobResolver::Current()) resolver->Watch(handle);
-  return ToHandle(handle);
-}
-
 Tensor ImportOpaque(const void* data, IntSpan sizes, DType dtype,
                     std::span<const uint8_t> metadata) {
   const onednn::OpaqueLayout layout(metadata, dtype, sizes);
@@ -53,6 +48,7 @@ AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_new_uninitialized_tensor, AtenTens
 
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_new_tensor_handle, AtenTensorHandle original,
                    AtenTensorHandle* out) {
+  *out = nullptr;  // A model that is lent its weights reads this even after a failure.
   return Guard("new_tensor_handle", [&] { *out = NewHandle(Slot(original)); });
 }
 
@@ -70,9 +66,9 @@ AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_empty_strided, int64_t rank, const
                    const int64_t* strides, int32_t dtype, int32_t device_type, int32_t device_index,
                    AtenTensorHandle* out) {
   return Guard("empty_strided", [&] {
-    *out = ToHandle(
+    *out = ToHandle(std::unique_ptr<Tensor>(
         new Tensor(Tensor::EmptyStrided(ToDType(dtype), ListOf(sizes, rank), ListOf(strides, rank),
-                                        DeviceOf(device_type, device_index))));
+                                        DeviceOf(device_type, device_index)))));
   });
 }
 
@@ -134,7 +130,7 @@ AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_create_tensor_from_blob_v2, void* 
   return Guard("create_tensor_from_blob", [&] {
     if (layout == AOTI_LAYOUT_MKLDNN && device_type == AOTI_DEVICE_CPU) {
       const size_t length = opaque_metadata != nullptr ? opaque_metadata_size : 0;
-      *out = NewWatchedHandle(
+      *out = NewHandle(
           ImportOpaque(data, ListOf(sizes, rank), ToDType(dtype), {opaque_metadata, length}));
       return;
     }
@@ -145,7 +141,7 @@ AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_create_tensor_from_blob_v2, void* 
     const Tensor blob = WrapBlob(data, ListOf(sizes, rank), ListOf(strides, rank), offset,
                                  ToDType(dtype), DeviceOf(device_type, device_index));
     BlobResolver* resolver = BlobResolver::Current();
-    *out = NewWatchedHandle(resolver != nullptr ? resolver->Resolve(blob) : blob);
+    *out = NewHandle(resolver != nullptr ? resolver->Resolve(blob) : blob);
   });
 }
 

@@ -122,9 +122,13 @@ PrivateLibrary::PrivateLibrary(std::shared_ptr<const LibraryImage> image, Resolv
     const char* const message = dlerror();
     std::string reason = message != nullptr ? message : "out of memory";
     for (const std::string_view sign :
-         {"out of memory", "annot allocate", "failed to map segment"}) {
+         {"out of memory", "annot allocate", "cannot create ", "failed to map segment"}) {
       if (reason.find(sign) != std::string::npos)
         Fail(ErrorCode::kOutOfMemory, "out of memory: ", reason);
+    }
+    // It gives no cause when it cannot allocate its record of a file that did open.
+    if (reason.ends_with("cannot open shared object file")) {
+      Fail(ErrorCode::kOutOfMemory, "out of memory: ", reason);
     }
     for (size_t at = 0; (at = reason.find(path)) != std::string::npos;) {
       reason.replace(at, path.size(), "the library");

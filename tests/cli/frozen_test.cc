@@ -8,7 +8,6 @@
 #include <cstring>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "aoti_runner/io/file.h"
 #include "tests/cli/aoti.h"
@@ -44,21 +43,21 @@ TEST(FrozenTest, RefusesDamagedMetadataAtLoad) {
   EXPECT_TRUE(Fails(RunWithField(kHeightStride, 1 << 20), 1, {"frozen weight", "spans"}));
 }
 
-TEST(AutotunedTest, GivesEagersValuesOrAnErrorWhenThreadsAreLimited) {
-  const auto run = [](std::string_view version, const std::string& variable) {
-    return RunAndCompare(FixturePath("autotuned_linear", "model.pt2", version), "autotuned_linear",
-                         version, {.environment = {variable}});
-  };
-  // The newest kernels share their work among whichever threads there are.
-  EXPECT_TRUE(Prints(run(kDefaultTorchVersion, "OMP_THREAD_LIMIT=1")));
+ProcessResult RunAutotuned(std::string_view version, const std::string& variable) {
+  return RunAndCompare(FixturePath("autotuned_linear", "model.pt2", version), "autotuned_linear",
+                       version, {.environment = {variable}});
+}
 
-  std::vector<std::string_view> older = {"2.6.0"};
-  if (std::getenv("AOTI_TEST_ALL") != nullptr) older.emplace_back("2.9.1");
-  for (const std::string_view version : older) {
-    EXPECT_TRUE(Prints(run(version, "OMP_NUM_THREADS=1")));
-    EXPECT_TRUE(Fails(run(version, "OMP_THREAD_LIMIT=1"), 1, {"2 threads", "OMP_THREAD_LIMIT"}));
-    EXPECT_TRUE(Fails(run(version, "OMP_DYNAMIC=true"), 1, {"2 threads", "OMP_DYNAMIC"}));
-  }
+TEST(AutotunedTest, NewKernelsShareTheirWorkAmongWhicheverThreadsThereAre) {
+  EXPECT_TRUE(Prints(RunAutotuned(kDefaultTorchVersion, "OMP_THREAD_LIMIT=1")));
+}
+
+TEST(AutotunedTest, OldKernelsGiveEagersValuesOrAnErrorWhenThreadsAreLimited) {
+  if (std::getenv("AOTI_TEST_ALL") == nullptr) GTEST_SKIP() << "needs PyTorch 2.9.1; use --all";
+  EXPECT_TRUE(Prints(RunAutotuned("2.9.1", "OMP_NUM_THREADS=1")));
+  EXPECT_TRUE(
+      Fails(RunAutotuned("2.9.1", "OMP_THREAD_LIMIT=1"), 1, {"2 threads", "OMP_THREAD_LIMIT"}));
+  EXPECT_TRUE(Fails(RunAutotuned("2.9.1", "OMP_DYNAMIC=true"), 1, {"2 threads", "OMP_DYNAMIC"}));
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstdlib>
 #include <filesystem>
 #include <set>
 #include <string>
@@ -89,8 +90,9 @@ TEST(TeamTest, EveryKernelOfCommonModelsIsRecognised) {
 }
 
 TEST(TeamTest, ABareGemmThatIsRefusedItsTeamIsAnError) {
+  if (std::getenv("AOTI_TEST_ALL") == nullptr) GTEST_SKIP() << "needs PyTorch 2.9.1; use --all";
   const TempDir folder;
-  const auto file = [](const char* name) { return FixturePath("autotuned_linear", name, "2.6.0"); };
+  const auto file = [](const char* name) { return FixturePath("autotuned_linear", name, "2.9.1"); };
   const auto run = [&](const std::string& variable) {
     return RunProcess(
         {InstalledPath("bin/aoti"), "run", ExtractLibrary(file("model.pt2"), folder), "-i",

@@ -86,8 +86,13 @@ class OutOfMemoryTest : public ::testing::TestWithParam<std::tuple<std::string, 
   static void ForEachAllocation(const std::function<bool(int64_t)>& trial) {
     int64_t index = 0;
     for (bool more = true; more && !HasFailure(); ++index) {
-      const Usage before = Usage::Now();
+      Usage before = Usage::Now();
       more = trial(index);
+      // The C library keeps a block after the first failure of a kind. A leak recurs.
+      if (Usage::Now() != before) {
+        before = Usage::Now();
+        trial(index);
+      }
       const Usage after = Usage::Now();
       EXPECT_EQ(after, before) << "allocation " << index;
     }
