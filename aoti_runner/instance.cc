@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "aoti_runner/weight_binder.h"
+#include "aoti_shim/core/function_ref.h"
 #include "aoti_shim/core/model_team.h"
 #include "aoti_shim/core/parallel.h"
 #include "aoti_shim/core/pending_error.h"
@@ -29,6 +30,16 @@ std::string_view LastReport(std::string_view log) {
   if (!log.starts_with(kPrefix) && line != std::string_view::npos) log.remove_prefix(line + 1);
   if (log.starts_with(kPrefix)) log.remove_prefix(kPrefix.size());
   return log.substr(0, log.find_last_not_of('\n') + 1);
+}
+
+// Returns what `run` does, and deletes each handle that it made and left, but for the outputs.
+int32_t DeletingLostHandles(shim::FunctionRef<int32_t()> run,
+                            std::span<const AtenTensorHandle> outputs) {
+  shim::HandleTracker lost;
+  const shim::HandleTracker::Scope tracking(lost);
+  const int32_t status = run();
+  for (AtenTensorHandle output : outputs) lost.Remove(reinterpret_cast<shim::Tensor*>(output));
+  return status;
 }
 
 }  // namespace
@@ -164,8 +175,11 @@ void Instance::Run(std::span<AtenTensorHandle> inputs, std::span<AtenTensorHandl
   proxy::ProxyRun proxy_run{program_.executor, symbols, {&program_.ops}};
   const shim::ModelTeamScope teams = teams_.Enter();
   shim::TakePendingError();
-  Check(entry_.run(container_.get(), inputs.data(), inputs.size(), outputs.data(), outputs.size(),
-                   nullptr, &proxy_run));
+  const auto run = [&] {
+    return entry_.run(container_.get(), inputs.data(), inputs.size(), outputs.data(),
+                      outputs.size(), nullptr, &proxy_run);
+  };
+  Check(program_.loses_handles ? DeletingLostHandles(run, outputs) : run());
 }
 
 void Instance::Check(int32_t status) {
@@ -174,8 +188,8 @@ void Instance::Check(int32_t status) {
     return;
   const std::string log = std::move(log_).str();
   log_.clear();
-  // Generated code ignores the status of some calls that can only fail for lack of memory.
-  if (status == 0 && (!error || error->code() != ErrorCode::kOutOfMemory)) return;
+  // Generated code ignores the status of some calls: up to PyTorch 2.9, even of a scatter.
+  if (status == 0 && !error) return;
   teams_.Recover();
 
   // When one of our functions failed, the model can only say which call it was.

@@ -27,6 +27,7 @@ struct Program {
   schemas::TeamRules team_rules;
   proxy::OpRegistry ops;
   proxy::Executor executor;
+  bool loses_handles;  // On every run, so that the runtime must delete them.
 };
 
 }  // namespace aoti::runner

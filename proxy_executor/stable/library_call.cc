@@ -33,6 +33,7 @@ thread_local const OpEnvironment* library_environment = nullptr;
 }  // namespace
 
 void CallLibrary(const OpEnvironment* environment, shim::FunctionRef<void()> code) {
+  const std::optional<Error> ignored_by_model = shim::TakePendingError();
   const OpEnvironment* outer = std::exchange(library_environment, environment);
   try {
     code();
@@ -41,7 +42,7 @@ void CallLibrary(const OpEnvironment* environment, shim::FunctionRef<void()> cod
     RethrowCause();
   }
   library_environment = outer;
-  shim::TakePendingError();  // It chose to survive that one.
+  shim::SetPendingError(ignored_by_model);  // In place of any that the library chose to survive.
 }
 
 const OpEnvironment* LibraryEnvironment() noexcept { return library_environment; }

@@ -92,5 +92,18 @@ TEST_P(KernelFailureTest, FloorDivisionByZeroFailsThatRunAlone) {
 
 INSTANTIATE_TEST_SUITE_P(Threads, KernelFailureTest, ::testing::Values(1, 3));
 
+TEST(OperatorFailureTest, FailsTheRunEvenIfTheModelIgnoresIt) {
+  for (const char* version : {"2.6.0", "2.14.1"}) {
+    const Model model(FixturePath("scattered", "model.pt2", version));
+    for (const auto& [input, op] : {std::pair(1, "scatter_reduce"), std::pair(2, "index_put")}) {
+      const Case bad = LoadCase("scattered", "default", version);
+      bad.inputs[input].mutable_at<int64_t>({3}) = 99;
+      EXPECT_TRUE(Mentions(RunError(model, bad), {op, "index ", "out of "})) << version;
+    }
+    const Case call = LoadCase("scattered", "default", version);
+    EXPECT_TRUE(MatchesEager(model.Run(call.inputs), call.outputs)) << version;
+  }
+}
+
 }  // namespace
 }  // namespace aoti::testing

@@ -48,6 +48,12 @@ TEST(SoakTest, AMillionRunsLeaveNothing) {
   EXPECT_TRUE(MatchesEager(model.Run(call.inputs), call.outputs));
 }
 
+TEST(SoakTest, HandlesThatGeneratedCodeLosesAreDeleted) {
+  const Model model(FixturePath("quantized_layers"), {.num_threads = 1});
+  const Case call = LoadCase("quantized_layers");
+  ExpectFlat(30, [&] { model.Run(call.inputs); });
+}
+
 TEST(SoakTest, FailedRunsLeaveNothing) {
   const Model model(FixturePath("embedding"), {.num_threads = 2});
   const Case call = LoadCase("embedding");
