@@ -95,7 +95,8 @@ size_t InstancePool::DefaultLimit() {
   // thread's set is the process's, unless OpenMP has pinned that one.
   cpu_set_t cpus{};
   sched_getaffinity(getpid(), sizeof(cpus), &cpus);
-  return std::max({2, omp_get_num_procs(), CPU_COUNT(&cpus)});
+  static const int openmp_cpus = omp_get_num_procs();  // Once: it writes to a shared buffer.
+  return std::max({2, openmp_cpus, CPU_COUNT(&cpus)});
 }
 
 InstancePool::Slot& InstancePool::Take() {

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <barrier>
+#include <csignal>
 #include <latch>
 #include <optional>
 #include <stdexcept>
@@ -34,20 +35,24 @@ void OnThreads(int count, const Body& body) {
   for (std::jthread& thread : threads) thread = std::jthread(body);
 }
 
-// An instance needs a file descriptor.
-class NoNewDescriptors {
+// An instance needs a file for its code. A limit on descriptors would upset the sanitizers too.
+class NoNewFiles {
  public:
-  NoNewDescriptors() {
-    getrlimit(RLIMIT_NOFILE, &previous_);
+  NoNewFiles() {
+    getrlimit(RLIMIT_FSIZE, &previous_);
     const rlimit none{0, previous_.rlim_max};
-    setrlimit(RLIMIT_NOFILE, &none);
+    setrlimit(RLIMIT_FSIZE, &none);
   }
-  NoNewDescriptors(const NoNewDescriptors&) = delete;
-  NoNewDescriptors& operator=(const NoNewDescriptors&) = delete;
-  ~NoNewDescriptors() { setrlimit(RLIMIT_NOFILE, &previous_); }
+  NoNewFiles(const NoNewFiles&) = delete;
+  NoNewFiles& operator=(const NoNewFiles&) = delete;
+  ~NoNewFiles() {
+    setrlimit(RLIMIT_FSIZE, &previous_);
+    std::signal(SIGXFSZ, handler_);
+  }
 
  private:
   rlimit previous_{};
+  sighandler_t handler_ = std::signal(SIGXFSZ, SIG_IGN);
 };
 
 class InstancesTest : public ::testing::Test {
@@ -98,7 +103,7 @@ TEST_F(InstancesTest, ACallerWaitsWhenNoInstanceCanBeMade) {
     std::this_thread::yield();
     --inside;
   });
-  const NoNewDescriptors guard;
+  const NoNewFiles guard;
   OnThreads(4, [&] {
     for (int i = 0; i < 100; ++i) EXPECT_TRUE(RunsRight(model));
   });
@@ -123,7 +128,7 @@ TEST_F(InstancesTest, ACallbackFailsWhenNoInstanceCanBeMade) {
   std::string error;
   std::optional<Model> model;
   model = LoadVisiting(3, [&] { error = RunError(*model); });
-  const NoNewDescriptors guard;
+  const NoNewFiles guard;
   EXPECT_TRUE(RunsRight(*model));
   EXPECT_TRUE(Mentions(error, {"can come free"}));
 }

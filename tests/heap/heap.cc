@@ -5,6 +5,14 @@
 #include <cstddef>
 #include <new>
 
+namespace {
+
+constinit std::atomic<aoti::testing::HeapWatcher::Callback> watcher{nullptr};
+constinit std::atomic<int64_t> live_blocks{0};
+
+}  // namespace
+
+#ifndef __SANITIZE_THREAD__
 // NOLINTBEGIN: these names are those of the C and C++ libraries and of the sanitizers.
 extern "C" {
 void* __libc_malloc(size_t);
@@ -27,9 +35,6 @@ void __libc_free(void*);
   (Allows(__builtin_return_address(0)) ? Counted(REAL(name)(__VA_ARGS__)) : nullptr)
 
 namespace {
-
-constinit std::atomic<aoti::testing::HeapWatcher::Callback> watcher{nullptr};
-constinit std::atomic<int64_t> live_blocks{0};
 
 bool Allows(void* caller) {
   const auto callback = watcher.load();
@@ -70,6 +75,9 @@ void free(void* memory) noexcept {
   if (memory != nullptr) --live_blocks;
   REAL(free)(memory);
 }
+
+// LeakSanitizer excuses the dynamic linker's blocks only if that called it directly.
+const char* __lsan_default_suppressions() { return "leak:ld-linux"; }
 }
 
 // Otherwise the caller would always be the C++ library, and a sanitizer's would not come here.
@@ -87,6 +95,7 @@ DEFINE_OPERATORS(operator new, operator delete)
 DEFINE_OPERATORS(operator new[], operator delete[])
 #pragma GCC visibility pop
 // NOLINTEND
+#endif
 
 namespace aoti::testing {
 

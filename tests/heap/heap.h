@@ -1,5 +1,6 @@
 // Stands in for malloc, operator new and their kin in the program that links it, so that a test can
-// watch allocations and make them fail. It works under the sanitizers too.
+// watch allocations and make them fail. It works under AddressSanitizer. ThreadSanitizer cannot
+// start beside it, so there it sees nothing.
 #pragma once
 
 #include <cstdint>

@@ -79,14 +79,19 @@ constexpr const DTypeInfo* FindDType(DType dtype) noexcept {
 }
 
 constexpr std::string_view Name(DType dtype) noexcept {
-  const DTypeInfo* info = FindDType(dtype);
-  return info != nullptr ? info->name : "unknown dtype";
+  for (const DTypeInfo& info : kDTypes) {
+    if (info.dtype == dtype) return info.name;
+  }
+  return "unknown dtype";
 }
 
-// All zero for an unknown dtype.
+// All zero for an unknown dtype. Not through FindDType: under -fsanitize=undefined, GCC does not
+// take a comparison with null for a constant expression.
 constexpr DLDataType ToDLPack(DType dtype) noexcept {
-  const DTypeInfo* info = FindDType(dtype);
-  return info != nullptr ? info->dlpack : DLDataType{};
+  for (const DTypeInfo& info : kDTypes) {
+    if (info.dtype == dtype) return info.dlpack;
+  }
+  return {};
 }
 
 // In bytes; 0 for an unknown dtype.

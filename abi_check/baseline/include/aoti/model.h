@@ -29,6 +29,12 @@ inline void ThrowIfError(AotiError* error) {
   throw Error(static_cast<ErrorCode>(aoti_error_code(error)), aoti_error_message(error));
 }
 
+// See AotiWeightValue. It borrows the tensor.
+struct WeightValue {
+  std::string name;
+  TensorView tensor;
+};
+
 // See AotiLoadOptions. An empty string or 0 is the default.
 struct LoadOptions {
   std::string model_name;
@@ -41,6 +47,8 @@ struct LoadOptions {
   std::optional<uint64_t> seed;
   size_t max_instances = 0;
   std::string tuning_path;
+  std::vector<WeightValue> weights;
+  bool ignore_unknown_weights = false;
 };
 
 // See AotiRunOptions.
@@ -56,8 +64,18 @@ inline const char* NullIfEmpty(const std::string& text) {
   return text.empty() ? nullptr : text.c_str();
 }
 
-// The result borrows from `options`.
-inline AotiLoadOptions ToC(const LoadOptions& options) {
+// The results borrow from the arguments.
+inline std::vector<AotiWeightValue> ToC(const std::vector<WeightValue>& values) {
+  std::vector<AotiWeightValue> result;
+  result.reserve(values.size());
+  for (const WeightValue& value : values) {
+    result.push_back({value.name.c_str(), &value.tensor.dlpack()});
+  }
+  return result;
+}
+
+inline AotiLoadOptions ToC(const LoadOptions& options,
+                           const std::vector<AotiWeightValue>& weights = {}) {
   AotiLoadOptions result{};
   result.struct_size = sizeof(result);
   result.model_name = NullIfEmpty(options.model_name);
@@ -70,6 +88,9 @@ inline AotiLoadOptions ToC(const LoadOptions& options) {
   result.seed = options.seed ? &*options.seed : nullptr;
   result.max_instances = options.max_instances;
   result.tuning_path = NullIfEmpty(options.tuning_path);
+  result.weights = weights.data();
+  result.num_weights = weights.size();
+  if (options.ignore_unknown_weights) result.flags |= AOTI_LOAD_IGNORE_UNKNOWN_WEIGHTS;
   return result;
 }
 
@@ -85,7 +106,8 @@ class Model {
  public:
   // Loads a .pt2 package, a folder that holds an unpacked one, or a bare .so.
   explicit Model(const std::string& path, const LoadOptions& options = {}) {
-    const AotiLoadOptions c_options = detail::ToC(options);
+    const std::vector<AotiWeightValue> weights = detail::ToC(options.weights);
+    const AotiLoadOptions c_options = detail::ToC(options, weights);
     AotiModel* model = nullptr;
     ThrowIfError(aoti_model_load(path.c_str(), &c_options, &model));
     model_.reset(model);
@@ -93,7 +115,8 @@ class Model {
 
   // Loads the bytes of a .pt2 package or a bare .so, and keeps no pointer to them.
   static Model FromMemory(const void* bytes, size_t size, const LoadOptions& options = {}) {
-    const AotiLoadOptions c_options = detail::ToC(options);
+    const std::vector<AotiWeightValue> weights = detail::ToC(options.weights);
+    const AotiLoadOptions c_options = detail::ToC(options, weights);
     AotiModel* model = nullptr;
     ThrowIfError(aoti_model_load_from_memory(bytes, size, &c_options, &model));
     return Model(model);

@@ -12,7 +12,10 @@ extern "C" {
 
 /* Lists every reason why aoti_model_load would refuse `path`:
  *
- *   {"path", "model", "ok": bool, "findings": [{"kind", "message", "remedy"}]}
+ *   {"path", "model", "ok": bool, "findings": [{"kind", "message", "remedy"}],
+ *    "notes": [string]}
+ *
+ * A note is about a model that will load, as that its weights must be given.
  *
  * `manifest_json` is a result of aoti_abi_dump, or NULL for this runtime and
  * host. The ops of `options`, which may be NULL, count as supplied in both cases.

@@ -22,12 +22,21 @@ typedef struct AotiModel AotiModel;
 /* A set of custom ops; see <aoti/c/ops.h>. */
 typedef struct AotiOps AotiOps;
 
+/* A value for the weight of that name; see <aoti/c/weights.h>. Frozen. The tensor
+ * is borrowed for the call: its deleter is never called. */
+typedef struct AotiWeightValue {
+  const char* name;
+  const DLManagedTensorVersioned* tensor;
+} AotiWeightValue;
+
 /* Bits of AotiLoadOptions.flags. */
 enum {
   /* Where the package gives no signature, do not fall back on the model's own
    * input checks, which refuse size 1 on a dynamic dimension. A wrong input is
    * then undefined behaviour. Has no effect on a model with a signature. */
-  AOTI_LOAD_NO_FALLBACK_CHECKS = 1
+  AOTI_LOAD_NO_FALLBACK_CHECKS = 1,
+  /* Skip an entry of `weights` whose name the model does not have. */
+  AOTI_LOAD_IGNORE_UNKNOWN_WEIGHTS = 2
 };
 
 typedef struct AotiLoadOptions {
@@ -58,6 +67,10 @@ typedef struct AotiLoadOptions {
    * that cannot be read is an error. One that is damaged, or from another CPU or
    * version, is ignored with a warning. */
   const char* tuning_path;
+  /* Weights to use in place of the package's, or that it came without, as for
+   * aoti_model_update_weights. If they are refused, the load fails. */
+  const AotiWeightValue* weights;
+  size_t num_weights;
 } AotiLoadOptions;
 
 typedef struct AotiRunOptions {
