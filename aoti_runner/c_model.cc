@@ -25,10 +25,17 @@ AotiError* Load(std::string_view label, const OpenPackage& open_package,
                 const AotiLoadOptions* options, AotiModel** model) noexcept {
   return CatchErrors(label, [&] {
     *Required(model, "model") = nullptr;
-    const aoti::runner::LoadSettings settings = ReadOptions(options);
-    const aoti::schemas::CompiledModel compiled = aoti::runner::ReadModel(open_package(), settings);
+    aoti::runner::LoadSettings settings = ReadOptions(options);
+    if (settings.label.empty()) {
+      settings.label = aoti::Concat(label, settings.model_name ? ":" + *settings.model_name : "");
+    }
+    aoti::runner::CountedLoad load(settings.observe.clock);
+    const aoti::schemas::CompiledModel compiled =
+        aoti::timing::Timed(aoti::timing::Phase::kRead,
+                            [&] { return aoti::runner::ReadModel(open_package(), settings); });
     // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): CatchErrors handles it.
     *model = new AotiModel{std::string(label), {compiled, settings}};
+    load.Succeed((*model)->model.meter());
   });
 }
 

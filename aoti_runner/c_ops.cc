@@ -1,4 +1,4 @@
-// <aoti/c/ops.h>, over proxy::OpRegistry.
+// <aoti/c/ops.h> and <aoti/c/replay.h>, over proxy::OpRegistry.
 
 #include "aoti_runner/c_ops.h"
 
@@ -7,6 +7,7 @@
 
 #include "aoti_runner/c_error.h"
 #include "aoti_runner/options.h"
+#include "aoti_runner/replay.h"
 #include "proxy_executor/op_library.h"
 #include "proxy_executor/op_stub.h"
 #include "proxy_executor/op_usage.h"
@@ -53,5 +54,13 @@ AotiError* aoti_ops_write_stubs(const char* path, const AotiLoadOptions* options
         missing.push_back(std::move(usage.schema));
     }
     *source = aoti::runner::NewCString(aoti::proxy::PluginSkeleton(missing));
+  });
+}
+
+AotiError* aoti_replay(const char* path, const AotiReplayOptions* options, char** json) {
+  return CatchErrors(TextOrEmpty(path), [&] {
+    *Required(json, "json") = nullptr;
+    *json = aoti::runner::NewCString(
+        aoti::runner::Replay(Required(path, "path"), aoti::runner::ReadOptions(options)));
   });
 }

@@ -12,6 +12,7 @@
 #include "aoti_shim/core/parallel.h"
 #include "aoti_shim/core/pending_error.h"
 #include "schemas/fail.h"
+#include "timing/ledger.h"
 
 namespace aoti::runner {
 namespace {
@@ -143,6 +144,7 @@ void Instance::FoldConstants() {
   size_t count = 0;
   Check(entry_.num_constants(container_.get(), &count));
   if (count == num_weights_) return;
+  const timing::Region folding(timing::Phase::kPack);
   const shim::ThreadCountScope threads(program_.num_threads);
   const shim::ModelTeamScope teams = teams_.Enter();
   const uint64_t handles_before = setup_handles_.count();
@@ -179,6 +181,7 @@ void Instance::Run(std::span<AtenTensorHandle> inputs, std::span<AtenTensorHandl
     return entry_.run(container_.get(), inputs.data(), inputs.size(), outputs.data(),
                       outputs.size(), nullptr, &proxy_run);
   };
+  const timing::Region running(timing::Phase::kKernels);
   Check(program_.loses_handles ? DeletingLostHandles(run, outputs) : run());
 }
 

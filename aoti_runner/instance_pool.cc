@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "schemas/fail.h"
+#include "timing/ledger.h"
 
 namespace aoti::runner {
 namespace {
@@ -20,6 +21,11 @@ constexpr std::chrono::milliseconds kPatience{1};
 [[gnu::tls_model("initial-exec")]] thread_local const InstancePool::Lease* newest_lease = nullptr;
 // One for all pools: it is only a first guess.
 [[gnu::tls_model("initial-exec")]] thread_local size_t last_slot = 0;
+
+std::unique_ptr<Instance> MakeInstance(const Program& program, const Weights& weights) {
+  const timing::Region linking(timing::Phase::kLink);
+  return std::make_unique<Instance>(program, weights);
+}
 
 }  // namespace
 
@@ -78,7 +84,7 @@ void InstancePool::Replace(std::shared_ptr<const Weights> weights) {
   std::unique_lock lock(mutex_);
   while (instances.size() < size_ + creating_) {
     lock.unlock();
-    instances.push_back(std::make_unique<Instance>(program_, *weights));
+    instances.push_back(MakeInstance(program_, *weights));
     lock.lock();
   }
   // Nothing fails from here on. What is swapped out goes after the lock is released.
@@ -88,6 +94,13 @@ void InstancePool::Replace(std::shared_ptr<const Weights> weights) {
   const std::span filled = std::span(slots_).first(size_);
   lock.unlock();
   for (Slot& slot : filled) RenewIfIdle(slot);
+}
+
+InstancePool::Usage InstancePool::ReadUsage() const {
+  const std::scoped_lock lock(mutex_);
+  Usage usage{.waiting = line_.size() + creating_};
+  for (const Slot& slot : std::span(slots_).first(size_)) usage.runs += slot.runs.Read();
+  return usage;
 }
 
 size_t InstancePool::DefaultLimit() {
@@ -111,6 +124,7 @@ InstancePool::Slot& InstancePool::Take() {
 }
 
 InstancePool::Slot& InstancePool::Search() {
+  const timing::Region waiting(timing::Phase::kWait);
   std::unique_lock lock(mutex_);
   searches_.fetch_add(1, std::memory_order_relaxed);
   Slot* slot = overdue_.load(std::memory_order_relaxed) ? nullptr : TakeIdle();
@@ -181,7 +195,7 @@ InstancePool::Slot* InstancePool::TryToGrow(std::unique_lock<std::mutex>& lock) 
   lock.unlock();
   std::unique_ptr<Instance> instance;
   try {
-    instance = std::make_unique<Instance>(program_, *weights);
+    instance = MakeInstance(program_, *weights);
   } catch (...) {  // NOLINT(bugprone-empty-catch): the instances that exist will serve.
   }
   weights.reset();

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "aoti_runner/instance.h"
+#include "aoti_runner/run_tally.h"
 
 namespace aoti::runner {
 
@@ -39,6 +40,8 @@ class InstancePool {
 
     Instance& operator*() const { return *slot_.instance; }
     Instance* operator->() const { return slot_.instance.get(); }
+    // Its slot has one, which outlives the instance.
+    RunTally& runs() const { return slot_.runs; }
 
    private:
     friend InstancePool;
@@ -46,6 +49,11 @@ class InstancePool {
     InstancePool& pool_;
     Slot& slot_;
     const Lease* outer_;  // The one that this thread took before, from any pool.
+  };
+
+  struct Usage {
+    RunTally::Counts runs;
+    size_t waiting = 0;  // For an instance to come free, or to be made.
   };
 
   // `first` is an instance of `program` over `weights`. Should a later one fail to
@@ -59,6 +67,8 @@ class InstancePool {
   // Gives every later lease an instance over `weights`, or throws and changes
   // nothing. It waits for no lease. Calls must not overlap.
   void Replace(std::shared_ptr<const Weights> weights);
+
+  Usage ReadUsage() const;
 
   // How many leases the calling thread has.
   size_t HeldByThisThread() const;
@@ -74,6 +84,7 @@ class InstancePool {
     // Written with both the slot and `mutex_` held.
     std::unique_ptr<Instance> instance;
     uint64_t generation = 0;
+    RunTally runs;
 
     bool TryTake() { return idle.load() && idle.exchange(false); }
   };

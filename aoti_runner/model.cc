@@ -10,6 +10,7 @@
 
 #include "abi_check/kernel_libraries.h"
 #include "abi_check/model_check.h"
+#include "aoti_runner/observe/observed_run.h"
 #include "aoti_runner/tuning.h"
 #include "aoti_runner/weight_access.h"
 #include "aoti_shim/core/copy.h"
@@ -17,9 +18,13 @@
 #include "aoti_shim/core/dlpack.h"
 #include "aoti_shim/core/parallel.h"
 #include "schemas/fail.h"
+#include "schemas/sized_struct.h"
+#include "timing/ledger.h"
 
 namespace aoti::runner {
 namespace {
+
+using timing::Phase;
 
 // An array of handles that deletes each distinct one that is left in it.
 class HandleArray {
@@ -43,6 +48,7 @@ class HandleArray {
 };
 
 void RequireLoadable(const schemas::CompiledModel& compiled, const LoadSettings& settings) {
+  const timing::Region verifying(Phase::kVerify);
   std::string report;
   for (const check::Finding& finding : check::CheckModel(compiled, settings.ops)) {
     report += Concat("\n  - ", finding.message, "\n    remedy: ", finding.remedy);
@@ -104,6 +110,12 @@ void RunBoundInputs(Instance& instance, std::span<DLManagedTensorVersioned*> out
   ExportOutputs(output_handles.span(), outputs);
 }
 
+observe::Observation ObservationOf(const LoadSettings& settings) {
+  observe::Observation observation = observe::Observation::FromEnvironment(settings.observe);
+  observation.Apply(settings.observe);
+  return observation;
+}
+
 // PyTorch 2.6 compiles no input checks by default. Where there are some, their
 // messages are in the library, whose weights need not be searched.
 bool HasOwnInputChecks(const schemas::CompiledModel& compiled) {
@@ -125,6 +137,7 @@ bool HasOwnInputChecks(const schemas::CompiledModel& compiled) {
 struct Model::Loaded {
   Loaded(const schemas::CompiledModel& compiled, const LoadSettings& settings) {
     RequireLoadable(compiled, settings);
+    const timing::Region linking(Phase::kLink);
     check::LoadKernelLibraries(compiled);
     weights = std::make_shared<Weights>(compiled);
     program = std::make_shared<const Program>(compiled, settings, weights->packaged->bytes());
@@ -140,6 +153,8 @@ struct Model::Loaded {
 Model::Model(const schemas::CompiledModel& compiled, const LoadSettings& settings)
     : Model(compiled, settings, Loaded(compiled, settings)) {
   if (settings.seed) generator_.Seed(*settings.seed);
+  if (settings.weights.values.empty()) return;
+  const timing::Region copying(Phase::kRead);
   UpdateWeights(settings.weights);
 }
 
@@ -150,7 +165,10 @@ Model::Model(const schemas::CompiledModel& compiled, const LoadSettings& setting
                         DescribeMissingSignature(compiled, settings)),
       weight_index_(*loaded.weights),
       instances_(*program_, loaded.weights, std::move(loaded.instance),
-                 InstanceLimit(*loaded.weights, settings)) {}
+                 InstanceLimit(*loaded.weights, settings)),
+      observation_(ObservationOf(settings)),
+      is_observed_(observation_.is_on()),
+      meter_(settings.label, instances_) {}
 
 bool Model::WeightHasValue(size_t index) const {
   const WeightIndex::Entry* entry = weight_index_.At(index);
@@ -174,33 +192,76 @@ void Model::UpdateWeights(const WeightUpdate& update) {
   if (next != nullptr) instances_.Replace(std::move(next));
 }
 
-void Model::Run(const RunSettings& settings, DLPackInputs inputs,
-                std::span<DLManagedTensorVersioned*> outputs) {
+// Inline in Run, where a call would show.
+[[gnu::always_inline]] inline void Model::RunOn(Instance& instance, const RunSettings& settings,
+                                                DLPackInputs inputs,
+                                                std::span<DLManagedTensorVersioned*> outputs) {
   if (settings.stream != nullptr) Fail(ErrorCode::kInvalidArgument, "a CPU model takes no stream");
   if (outputs.size() != signature().num_outputs) {
     Fail(ErrorCode::kInvalidArgument, "the model has ", signature().num_outputs,
          " outputs, but there is room for ", outputs.size());
   }
-  const InstancePool::Lease instance(instances_);
-  const shim::MemoryPool::Scope pool_scope(instance->pool());
+  const shim::MemoryPool::Scope pool_scope(instance.pool());
   const shim::ThreadCountScope threads(settings.num_threads != 0 ? settings.num_threads
                                                                  : program_->num_threads);
   const shim::tuning::Chooser::Scope chooser(settings.chooser != nullptr ? settings.chooser
                                                                          : tuning_.get());
   const std::unique_ptr<CallInputs, decltype([](CallInputs* bound) { bound->Clear(); })> release(
-      &instance->inputs());
-  instance->inputs().Bind(inputs, public_signature_.input_names());
+      &instance.inputs());
+  instance.inputs().Bind(inputs, public_signature_.input_names());
   const shim::cpu::Generator::Scope generator_scope(generator_, settings.seed);
   try {
-    RunBoundInputs(*instance, outputs);
+    RunBoundInputs(instance, outputs);
   } catch (const Error& error) {
     // The model's own checks come before all else that it does, so it can start again.
     const bool wrong_strides =
         error.code() == ErrorCode::kInvalidArgument &&
         std::string_view(error.what()).find("unmatched stride") != std::string_view::npos;
-    if (!wrong_strides || !instance->inputs().MakeContiguous()) throw;
-    RunBoundInputs(*instance, outputs);
+    if (!wrong_strides || !instance.inputs().MakeContiguous()) throw;
+    RunBoundInputs(instance, outputs);
   }
+}
+
+void Model::Run(const RunSettings& settings, DLPackInputs inputs,
+                std::span<DLManagedTensorVersioned*> outputs) {
+  const bool is_special = is_observed_ || settings.observe != nullptr ||
+                          settings.timing != nullptr || observe::innermost_scope != nullptr ||
+                          timing::Ledger::Current() != nullptr;
+  if (timing::kObservable && is_special) [[unlikely]]
+    return RunObserved(settings, inputs, outputs);
+  const InstancePool::Lease instance(instances_);
+  instance.runs().Count([&] { RunOn(*instance, settings, inputs, outputs); });
+}
+
+[[gnu::noinline]] void Model::RunObserved(RunSettings settings, DLPackInputs inputs,
+                                          std::span<DLManagedTensorVersioned*> outputs) {
+  schemas::WriteSizedStruct(settings.timing, {});
+  observe::Observation observation = observation_;
+  observation.ApplyScopes();
+  observation.Apply(ReadOptions(settings.observe));
+  observation.timed |= settings.timing != nullptr;
+  if (settings.num_threads == 0) settings.num_threads = observe::ScopedThreadCount();
+
+  observe::ObservedRun observed(observation, meter_.label(),
+                                settings.chooser != nullptr ? settings.chooser : tuning_.get());
+  const InstancePool::Lease instance(instances_);
+  const auto run = [&](shim::tuning::Chooser* chooser) {
+    const timing::Region handling_tensors(Phase::kIo);
+    settings.chooser = chooser;
+    RunOn(*instance, settings, inputs, outputs);
+  };
+  const auto book_time = [&] {
+    if (!observed.ledger().enabled()) return;
+    meter_.AddTimedRun(observed.ledger());
+    schemas::WriteSizedStruct(settings.timing, observe::ToC(observed.ledger().times()));
+  };
+  try {
+    instance.runs().Count([&] { observed.Observe(run, outputs); });
+  } catch (...) {
+    book_time();
+    throw;
+  }
+  book_time();
 }
 
 std::string DescribeMissingSignature(const schemas::CompiledModel& compiled,

@@ -11,6 +11,8 @@
 #include "aoti_runner/call_inputs.h"
 #include "aoti_runner/instance.h"
 #include "aoti_runner/instance_pool.h"
+#include "aoti_runner/meter.h"
+#include "aoti_runner/observe/observation.h"
 #include "aoti_runner/options.h"
 #include "aoti_runner/program.h"
 #include "aoti_runner/public_signature.h"
@@ -32,6 +34,8 @@ class Model {
   const WeightIndex& weight_index() const { return weight_index_; }
   const std::vector<std::string>& warnings() const { return warnings_; }
   const shim::tuning::ChoiceTable* tuning() const { return tuning_.get(); }
+  Meter& meter() { return meter_; }
+  const Meter& meter() const { return meter_; }
 
   // `outputs` arrive null, and are so after a failure. Safe from many threads.
   void Run(const RunSettings& settings, DLPackInputs inputs,
@@ -47,6 +51,11 @@ class Model {
 
   Model(const schemas::CompiledModel& compiled, const LoadSettings& settings, Loaded loaded);
 
+  void RunObserved(RunSettings settings, DLPackInputs inputs,
+                   std::span<DLManagedTensorVersioned*> outputs);
+  void RunOn(Instance& instance, const RunSettings& settings, DLPackInputs inputs,
+             std::span<DLManagedTensorVersioned*> outputs);
+
   std::vector<std::string> warnings_;
   std::unique_ptr<shim::tuning::ChoiceTable> tuning_;  // Null where the heuristics decide.
   std::shared_ptr<const Program> program_;
@@ -55,6 +64,9 @@ class Model {
   InstancePool instances_;
   std::mutex update_mutex_;
   shim::cpu::Generator generator_;
+  observe::Observation observation_;
+  bool is_observed_;  // Whether it is on, in a form that is quick to read.
+  Meter meter_;
 };
 
 // What AotiSignature.incomplete_reason says for a model without a signature.

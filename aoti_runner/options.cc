@@ -37,6 +37,18 @@ std::optional<uint64_t> SeedOf(const uint64_t* seed) {
   return seed != nullptr ? std::optional(*seed) : std::nullopt;
 }
 
+std::optional<bool> SwitchOf(int32_t value, std::string_view name) {
+  if (value == AOTI_SWITCH_INHERIT) return std::nullopt;
+  if (value == AOTI_SWITCH_ON || value == AOTI_SWITCH_OFF) return value == AOTI_SWITCH_ON;
+  Fail(ErrorCode::kInvalidArgument, name, " must be an AOTI_SWITCH_* value, got ", value);
+}
+
+std::optional<double> ToleranceOf(const double* value, std::string_view name) {
+  if (value == nullptr) return std::nullopt;
+  if (std::isfinite(*value) && *value >= 0) return *value;
+  Fail(ErrorCode::kInvalidArgument, name, " must be finite and at least 0, got ", *value);
+}
+
 std::optional<schemas::Member> NodeFile(const AotiLoadOptions& options) {
   if (options.nodes_path != nullptr && options.nodes_json != nullptr) {
     Fail(ErrorCode::kInvalidArgument, "give nodes_path or nodes_json, not both");
@@ -73,13 +85,20 @@ LoadSettings ReadOptions(const AotiLoadOptions* options) {
   }
   settings.weights = ReadUpdate(given.weights, given.num_weights, 0);
   settings.weights.ignore_unknown = (given.flags & AOTI_LOAD_IGNORE_UNKNOWN_WEIGHTS) != 0;
+  if (given.label != nullptr) settings.label = given.label;
+  settings.observe = ReadOptions(given.observe);
   return settings;
 }
 
 RunSettings ReadOptions(const AotiRunOptions* options) {
   const AotiRunOptions given = schemas::ReadSizedStruct(options, "AotiRunOptions");
   CheckFlags(given.flags, 0);
-  return {given.stream, CheckedThreadCount(given.num_threads), SeedOf(given.seed)};
+  if (given.timing != nullptr) schemas::CheckStructSize(given.timing->struct_size, "AotiTiming");
+  return {.stream = given.stream,
+          .num_threads = CheckedThreadCount(given.num_threads),
+          .seed = SeedOf(given.seed),
+          .observe = given.observe,
+          .timing = given.timing};
 }
 
 TuneSettings ReadOptions(const AotiTuneOptions* options) {
@@ -93,6 +112,40 @@ TuneSettings ReadOptions(const AotiTuneOptions* options) {
   if (given.seconds > 0) settings.seconds = given.seconds;
   settings.num_threads = CheckedThreadCount(given.num_threads);
   return settings;
+}
+
+ReplaySettings ReadOptions(const AotiReplayOptions* options) {
+  const AotiReplayOptions given = schemas::ReadSizedStruct(options, "AotiReplayOptions");
+  CheckFlags(given.flags, AOTI_REPLAY_PARTIAL);
+  return {.ops = given.ops != nullptr ? given.ops->registry : proxy::OpRegistry(),
+          .filter = observe::OpFilter(given.filter != nullptr ? given.filter : ""),
+          .rtol = ToleranceOf(given.rtol, "rtol"),
+          .atol = ToleranceOf(given.atol, "atol"),
+          .num_threads = CheckedThreadCount(given.num_threads),
+          .partial = (given.flags & AOTI_REPLAY_PARTIAL) != 0,
+          .observe = ReadOptions(given.observe)};
+}
+
+observe::Overrides ReadOptions(const AotiObserveOptions* options) {
+  const AotiObserveOptions given = schemas::ReadSizedStruct(options, "AotiObserveOptions");
+  CheckFlags(given.flags, 0);
+  observe::Overrides overrides = {.trace = SwitchOf(given.trace, "trace"),
+                                  .check_nan = SwitchOf(given.check_nan, "check_nan"),
+                                  .timing = SwitchOf(given.timing, "timing"),
+                                  .clock = {given.clock, given.clock_state}};
+  for (size_t i = 0; i < given.num_observers; ++i) {
+    if (given.observers == nullptr || given.observers[i] == nullptr) {
+      Fail(ErrorCode::kInvalidArgument, "observer ", i, " is null");
+    }
+    overrides.observers.push_back(given.observers[i]->observer);
+  }
+  return overrides;
+}
+
+observe::ScopeSettings ReadOptions(const AotiScopeOptions* options) {
+  const AotiScopeOptions given = schemas::ReadSizedStruct(options, "AotiScopeOptions");
+  CheckFlags(given.flags, 0);
+  return {CheckedThreadCount(given.num_threads), ReadOptions(given.observe)};
 }
 
 WeightUpdate ReadUpdate(const AotiWeightValue* values, size_t count, uint32_t flags) {

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <aoti/c/model.h>
+#include <aoti/c/observe.h>
+#include <aoti/c/replay.h>
 #include <aoti/c/tuning.h>
 #include <aoti/device.h>
 
@@ -11,6 +13,7 @@
 #include <span>
 #include <string>
 
+#include "aoti_runner/observe/observation.h"
 #include "aoti_shim/tuning/choice.h"
 #include "proxy_executor/op_registry.h"
 #include "schemas/compiled_model.h"
@@ -35,13 +38,17 @@ struct LoadSettings {
   std::string tuning_path;
   std::shared_ptr<const schemas::ByteSource> tuning;  // That file, or null.
   WeightUpdate weights;
+  std::string label;
+  observe::Overrides observe;
 };
 
 struct RunSettings {
   void* stream = nullptr;
   int num_threads = 0;
   std::optional<uint64_t> seed;
-  shim::tuning::Chooser* chooser = nullptr;  // Takes the place of the model's tuning.
+  shim::tuning::Chooser* chooser = nullptr;     // Takes the place of the model's tuning.
+  const AotiObserveOptions* observe = nullptr;  // Not yet validated, as few runs have any.
+  AotiTiming* timing = nullptr;
 };
 
 struct TuneSettings {
@@ -50,11 +57,24 @@ struct TuneSettings {
   int num_threads = 0;
 };
 
+struct ReplaySettings {
+  proxy::OpRegistry ops;
+  observe::OpFilter filter;
+  std::optional<double> rtol;
+  std::optional<double> atol;
+  int num_threads = 0;
+  bool partial = false;
+  observe::Overrides observe;
+};
+
 // Null means the defaults. Throw kInvalidArgument for a bad value, and
 // kUnsupported for an option from a newer version that is not zero.
 LoadSettings ReadOptions(const AotiLoadOptions* options);
 RunSettings ReadOptions(const AotiRunOptions* options);
 TuneSettings ReadOptions(const AotiTuneOptions* options);
+ReplaySettings ReadOptions(const AotiReplayOptions* options);
+observe::Overrides ReadOptions(const AotiObserveOptions* options);
+observe::ScopeSettings ReadOptions(const AotiScopeOptions* options);
 WeightUpdate ReadUpdate(const AotiWeightValue* values, size_t count, uint32_t flags);
 
 // The model of `package` that `settings` select, with the node file that they give.

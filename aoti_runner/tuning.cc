@@ -8,6 +8,7 @@
 #include "aoti_shim/core/parallel.h"
 #include "schemas/fail.h"
 #include "schemas/tuning_file.h"
+#include "timing/ledger.h"
 
 namespace aoti::runner {
 namespace {
@@ -43,6 +44,7 @@ SiteMap<std::string> ReadChoices(const schemas::ByteSource& source) {
 std::unique_ptr<shim::tuning::ChoiceTable> LoadTuning(const LoadSettings& settings,
                                                       std::vector<std::string>& warnings) {
   if (settings.tuning == nullptr) return nullptr;
+  const timing::Region tuning(timing::Phase::kTune);
   SiteMap<std::string> choices;
   try {
     choices = ReadChoices(*settings.tuning);

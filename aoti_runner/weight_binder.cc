@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "schemas/fail.h"
+#include "timing/ledger.h"
 
 namespace aoti::runner {
 namespace {
@@ -55,6 +56,7 @@ shim::Tensor WeightBinder::ResolveOpaque(const void* data,
     // No model can write to such a weight.
     const shim::Storage storage =
         weights_.packaged->Carve(source.offset, source.size, shim::StorageKind::kConstantWeight);
+    const timing::Region packing(timing::Phase::kPack);
     layout.Unblock(storage.data(), storage.data());
     return layout.View(storage);
   };

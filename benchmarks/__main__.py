@@ -18,6 +18,7 @@ from benchmarks.sections import (
     latency,
     machine,
     memory,
+    observation,
     onnx,
     proxy,
     scaling,
@@ -35,6 +36,7 @@ SECTIONS: dict[str, Section] = {
     "machine": machine,
     "scaling": scaling,
     "proxy": proxy,
+    "observation": observation,
     "check": check,
 }
 

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import shutil
 import subprocess
 import sys
 from collections.abc import Callable
@@ -19,6 +20,14 @@ _FACTS = "facts"
 Probe = Callable[[], Measurement]
 
 
+def _output_of(target: str) -> Path:
+    return ROOT.joinpath("bazel-bin", *target.removeprefix("//").split(":"))
+
+
+def _build(*arguments: str) -> None:
+    subprocess.run([ROOT / "dev", "bazel", "build", "--show_result=0", *arguments], check=True)
+
+
 class Plan:
     """Notes each fixture and Bazel target whose path is asked for, and builds only those."""
 
@@ -28,6 +37,8 @@ class Plan:
         self._own_fixtures = catalog.scan(ROOT, _OWN_MODELS).entries
         self._fixtures: dict[str, set[str]] = {package: set() for package in self._stores}
         self._targets: set[str] = set()
+        self._cache = cache
+        self._variants: dict[Path, tuple[str, str]] = {}
         self._trials: dict[tuple[str, str], dict[str, Probe]] = {}
         self._verifications: dict[tuple[str, Path, int], Callable[[], None]] = {}
         self.aoti = Aoti(prefix or self.built(_INSTALL_TREE))
@@ -36,7 +47,13 @@ class Plan:
 
     def built(self, target: str) -> Path:
         self._targets.add(target)
-        return ROOT.joinpath("bazel-bin", *target.removeprefix("//").split(":"))
+        return _output_of(target)
+
+    def variant(self, target: str, name: str, option: str) -> Path:
+        """A copy of the file that `target` gives when Bazel has `option` too."""
+        path = self._cache / name / _output_of(target).name
+        self._variants[path] = target, option
+        return path
 
     def folder(self, fixture: str) -> Path:
         package = _OWN_MODELS if fixture in self._own_fixtures else catalog.TEST_MODELS
@@ -79,9 +96,13 @@ class Plan:
                 options = [f"--package={package}", f"--out={self._stores[package]}"]
                 command = [sys.executable, "-m", "tests.fixtures", *options, *sorted(names)]
                 subprocess.run(command, check=True, stdout=sys.stderr)
+        # These come first, as they overwrite the usual outputs.
+        for path, (target, option) in self._variants.items():
+            _build(option, target)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(_output_of(target), path)
         if self._targets:
-            bazel = [str(ROOT / "dev"), "bazel", "build", "--show_result=0"]
-            subprocess.run([*bazel, *sorted(self._targets)], check=True)
+            _build(*sorted(self._targets))
         if any(self.libtorch.name in entrants for entrants in self._trials.values()):
             self.libtorch.build()
 

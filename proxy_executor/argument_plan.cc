@@ -89,6 +89,8 @@ ArgumentPlan::ArgumentPlan(const schemas::fb::Node& node, const schemas::OpSchem
   const std::vector<const Argument*> matched = MatchArguments(node, schema);
   for (size_t i = 0; i < num_arguments_; ++i) {
     const OpParameter& parameter = schema.parameters[i];
+    const std::string_view name = schema.is_named() ? parameter.name : Text(matched[i]->name());
+    names_.push_back(KeepString(name).as.string);
     if (matched[i] != nullptr) {
       PlanGiven(i, *matched[i], parameter.type);
     } else {
@@ -99,7 +101,7 @@ ArgumentPlan::ArgumentPlan(const schemas::fb::Node& node, const schemas::OpSchem
 
 void ArgumentPlan::PlanGiven(size_t value, const Argument& argument, const OpType& type) {
   if (!TypeOf(argument)) return;
-  const auto length = static_cast<uint32_t>(LengthOf(argument));
+  const auto length = static_cast<uint32_t>(schemas::CountValues(argument));
   if (!type.is_list) {
     PlanElement(value, argument, 0, type);
   } else if (type.base == BaseType::kInt) {

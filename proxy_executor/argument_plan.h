@@ -30,6 +30,9 @@ class ArgumentPlan {
   // omits. This is how many ints there are then.
   size_t num_ints_with_defaults() const { return num_ints_with_defaults_; }
 
+  // For each argument: the schema's name for it, or else the node's.
+  const std::vector<const char*>& names() const { return names_; }
+
   // The room that Fill needs: the arguments, then the items of their lists.
   size_t num_values() const { return values_.size(); }
 
@@ -68,10 +71,11 @@ class ArgumentPlan {
   size_t num_ints_ = 0;
   size_t num_ints_with_defaults_ = 0;
   std::vector<AotiValue> values_;
+  std::vector<const char*> names_;
   std::vector<IntPatch> ints_;
   std::vector<TensorPatch> tensors_;
   std::vector<ListPatch> lists_;
-  // What `values_` points to. Moving these containers moves no element.
+  // What `values_` and `names_` point to. Moving these containers moves no element.
   std::list<std::string> strings_;
   std::vector<std::vector<int64_t>> int_lists_;
   std::vector<std::vector<double>> float_lists_;

@@ -11,11 +11,6 @@ using schemas::BaseType;
 using schemas::OpType;
 using Kind = schemas::fb::ArgumentKind;
 
-template <typename Vector>
-size_t SizeOf(const Vector* vector) {
-  return vector != nullptr ? vector->size() : 0;
-}
-
 bool HoldsNone(const schemas::fb::Argument& argument) {
   return std::any_of(argument.tensors()->begin(), argument.tensors()->end(),
                      [](const flatbuffers::String* name) { return Text(name).empty(); });
@@ -67,17 +62,12 @@ std::optional<OpType> TypeOf(const schemas::fb::Argument& argument) {
   }
 }
 
-size_t LengthOf(const schemas::fb::Argument& argument) {
-  return std::max({SizeOf(argument.ints()), SizeOf(argument.floats()), SizeOf(argument.bools()),
-                   SizeOf(argument.strings()), SizeOf(argument.tensors())});
-}
-
 bool Accepts(const OpType& type, const schemas::fb::Argument& argument) {
   const std::optional<OpType> given = TypeOf(argument);
   if (!given) return type.optional;
   if (given->is_list != type.is_list) return false;
   // Older versions give an empty list the tag of an arbitrary element type.
-  if (given->is_list && LengthOf(argument) == 0) return true;
+  if (given->is_list && schemas::CountValues(argument) == 0) return true;
   if (given->optional_elements && !type.optional_elements) return false;
   const bool is_number = given->base == BaseType::kInt || given->base == BaseType::kFloat;
   return given->base == type.base || (is_number && type.base == BaseType::kScalar);

@@ -19,9 +19,6 @@ inline std::string_view Text(const flatbuffers::String* string) {
 // type. Throws kUnsupported for a kind that no op can take.
 std::optional<schemas::OpType> TypeOf(const schemas::fb::Argument& argument);
 
-// How many values it holds.
-size_t LengthOf(const schemas::fb::Argument& argument);
-
 // Whether a parameter of `type` can take `argument`.
 bool Accepts(const schemas::OpType& type, const schemas::fb::Argument& argument);
 

@@ -7,6 +7,7 @@
 
 #include "aoti_shim/core/model_team.h"
 #include "proxy_executor/argument_type.h"
+#include "proxy_executor/watched_call.h"
 #include "schemas/fail.h"
 
 namespace aoti::proxy {
@@ -53,8 +54,14 @@ void Executor::Dispatch(const Plan& plan, const ProxyRun& run, std::span<const i
   ResultPlan::Call call(plan.op, run.environment, plan.results,
                         ints.last(plan.results.num_ints()).data(),
                         handles.last(plan.results.num_tensors()).data(), run.symbols);
-  call.Run(arguments.Fill(ints.data(), with_defaults, handles.data(), values.data(),
-                          descriptions.data()));
+  const std::span<const AotiValue> filled = arguments.Fill(
+      ints.data(), with_defaults, handles.data(), values.data(), descriptions.data());
+  if (shim::OpWatcher* watcher = shim::OpWatcher::Current()) [[unlikely]] {
+    WatchedCall watched(call, plan.node_name, arguments.names(), filled);
+    watcher->Watch(watched);
+  } else {
+    call.Run(filled);
+  }
 }
 
 }  // namespace aoti::proxy

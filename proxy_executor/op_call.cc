@@ -6,6 +6,7 @@
 
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/dlpack.h"
+#include "aoti_shim/exports/value_list.h"
 #include "schemas/fail.h"
 
 namespace aoti::proxy {
@@ -88,8 +89,9 @@ OpCall::OpCall(const Op& op, const OpEnvironment& environment) noexcept
 
 const OpEnvironment* OpCall::CurrentEnvironment() noexcept { return current_environment; }
 
-void OpCall::Run(std::span<const AotiValue> arguments) {
+void OpCall::Run(std::span<const AotiValue> arguments, shim::ValueList* kept_results) {
   arguments_ = arguments;
+  kept_results_ = kept_results;
   const OpEnvironment*& current = current_environment;
   const OpEnvironment* outer = std::exchange(current, &environment_);
   int32_t status = 0;
@@ -114,15 +116,29 @@ void OpCall::SetResult(size_t index, const AotiValue& value) {
   }
   results_set_ |= uint64_t{1} << index;
 
+  std::vector<shim::Tensor> tensors;  // Only if they are kept.
   if (value.kind == AOTI_VALUE_NONE) {
     OnNone(index);
   } else if (value.kind == AOTI_VALUE_INT) {
     OnInt(index, value.as.integer);
   } else {
     if (value.kind == AOTI_VALUE_LIST) OnList(index, items.size());
-    for (size_t element = 0; items.size() > 0; ++element)
-      OnTensor(index, element, Adopt(items.Take()));
+    for (size_t element = 0; items.size() > 0; ++element) {
+      shim::Tensor tensor = Adopt(items.Take());
+      if (kept_results_ != nullptr) tensors.push_back(tensor);
+      OnTensor(index, element, std::move(tensor));
+    }
   }
+  if (kept_results_ != nullptr) KeepResult(index, value, tensors);
+}
+
+void OpCall::KeepResult(size_t index, const AotiValue& value,
+                        const std::vector<shim::Tensor>& tensors) {
+  if (value.kind == AOTI_VALUE_NONE) kept_results_->Add(std::nullopt);
+  if (value.kind == AOTI_VALUE_INT) kept_results_->Add(value.as.integer);
+  if (value.kind == AOTI_VALUE_TENSOR) kept_results_->Add(tensors.front());
+  if (value.kind == AOTI_VALUE_LIST) kept_results_->Add(tensors);
+  kept_results_->MoveLastTo(index);
 }
 
 shim::Tensor OpCall::Adopt(DLManagedTensorVersioned* tensor) const {

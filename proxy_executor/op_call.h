@@ -6,10 +6,15 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "aoti_shim/core/tensor.h"
 #include "proxy_executor/host.h"
 #include "proxy_executor/op_registry.h"
+
+namespace aoti::shim {
+class ValueList;
+}
 
 namespace aoti::proxy {
 
@@ -37,8 +42,11 @@ class OpCall : private AotiOpContext {
   OpCall(const OpCall&) = delete;
   OpCall& operator=(const OpCall&) = delete;
 
-  // Calls the op. Throws if it fails or leaves a result unset.
-  void Run(std::span<const AotiValue> arguments);
+  const Op& op() const { return op_; }
+
+  // Calls the op. Throws if it fails or leaves a result unset. `kept_results`, if
+  // there is one, also gets each result as the op set it.
+  void Run(std::span<const AotiValue> arguments, shim::ValueList* kept_results = nullptr);
 
   // The environment of the innermost op that is running on this thread, or null.
   static const OpEnvironment* CurrentEnvironment() noexcept;
@@ -57,11 +65,13 @@ class OpCall : private AotiOpContext {
   friend struct HostFunctions;
 
   void SetResult(size_t index, const AotiValue& value);
+  void KeepResult(size_t index, const AotiValue& value, const std::vector<shim::Tensor>& tensors);
   shim::Tensor Adopt(DLManagedTensorVersioned* tensor) const;
 
   const Op& op_;
   const OpEnvironment& environment_;
   std::span<const AotiValue> arguments_;
+  shim::ValueList* kept_results_ = nullptr;
   uint64_t results_set_ = 0;  // A bit for each.
   FirstError error_;
 };

@@ -33,7 +33,7 @@ OpType CommonType(const std::vector<const Argument*>& arguments) {
       common->optional_elements |= type->optional_elements;
       if (common->base != type->base) common->base = BaseType::kScalar;
     }
-    only_empty_lists &= type->is_list && LengthOf(*argument) == 0;
+    only_empty_lists &= type->is_list && schemas::CountValues(*argument) == 0;
   }
   OpType result = common.value_or(OpType{BaseType::kTensor});
   result.optional = optional;

@@ -89,7 +89,7 @@ ResultPlan::ResultPlan(const schemas::fb::Node& node, const schemas::OpSchema& s
       Fail(ErrorCode::kInvalidArgument, "result ", results_.size(), ": it returns ", declared,
            ", and the model expects ", *expected);
     }
-    const size_t count = expected ? LengthOf(*output) : 0;
+    const size_t count = expected ? schemas::CountValues(*output) : 0;
     results_.push_back({is_int ? num_ints_ : specs_.size(), count});
     if (is_int) num_ints_ += count;
     for (uint32_t i = 0; is_tensor && i < count; ++i) {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "schemas/fail.h"
+#include "timing/ledger.h"
 
 namespace aoti::schemas {
 namespace {
@@ -72,12 +73,14 @@ std::string Member::ReadAll(uint64_t limit) const {
 }
 
 void Member::ReadInto(std::span<const std::span<std::byte>> pieces) const {
+  const timing::Region reading(timing::Phase::kRead);
   // Returns `crc`, extended by the bytes that it read.
   const auto read_part = [this](uint64_t offset, std::span<std::byte> out, uint32_t crc) {
     for (size_t done = 0; done < out.size(); done += kChunkBytes) {
       const std::span<std::byte> chunk =
           out.subspan(done, std::min(out.size() - done, kChunkBytes));
       Read(offset + done, chunk);
+      const timing::Region verifying(timing::Phase::kVerify);
       if (crc32_) crc = libdeflate_crc32(crc, chunk.data(), chunk.size());
     }
     return crc;

@@ -24,7 +24,7 @@ std::vector<uint8_t> TranslateNodeFile(std::string_view json);
 
 // Views `bytes`, which must be aligned to 8, or throws kBadFormat. In the result
 // every enum value is known, no kind is kUnknown, every input has a name, and
-// each argument has the vector for its kind, of length 1 if the kind is singular:
+// each argument has the vector for its kind alone, of length 1 if the kind is singular:
 //
 //   ints      kInt, kInts, kSymInt, kSymInts
 //   floats    kFloat, kFloats
@@ -36,6 +36,19 @@ std::vector<uint8_t> TranslateNodeFile(std::string_view json);
 // kScalarType, kLayout, kMemoryFormat and kDevice use the scalar fields; a
 // device's index is -1 or more.
 const fb::OpCalls& VerifyOpCalls(std::span<const uint8_t> bytes);
+
+// 0 for a vector that is absent.
+template <typename Item>
+size_t SizeOf(const flatbuffers::Vector<Item>* values) {
+  return values != nullptr ? values->size() : 0;
+}
+
+// How many values it holds, in all of its vectors.
+size_t CountValues(const fb::Argument& argument);
+
+// The checks above, for the parts of another buffer that FlatBuffers has verified.
+void VerifyNode(const fb::Node& node);
+void VerifyArgument(const fb::Argument& argument);
 
 // As in the node file: "as_ints". "unknown" for anything else.
 std::string_view TagName(fb::ArgumentKind kind);

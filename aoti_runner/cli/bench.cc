@@ -14,6 +14,7 @@
 #include "aoti_runner/cli/histogram.h"
 #include "aoti_runner/cli/inputs.h"
 #include "aoti_runner/cli/load.h"
+#include "aoti_runner/cli/observers.h"
 #include "aoti_runner/cli/process_memory.h"
 #include "aoti_runner/cli/terminal.h"
 #include "aoti_runner/io/dense.h"
@@ -67,11 +68,12 @@ double Seconds(Clock::duration duration) { return std::chrono::duration<double>(
 
 // One reading of the clock ends a run and starts the next, so each time
 // includes that reading and the release of the outputs.
-Timings TimeRuns(const Model& model, const std::vector<Tensor>& inputs, Length length) {
+Timings TimeRuns(const Model& model, const std::vector<Tensor>& inputs, const RunOptions& options,
+                 Length length) {
   Timings timings;
   timings.start = timings.end = Clock::now();
   while (timings.nanoseconds.count() < length.runs || timings.in_runs < length.time) {
-    model.Run(inputs);
+    model.Run(inputs, options);
     const Clock::time_point now = Clock::now();
     timings.nanoseconds.Add(static_cast<uint64_t>((now - timings.end) / 1ns));
     timings.in_runs = now - timings.start;
@@ -87,7 +89,7 @@ void WarmUp(const Model& model, const std::vector<Tensor>& inputs, Length length
 
 // The callers warm up together, and the timed runs start once all have. This thread is one.
 Timings TimeCallers(const Model& model, const std::vector<Tensor>& inputs,
-                    const BenchCommand& command) {
+                    const RunOptions& options, const BenchCommand& command) {
   std::latch all_warm(command.callers);
   const auto call = [&](const std::vector<Tensor>& own_inputs) {
     try {
@@ -97,7 +99,7 @@ Timings TimeCallers(const Model& model, const std::vector<Tensor>& inputs,
       throw;
     }
     all_warm.arrive_and_wait();
-    return TimeRuns(model, own_inputs,
+    return TimeRuns(model, own_inputs, options,
                     command.iterations ? Length{*command.iterations} : kDefaultMeasurement);
   };
 
@@ -175,15 +177,21 @@ ExitCode Execute(const BenchCommand& command) {
   InputOptions input_options = command.inputs;
   if (input_options.files.empty()) input_options.random = true;
   const std::vector<Tensor> inputs = GatherInputs(model.signature(), input_options);
+  const Observers observers(command.observers);
 
   const Clock::time_point before_run = Clock::now();
   model.Run(inputs);
   results.first_run = Seconds(Clock::now() - before_run);
 
   results.callers = command.callers;
-  Summarize(TimeCallers(model, inputs, command), results);
-  results.memory = MeasureProcessMemory();
+  const std::string profile = observers.Around([&] {
+    Summarize(TimeCallers(model, inputs, {.observe = observers.options()}, command), results);
+    results.memory = MeasureProcessMemory();
+  });
   Print(command.json ? AsJson(results) : AsText(results, inputs));
+  if (command.json) return ExitCode::kSuccess;
+  if (!profile.empty()) Print('\n' + profile);
+  if (command.observers.timing) Print('\n' + TimingTable(model));
   return ExitCode::kSuccess;
 }
 

@@ -11,7 +11,8 @@ namespace aoti::cli {
 struct BenchCommand {
   ModelOptions model;
   InputOptions inputs;
-  int32_t callers = 1;  // Threads that call the one model at once.
+  ObserverOptions observers;  // For the timed runs.
+  int32_t callers = 1;        // Threads that call the one model at once.
   // Counts of each caller's runs. Without one, that phase runs for a set time.
   std::optional<int64_t> iterations;
   std::optional<int64_t> warmup;

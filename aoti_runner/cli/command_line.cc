@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -31,6 +32,13 @@ CLI::Option* AddNumber(CLI::App& app, const std::string& name, Target& target, T
 // An empty value, as from an unset shell variable, must not pass for an absent option.
 std::string RefuseEmpty(const std::string& text) {
   return text.empty() ? "the value is empty" : "";
+}
+
+// "--junit *.pt2" must not replace the first model with a report.
+std::string RefuseModelName(const std::string& path) {
+  return path.ends_with(".pt2") || path.ends_with(".so")
+             ? Concat("expected the name of a file to write, got the model or library '", path, "'")
+             : std::string();
 }
 
 CLI::Option* AddText(CLI::App& app, const std::string& name, std::string& target,
@@ -100,6 +108,33 @@ void AddRunningOptions(CLI::App& app, ModelOptions& model, InputOptions& inputs)
       "For a model with no signature, skip its own input checks. A wrong input may then crash");
 }
 
+void AddObserverOptions(CLI::App& app, ObserverOptions& options) {
+  app.add_flag(
+      "--trace", options.trace,
+      "Print each operator with its arguments, strides, kernel and time, to standard error");
+  AddText(app, "--trace-file", options.trace_path, "FILE", "Write that trace to this file instead")
+      ->check(RefuseModelName);
+  app.add_flag("--check-nan", options.check_nan,
+               "Stop at the first operator that receives or produces a NaN or an infinity");
+  AddText(app, "--dump", options.dump_folder, "DIR",
+          "Save the tensors that each operator receives and produces");
+  AddText(app, "--filter,--trace-filter", options.filter, "NAMES",
+          "Only the operators with one of these in their name, such as 'mm,demo::,-bmm'");
+}
+
+void AddTimingOptions(CLI::App& app, ObserverOptions& options) {
+  AddText(app, "--profile", options.profile_path, "FILE.json",
+          "Write a Chrome trace, and print the time of each operator and shape")
+      ->check(RefuseModelName);
+  app.add_flag("--timing", options.timing, "Print the phases of the load and of the runs");
+}
+
+void AddTolerances(CLI::App& app, std::optional<double>& rtol, std::optional<double>& atol) {
+  AddNumber(app, "--rtol", rtol, 0.0,
+            "Error allowed, relative to the largest expected value (default: 2e-4 for float32)");
+  AddNumber(app, "--atol", atol, 0.0, "Absolute error allowed on top (default: 0)");
+}
+
 void AddOptions(CLI::App& app, RunCommand& command) {
   AddRunningOptions(app, command.model, command.inputs);
   AddText(app, "-o,--output", command.output_path, "FILE",
@@ -114,11 +149,25 @@ void AddOptions(CLI::App& app, RunCommand& command) {
             "Run exactly N times on one instance and keep the last outputs");
   CLI::Option* expect = AddText(app, "--expect", command.expect.path, "FILE",
                                 "Compare the outputs with this file's; exit 1 if they differ");
-  AddNumber(app, "--rtol", command.expect.rtol, 0.0,
-            "Error allowed, relative to the largest expected value (default: 2e-4 for float32)")
-      ->needs(expect);
-  AddNumber(app, "--atol", command.expect.atol, 0.0, "Absolute error allowed on top (default: 0)")
-      ->needs(expect);
+  AddTolerances(app, command.expect.rtol, command.expect.atol);
+  for (const char* tolerance : {"--rtol", "--atol"}) app.get_option(tolerance)->needs(expect);
+  AddObserverOptions(app, command.observers);
+  AddText(app, "--record", command.observers.record_path, "FILE",
+          "Save the calls of custom ops, with their tensors, for 'aoti replay'")
+      ->check(RefuseModelName);
+  AddTimingOptions(app, command.observers);
+}
+
+void AddOptions(CLI::App& app, ReplayCommand& command) {
+  AddText(app, "FILE", command.path, "", "What 'aoti run --record' saved")->required();
+  AddOpsOption(app, command.op_libraries);
+  AddTolerances(app, command.replay.rtol, command.replay.atol);
+  AddNumber(app, "--threads", command.replay.num_threads, int32_t{1},
+            "Threads for each call (default: OMP_NUM_THREADS, or every core)");
+  app.add_flag("--partial", command.replay.partial,
+               "Accept a recording that ends early, such as the .partial file that a crash leaves");
+  AddObserverOptions(app, command.observers);
+  app.add_flag("--json", command.json, "Print JSON");
 }
 
 void AddOptions(CLI::App& app, InspectCommand& command) {
@@ -135,7 +184,8 @@ void AddOptions(CLI::App& app, BenchCommand& command) {
             "Timed runs (default: a second's worth, and at least 5)");
   AddNumber(app, "--warmup", command.warmup, int64_t{0},
             "Untimed runs after the first (default: 0.2 seconds' worth)");
-  app.add_flag("--json", command.json, "Print JSON");
+  AddTimingOptions(app, command.observers);
+  app.add_flag("--json", command.json, "Print JSON, and no table")->excludes("--timing");
 }
 
 void AddOptions(CLI::App& app, StubCommand& command) {
@@ -143,13 +193,6 @@ void AddOptions(CLI::App& app, StubCommand& command) {
   CLI::Option* output = AddText(app, "-o,--output", command.output_path, "FILE",
                                 "Write to this new file instead of standard output");
   app.add_flag("--force", command.force, "Replace the file if it exists")->needs(output);
-}
-
-// "--junit *.pt2" must not replace the first model with a report.
-std::string RefuseModelName(const std::string& path) {
-  return path.ends_with(".pt2") || path.ends_with(".so")
-             ? Concat("expected the name of a file to write, got the model or library '", path, "'")
-             : std::string();
 }
 
 void AddOptions(CLI::App& app, TuneCommand& command) {
@@ -235,6 +278,8 @@ Command ParseCommandLine(int argc, const char* const* argv) {
   AddSubcommand<TuneCommand>(app, "tune",
                              "Time the kernels that a model can use, and save the best",
                              kTuneExamples, chosen);
+  AddSubcommand<ReplayCommand>(app, "replay", "Run recorded calls of custom ops, and compare",
+                               kReplayExamples, chosen);
   AddSubcommand<CheckCommand>(app, "check", "Tell whether models will load, and if not, why",
                               kCheckExamples, chosen);
   CLI::App* abi = app.add_subcommand("abi", "Describe and compare deployment targets");

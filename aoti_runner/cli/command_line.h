@@ -8,6 +8,7 @@
 #include "aoti_runner/cli/check.h"
 #include "aoti_runner/cli/inspect.h"
 #include "aoti_runner/cli/options.h"
+#include "aoti_runner/cli/replay.h"
 #include "aoti_runner/cli/run.h"
 #include "aoti_runner/cli/stub.h"
 #include "aoti_runner/cli/tune.h"
@@ -22,8 +23,9 @@ struct Answered {
 inline ExitCode Execute(const Answered& answered) { return answered.exit_code; }
 
 // Each alternative has an overload of Execute.
-using Command = std::variant<Answered, RunCommand, InspectCommand, BenchCommand, TuneCommand,
-                             StubCommand, CheckCommand, AbiDumpCommand, AbiDiffCommand>;
+using Command =
+    std::variant<Answered, RunCommand, InspectCommand, BenchCommand, TuneCommand, ReplayCommand,
+                 StubCommand, CheckCommand, AbiDumpCommand, AbiDiffCommand>;
 
 Command ParseCommandLine(int argc, const char* const* argv);
 

@@ -19,7 +19,16 @@ inline constexpr const char* kRunExamples = R"(Examples:
   aoti run model.pt2 -i ids.npy -i mask=mask.npy -o out.npz
   aoti run model.pt2 -i inputs.safetensors --expect eager.safetensors
   aoti run model.pt2 -i x.npy --ops libmy_ops.so
-  aoti run model.pt2 --random --shape input0=8x10)";
+  aoti run model.pt2 --random --shape input0=8x10
+  aoti run model.pt2 -i x.npy --trace --filter conv
+  aoti run model.pt2 -i x.npy --repeat 10 --profile profile.json)";
+
+inline constexpr const char* kReplayExamples = R"(Examples:
+  aoti run model.pt2 -i x.npy --ops libmy_ops.so --record good.calls
+  aoti replay good.calls --ops libmy_new_ops.so
+  aoti replay crash.calls.partial --partial --ops libmy_ops.so --trace
+
+Exit status: 0 if no call differs, fails or lacks its op, 1 otherwise, 2 on wrong usage.)";
 
 inline constexpr const char* kInspectExamples = R"(Examples:
   aoti inspect model.pt2

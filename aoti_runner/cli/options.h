@@ -31,6 +31,18 @@ struct InputOptions {
   uint64_t seed = 0;
 };
 
+// An empty path means that the observer is not wanted.
+struct ObserverOptions {
+  bool trace = false;
+  std::string trace_path;
+  bool check_nan = false;
+  std::string dump_folder;
+  std::string record_path;
+  std::string filter;  // For all of the above.
+  std::string profile_path;
+  bool timing = false;
+};
+
 struct ExpectOptions {
   std::string path;
   std::optional<double> rtol;

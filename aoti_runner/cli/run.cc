@@ -5,6 +5,7 @@
 
 #include "aoti_runner/cli/inputs.h"
 #include "aoti_runner/cli/load.h"
+#include "aoti_runner/cli/observers.h"
 #include "aoti_runner/cli/slots.h"
 #include "aoti_runner/cli/summary.h"
 #include "aoti_runner/cli/terminal.h"
@@ -79,15 +80,22 @@ ExitCode Execute(const RunCommand& command) {
   if (saves) io::CheckTensorFileWritable(command.output_path, signature.num_outputs);
   std::vector<Tensor> expected;
   if (checks) expected = ReadExpected(signature, command.expect.path);
+  const Observers observers(command.observers);
 
-  for (int64_t run = 1; run < command.repeat; ++run) model.Run(inputs);
-  const std::vector<Tensor> outputs = model.Run(inputs);
+  std::vector<Tensor> outputs;
+  const std::string profile = observers.Around([&] {
+    const RunOptions options = {.observe = observers.options()};
+    for (int64_t run = 1; run < command.repeat; ++run) model.Run(inputs, options);
+    outputs = model.Run(inputs, options);
+  });
 
   if (saves) WriteOutputs(command.output_path, outputs);
   for (size_t i = 0; i < outputs.size(); ++i) {
     const std::string label = OutputLabel(signature, i);
     Print(outputs[i] ? Summarize(label, outputs[i]) : Concat(label, ": None"));
   }
+  if (!profile.empty()) Print('\n' + profile);
+  if (command.observers.timing) Print('\n' + TimingTable(model));
   return checks ? CheckOutputs(signature, outputs, expected, command.expect) : ExitCode::kSuccess;
 }
 

@@ -12,6 +12,7 @@ struct RunCommand {
   ModelOptions model;
   InputOptions inputs;
   ExpectOptions expect;
+  ObserverOptions observers;
   std::string output_path;
   int64_t repeat = 1;
 };

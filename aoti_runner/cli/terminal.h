@@ -6,11 +6,12 @@
 #include <string_view>
 #include <vector>
 
+#include "aoti_runner/io/text.h"
+
 namespace aoti::cli {
 
-// Escapes, as \xNN, control characters, bidirectional overrides and invalid
-// UTF-8, so that text from a model or a file cannot drive the terminal.
-std::string Printable(std::string_view text);
+using io::FormatSeconds;
+using io::Printable;
 
 // Writes lines to standard output, each made printable. Throws if that fails.
 void Print(std::string_view lines);
@@ -26,8 +27,5 @@ std::string FormatTable(const Table& rows, std::string_view indent = "");
 
 // "12 B", "3.4 MiB".
 std::string FormatBytes(uint64_t bytes);
-
-// "1.25 us", "28.1 ms".
-std::string FormatSeconds(double seconds);
 
 }  // namespace aoti::cli

@@ -41,14 +41,6 @@ double Distance(std::complex<double> a, std::complex<double> b) {
   return std::hypot(Distance(a.real(), b.real()), Distance(a.imag(), b.imag()));
 }
 
-std::vector<int64_t> Unflatten(size_t position, Span<int64_t> sizes) {
-  std::vector<int64_t> index(sizes.size());
-  auto rest = static_cast<int64_t>(position);
-  for (size_t axis = sizes.size(); axis-- > 0; rest /= sizes[axis])
-    index[axis] = rest % sizes[axis];
-  return index;
-}
-
 }  // namespace
 
 Tolerance DefaultTolerance(DType dtype) {

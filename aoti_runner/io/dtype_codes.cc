@@ -50,6 +50,11 @@ std::optional<DType> DTypeFromCode(DTypeSpelling spelling, std::string_view code
   return std::nullopt;
 }
 
+bool HasCode(DTypeSpelling spelling, DType dtype) {
+  const auto* codes = std::ranges::find(kCodes, dtype, &Codes::dtype);
+  return codes != kCodes.end() && !codes->In(spelling).empty();
+}
+
 std::string_view CodeOf(DTypeSpelling spelling, DType dtype) {
   const auto* codes = std::ranges::find(kCodes, dtype, &Codes::dtype);
   if (codes == kCodes.end()) {

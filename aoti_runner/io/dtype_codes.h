@@ -15,6 +15,8 @@ enum class DTypeSpelling {
 
 std::optional<DType> DTypeFromCode(DTypeSpelling spelling, std::string_view code);
 
+bool HasCode(DTypeSpelling spelling, DType dtype);
+
 // Throws for a dtype that the format lacks, naming a format that has it.
 std::string_view CodeOf(DTypeSpelling spelling, DType dtype);
 

@@ -44,6 +44,14 @@ int64_t ReadSigned(std::string_view bytes) {
 
 }  // namespace
 
+std::vector<int64_t> Unflatten(size_t position, Span<int64_t> sizes) {
+  std::vector<int64_t> index(sizes.size());
+  auto rest = static_cast<int64_t>(position);
+  for (size_t axis = sizes.size(); axis-- > 0; rest /= sizes[axis])
+    index[axis] = rest % sizes[axis];
+  return index;
+}
+
 NumberKind KindOf(DType dtype) {
   if (ToDLPack(dtype).lanes != 1) return NumberKind::kPacked;
   if (IsComplex(dtype)) return NumberKind::kComplex;

@@ -5,8 +5,10 @@
 
 #include <complex>
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace aoti::io {
 
@@ -18,6 +20,9 @@ enum class NumberKind {
 };
 
 NumberKind KindOf(DType dtype);
+
+// The index of the element at `position` in row-major order.
+std::vector<int64_t> Unflatten(size_t position, Span<int64_t> sizes);
 
 // With six significant digits, or as many as given.
 std::string FormatNumber(double number, int digits = 6);

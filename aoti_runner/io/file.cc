@@ -1,6 +1,7 @@
 #include "aoti_runner/io/file.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -23,22 +24,6 @@ namespace fs = std::filesystem;
 constexpr size_t kMaxFileBytes = size_t{1} << 30;
 constexpr mode_t kNewFileMode = 0666;  // Less the umask.
 constexpr const char* kOwnDescriptors = "/proc/self/fd";
-
-// Negative where the call that made it failed.
-class Descriptor {
- public:
-  explicit Descriptor(int fd) : fd_(fd) {}
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor() {
-    if (fd_ >= 0) close(fd_);
-  }
-
-  int get() const { return fd_; }
-
- private:
-  int fd_;
-};
 
 fs::path FolderOf(const fs::path& file) {
   return file.has_parent_path() ? file.parent_path() : ".";
@@ -87,17 +72,15 @@ void WriteAll(int fd, std::string_view bytes, const std::string& action) {
   }
 }
 
-void WriteToStream(const Target& target, std::string_view bytes, const std::string& action) {
+Descriptor OpenStream(const Target& target, const std::string& action) {
   // Opening a descriptor's name anew would write over what has gone to its file so far.
-  const Descriptor stream(target.descriptor
-                              ? fcntl(*target.descriptor, F_DUPFD_CLOEXEC, 0)
-                              : open(target.path.c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY));
+  Descriptor stream(target.descriptor ? fcntl(*target.descriptor, F_DUPFD_CLOEXEC, 0)
+                                      : open(target.path.c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY));
   if (stream.get() < 0) FailWithErrno(action);
-  WriteAll(stream.get(), bytes, action);
+  return stream;
 }
 
-// Fills the file that will replace `target`, and waits until the disk has it.
-void Fill(int fd, const fs::path& target, std::string_view bytes, const std::string& action) {
+void CopyPermissions(int fd, const fs::path& target) {
   if (struct stat old = {}; stat(target.c_str(), &old) == 0) {
     // As far as the user may, and the file system can.
     if (fchown(fd, old.st_uid, old.st_gid) != 0) {
@@ -105,8 +88,23 @@ void Fill(int fd, const fs::path& target, std::string_view bytes, const std::str
     }
     fchmod(fd, old.st_mode & ACCESSPERMS);
   }
-  WriteAll(fd, bytes, action);
+}
+
+void Sync(int fd, const std::string& action) {
   if (fsync(fd) != 0 && errno != EINVAL) FailWithErrno(action);
+}
+
+// For a file that is in place already, so a folder that cannot be synced is no failure.
+void SyncFolder(const fs::path& folder) {
+  const Descriptor parent(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (parent.get() >= 0) fsync(parent.get());
+}
+
+// Fills the file that will replace `target`, and waits until the disk has it.
+void Fill(int fd, const fs::path& target, std::string_view bytes, const std::string& action) {
+  CopyPermissions(fd, target);
+  WriteAll(fd, bytes, action);
+  Sync(fd, action);
 }
 
 // The file gets its name only when it is complete, so a kill meanwhile leaves nothing behind.
@@ -130,6 +128,10 @@ void WriteNamed(const fs::path& temporary, const fs::path& target, std::string_v
 }
 
 }  // namespace
+
+Descriptor::~Descriptor() {
+  if (fd_ >= 0) close(fd_);
+}
 
 std::string ReadFile(const std::string& path) {
   const std::string action = Concat("cannot read ", path);
@@ -162,7 +164,7 @@ void ReplaceFile(const std::string& path, std::string_view bytes) {
   const std::string action = Concat("cannot write ", path);
   const Target target = FindTarget(path, action);
   if (target.is_stream) {
-    WriteToStream(target, bytes, action);
+    WriteAll(OpenStream(target, action).get(), bytes, action);
     return;
   }
   const fs::path folder = FolderOf(target.path);
@@ -177,9 +179,56 @@ void ReplaceFile(const std::string& path, std::string_view bytes) {
     unlink(temporary.c_str());
     throw;
   }
-  // The new file is in place by now, so a folder that cannot be synced is no failure.
-  const Descriptor parent(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (parent.get() >= 0) fsync(parent.get());
+  SyncFolder(folder);
+}
+
+DraftFile::DraftFile(const std::string& path) : action_(Concat("cannot write ", path)) {
+  const Target target = FindTarget(path, action_);
+  if (target.is_stream) {
+    file_ = OpenStream(target, action_);
+    return;
+  }
+  target_ = fs::absolute(target.path);  // The host may change its working folder.
+  partial_ = target_ + ".partial";
+  file_ = Descriptor(open(partial_.c_str(),
+                          O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_WRONLY | O_CLOEXEC, kNewFileMode));
+  if (file_.get() < 0) FailWithErrno(action_);
+  if (flock(file_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    Fail(ErrorCode::kInvalidArgument, action_, ": it is being written already");
+  }
+  if (ftruncate(file_.get(), 0) != 0) FailWithErrno(action_);
+  CopyPermissions(file_.get(), target.path);
+}
+
+DraftFile::~DraftFile() {
+  if (!partial_.empty()) unlink(partial_.c_str());
+}
+
+void DraftFile::Append(std::string_view bytes) { WriteAll(file_.get(), bytes, action_); }
+
+void DraftFile::Commit() {
+  if (partial_.empty()) return;
+  Sync(file_.get(), action_);
+  if (std::rename(partial_.c_str(), target_.c_str()) != 0) FailWithErrno(action_);
+  partial_.clear();
+  SyncFolder(FolderOf(target_));
+}
+
+LogFile::LogFile(const std::string& path, Mode mode) : action_(Concat("cannot write ", path)) {
+  const Target target = FindTarget(path, action_);
+  const int flags =
+      O_CREAT | O_WRONLY | O_APPEND | O_CLOEXEC | (mode == Mode::kAppend ? 0 : O_TRUNC);
+  file_ = target.is_stream ? OpenStream(target, action_)
+                           : Descriptor(open(target.path.c_str(), flags, kNewFileMode));
+  if (file_.get() < 0) FailWithErrno(action_);
+}
+
+void LogFile::Write(std::string_view bytes) {
+  if (file_.get() >= 0) return WriteAll(file_.get(), bytes, action_);
+  try {
+    WriteAll(STDERR_FILENO, bytes, action_);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): there is nowhere to report it.
+  }
 }
 
 }  // namespace aoti::io

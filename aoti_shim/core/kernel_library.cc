@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "schemas/fail.h"
+#include "timing/ledger.h"
 
 namespace aoti::shim {
 namespace {
@@ -31,6 +32,7 @@ const std::string kKernelFolder = FindKernelFolder();
 }  // namespace
 
 void* FindKernelSymbol(const std::string& library, const std::string& symbol) {
+  const timing::Region linking(timing::Phase::kLink);
   const std::string installed = kKernelFolder + library;
   const std::string& path = access(installed.c_str(), F_OK) == 0 ? installed : library;
   void* handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);

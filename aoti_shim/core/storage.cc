@@ -6,6 +6,7 @@
 
 #include "aoti_shim/core/storage_alias.h"
 #include "schemas/fail.h"
+#include "timing/ledger.h"
 
 namespace aoti::shim {
 namespace {
@@ -79,7 +80,10 @@ const void* Storage::FindOrDerive(const void* type, IntSpan key,
     for (const DerivedEntry* entry = head; entry != nullptr; entry = entry->next) {
       if (entry->type == type && IntSpan(entry->key) == key) return entry->value.get();
     }
-    if (!fresh) fresh = std::make_unique<DerivedEntry>(type, key.ToVector(), make(), nullptr);
+    if (!fresh) {
+      const timing::Region packing(timing::Phase::kPack);
+      fresh = std::make_unique<DerivedEntry>(type, key.ToVector(), make(), nullptr);
+    }
     fresh->next = head;
   } while (!block_->derived.compare_exchange_strong(head, fresh.get(), std::memory_order_acq_rel));
   return fresh.release()->value.get();

@@ -7,15 +7,19 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
+#include "aoti_shim/core/function_ref.h"
 #include "aoti_shim/core/pending_error.h"
 #include "aoti_shim/core/tensor.h"
 #include "aoti_shim/exports/handle_tracker.h"
+#include "aoti_shim/exports/op_watcher.h"
 #include "aoti_shim/exports/symbol_table.h"
+#include "aoti_shim/exports/value_list.h"
 #include "schemas/fail.h"
 
 // A handle is a heap-allocated aoti::shim::Tensor.
@@ -79,6 +83,9 @@ AOTITorchError Guard(std::string_view context, const Body& body) noexcept {
 }
 
 // Arguments whose C form does not say what they mean. Wrap them in these.
+struct Out {  // -> Tensor&, which the operator overwrites
+  AtenTensorHandle handle;
+};
 struct IntList {  // -> IntSpan
   const int64_t* data;
   int64_t size;
@@ -103,6 +110,7 @@ struct OptionalTensorList {  // -> std::vector<Tensor>, undefined where absent
 
 // Decode maps one C argument to what the typed function takes.
 inline Tensor& Decode(AtenTensorHandle handle) { return Unwrap(handle); }
+inline Tensor& Decode(Out out) { return Unwrap(out.handle); }
 // An optional tensor is undefined where it is absent.
 inline Tensor Decode(const AtenTensorHandle* handle) {
   return handle != nullptr && *handle != nullptr ? Slot(*handle) : Tensor();
@@ -146,6 +154,12 @@ std::optional<T> Decode(const T* value) {
   return value != nullptr ? std::optional(*value) : std::nullopt;
 }
 
+// Adds what observers see of an argument. One that decodes to a struct overloads this.
+template <typename Arg>
+void Describe(ValueList& values, const Arg& arg) {
+  values.Add(Decode(arg));
+}
+
 // Where an operator's returned tensors go, in order.
 template <typename... Outs>
 std::array<AtenTensorHandle*, sizeof...(Outs)> Returns(Outs... outs) {
@@ -163,6 +177,47 @@ void StoreResults(std::array<Tensor, kCount> tensors,
   }
 }
 
+template <typename Op, size_t kCount, typename... Args>
+void DecodeAndCall(const Op& op, const std::array<AtenTensorHandle*, kCount>& outs,
+                   const Args&... args) {
+  if constexpr (kCount == 0) {
+    op(Decode(args)...);
+  } else {
+    StoreResults<kCount>({op(Decode(args)...)}, outs);
+  }
+}
+
+// A call without its types, so that watching it adds little code to each export.
+struct ErasedArgument {
+  explicit ErasedArgument(const Out& out) : value(&out) {}
+  template <typename Arg>
+  explicit ErasedArgument(const Arg& arg)
+      : value(&arg), describe([](ValueList& values, const void* erased) {
+          Describe(values, *static_cast<const Arg*>(erased));
+        }) {}
+
+  const void* value;
+  void (*describe)(ValueList& values, const void* value) = nullptr;  // Null for an Out.
+};
+struct ErasedCall {
+  std::string_view name;
+  std::span<const ErasedArgument> arguments;
+  std::span<AtenTensorHandle* const> outs;
+  FunctionRef<void()> run;
+};
+
+// Makes the call under this thread's OpWatcher.
+AOTITorchError CallWatched(const ErasedCall& call) noexcept;
+
+// Takes copies, so that the caller's can stay in registers.
+template <typename Op, size_t kCount, typename... Args>
+[[gnu::cold, gnu::noinline]] AOTITorchError EraseAndCallWatched(
+    std::string_view name, Op op, std::array<AtenTensorHandle*, kCount> outs,
+    Args... args) noexcept {
+  const std::array<ErasedArgument, sizeof...(Args)> arguments = {ErasedArgument(args)...};
+  return CallWatched({name, arguments, outs, [&] { DecodeAndCall(op, outs, args...); }});
+}
+
 // The one point that every operator call passes. Decodes `args`, calls `op`, and
 // stores what it returns: nothing, a Tensor, or a std::array of them. An error
 // is prefixed with `name`.
@@ -171,13 +226,9 @@ void StoreResults(std::array<Tensor, kCount> tensors,
 template <typename Op, size_t kCount, typename... Args>
 AOTITorchError CallOp(std::string_view name, const Op& op,
                       const std::array<AtenTensorHandle*, kCount>& outs, Args... args) noexcept {
-  return Guard(name, [&] {
-    if constexpr (kCount == 0) {
-      op(Decode(args)...);
-    } else {
-      StoreResults<kCount>({op(Decode(args)...)}, outs);
-    }
-  });
+  if (OpWatcher::Current() != nullptr) [[unlikely]]
+    return EraseAndCallWatched(name, op, outs, args...);
+  return Guard(name, [&] { DecodeAndCall(op, outs, args...); });
 }
 
 }  // namespace aoti::shim

@@ -28,7 +28,7 @@ AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_aten_amax, AtenTensorHandle self, 
 
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_aten_fill__Scalar, AtenTensorHandle self,
                    double value) {
-  return CallOp("fill_", cpu::FillInPlace, Returns(), self, value);
+  return CallOp("fill_", cpu::FillInPlace, Returns(), Out{self}, value);
 }
 
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_aten_full, const int64_t* size, int64_t size_len,

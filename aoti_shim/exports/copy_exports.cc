@@ -9,12 +9,12 @@ namespace aoti::shim {
 
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_copy_, AtenTensorHandle self, AtenTensorHandle source,
                    int32_t /*non_blocking*/) {
-  return CallOp("copy_", Copy, Returns(), self, source);
+  return CallOp("copy_", Copy, Returns(), Out{self}, source);
 }
 
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_tensor_copy_, AtenTensorHandle source,
                    AtenTensorHandle destination) {
-  return CallOp("copy_", Copy, Returns(), destination, source);
+  return CallOp("copy_", Copy, Returns(), Out{destination}, source);
 }
 
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_clone, AtenTensorHandle self, AtenTensorHandle* out) {
@@ -27,12 +27,12 @@ AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_clone_preserve_strides, AtenTensor
 }
 
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_zero_, AtenTensorHandle self) {
-  return CallOp("zero_", Zero, Returns(), self);
+  return CallOp("zero_", Zero, Returns(), Out{self});
 }
 
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_fill__Scalar, AtenTensorHandle self,
                    double value) {
-  return CallOp("fill_", Fill<double>, Returns(), self, value);
+  return CallOp("fill_", Fill<double>, Returns(), Out{self}, value);
 }
 
 }  // namespace aoti::shim

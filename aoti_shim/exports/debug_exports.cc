@@ -35,7 +35,7 @@ void CheckFinite(std::string_view name, const Tensor& tensor) {
 }
 
 // All the values of a small tensor, and a summary of a larger one's.
-std::string Describe(const Tensor& tensor) {
+std::string Summarize(const Tensor& tensor) {
   constexpr int64_t kMostToList = 64;
   const Tensor doubles = AsDoubles(tensor);
   const std::span values(doubles.data<double>(), doubles.numel());
@@ -58,7 +58,7 @@ AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_check_inf_and_nan, const char* nam
 AOTI_SHIM_FUNCTION(void, aoti_torch_print_tensor_handle, AtenTensorHandle tensor,
                    const char* label) {
   const AOTITorchError status = Guard("print_tensor_handle", [&] {
-    std::fputs(Concat(Decode(label), ": ", Describe(Unwrap(tensor)), "\n").c_str(), stderr);
+    std::fputs(Concat(Decode(label), ": ", Summarize(Unwrap(tensor)), "\n").c_str(), stderr);
   });
   if (status == kSuccess) return;
   // The caller cannot see a failure, and the model can go on.

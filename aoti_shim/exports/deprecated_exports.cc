@@ -13,19 +13,19 @@ namespace aoti::shim {
 
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_mm_out, AtenTensorHandle out, AtenTensorHandle self,
                    AtenTensorHandle mat2) {
-  return CallOp("mm", cpu::MmOut, Returns(), out, self, mat2);
+  return CallOp("mm", cpu::MmOut, Returns(), Out{out}, self, mat2);
 }
 
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_addmm_out, AtenTensorHandle out,
                    AtenTensorHandle self, AtenTensorHandle mat1, AtenTensorHandle mat2, float beta,
                    float alpha) {
-  return CallOp("addmm", cpu::AddmmOut, Returns(), out, self, mat1, mat2, double{beta},
+  return CallOp("addmm", cpu::AddmmOut, Returns(), Out{out}, self, mat1, mat2, double{beta},
                 double{alpha});
 }
 
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_bmm_out, AtenTensorHandle out, AtenTensorHandle self,
                    AtenTensorHandle mat2) {
-  return CallOp("bmm", cpu::BmmOut, Returns(), out, self, mat2);
+  return CallOp("bmm", cpu::BmmOut, Returns(), Out{out}, self, mat2);
 }
 
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_convolution, AtenTensorHandle input,

@@ -8,6 +8,22 @@
 #include "aoti_shim/exports/adapter.h"
 
 namespace aoti::shim {
+namespace {
+
+// An absent tensor is a null handle.
+struct NullableHandles {
+  const AtenTensorHandle* data;
+  uint32_t size;
+};
+
+std::vector<Tensor> Decode(NullableHandles list) {
+  std::vector<Tensor> tensors;
+  tensors.reserve(list.size);
+  for (uint32_t i = 0; i < list.size; ++i) tensors.push_back(shim::Decode(&list.data[i]));
+  return tensors;
+}
+
+}  // namespace
 
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_index_Tensor, AtenTensorHandle self,
                    const AtenTensorHandle** indices, int64_t indices_size, AtenTensorHandle* ret0) {
@@ -22,16 +38,11 @@ AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_index_put, AtenTensorHandle se
                 OptionalTensorList{indices, indices_size}, values, accumulate != 0);
 }
 
-// Here an absent index is a null handle.
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_index_put_out, AtenTensorHandle out,
                    AtenTensorHandle self, const AtenTensorHandle* indices, uint32_t indices_size,
                    AtenTensorHandle values, bool accumulate) {
-  return Guard("index_put", [&] {
-    std::vector<Tensor> list;
-    list.reserve(indices_size);
-    for (uint32_t i = 0; i < indices_size; ++i) list.push_back(Decode(&indices[i]));
-    cpu::IndexPutOut(Unwrap(out), Unwrap(self), list, Unwrap(values), accumulate);
-  });
+  return CallOp("index_put", cpu::IndexPutOut, Returns(), Out{out}, self,
+                NullableHandles{indices, indices_size}, values, accumulate);
 }
 
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_index_reduce, AtenTensorHandle self, int64_t dim,
@@ -44,7 +55,7 @@ AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_index_reduce, AtenTensorHandle
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_scatter_src_out, AtenTensorHandle out,
                    AtenTensorHandle self, int64_t dim, AtenTensorHandle index,
                    AtenTensorHandle src) {
-  return CallOp("scatter", cpu::ScatterOut, Returns(), out, self, dim, index, src);
+  return CallOp("scatter", cpu::ScatterOut, Returns(), Out{out}, self, dim, index, src);
 }
 
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_scatter_out, AtenTensorHandle out,
@@ -55,13 +66,13 @@ AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_scatter_out, AtenTensorHandle out,
 
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_scatter_value_out, AtenTensorHandle out,
                    AtenTensorHandle self, int64_t dim, AtenTensorHandle index, double value) {
-  return CallOp("scatter", cpu::ScatterValueOut, Returns(), out, self, dim, index, value);
+  return CallOp("scatter", cpu::ScatterValueOut, Returns(), Out{out}, self, dim, index, value);
 }
 
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_scatter_reduce_two_out, AtenTensorHandle out,
                    AtenTensorHandle self, int64_t dim, AtenTensorHandle index, AtenTensorHandle src,
                    const char* reduce, int32_t include_self) {
-  return CallOp("scatter_reduce", cpu::ScatterReduceOut, Returns(), out, self, dim, index, src,
+  return CallOp("scatter_reduce", cpu::ScatterReduceOut, Returns(), Out{out}, self, dim, index, src,
                 reduce, include_self != 0);
 }
 

@@ -23,6 +23,7 @@ inline cpu::Number Decode(Alpha alpha) {
   const bool whole = std::trunc(alpha.value) == alpha.value && std::abs(alpha.value) < 0x1p63;
   return whole ? cpu::Number(static_cast<int64_t>(alpha.value)) : alpha.value;
 }
+inline void Describe(ValueList& values, Alpha alpha) { values.Add(alpha.value); }
 
 struct Operands {
   const AtenTensorHandle* data;

@@ -21,15 +21,27 @@ struct ActivationCode {
 // An optional string, as ActivationCode takes it.
 inline const char* TextOrNull(const char* const* text) { return text != nullptr ? *text : nullptr; }
 
-inline cpu::Activation Decode(const ActivationCode& code) {
-  std::array<double, 2> scalars{};  // No activation takes more.
+// The scalars up to the first null, in `room`. No activation takes more.
+inline Span<double> ScalarsOf(const ActivationCode& code, std::array<double, 2>& room) {
   size_t count = 0;
-  while (count < scalars.size() && std::cmp_less(count, code.scalar_count) &&
+  while (count < room.size() && std::cmp_less(count, code.scalar_count) &&
          code.scalars[count] != nullptr) {
-    scalars[count] = *code.scalars[count];
+    room[count] = *code.scalars[count];
     ++count;
   }
-  return cpu::ParseActivation(Decode(code.name), {scalars.data(), count}, Decode(code.algorithm));
+  return {room.data(), count};
+}
+
+inline cpu::Activation Decode(const ActivationCode& code) {
+  std::array<double, 2> room{};
+  return cpu::ParseActivation(Decode(code.name), ScalarsOf(code, room), Decode(code.algorithm));
+}
+
+inline void Describe(ValueList& values, const ActivationCode& code) {
+  std::array<double, 2> room{};
+  values.Add(Decode(code.name));
+  values.Add(ScalarsOf(code, room));
+  values.Add(Decode(code.algorithm));
 }
 
 }  // namespace aoti::shim

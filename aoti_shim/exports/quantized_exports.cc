@@ -32,6 +32,20 @@ cpu::QuantizedOperands Decode(const OperandHandles& handles) {
       shim::Decode(handles.bias)};
 }
 
+void Describe(ValueList& values, const OperandHandles& handles) {
+  for (AtenTensorHandle handle :
+       {handles.input, handles.input_scale, handles.input_zero_point, handles.weight,
+        handles.weight_scales, handles.weight_zero_points}) {
+    values.Add(Unwrap(handle));
+  }
+  values.Add(shim::Decode(handles.bias));
+}
+
+void Describe(ValueList& values, const cpu::Quantization& quantization) {
+  values.Add(quantization.scale);
+  values.Add(quantization.zero_point);
+}
+
 struct ResidualCode {
   const char* name = "none";
   const AtenTensorHandle* tensor = nullptr;
@@ -41,6 +55,14 @@ struct ResidualCode {
 
 cpu::Residual Decode(const ResidualCode& code) {
   return {shim::Decode(code.name), shim::Decode(code.tensor), code.quantization, code.alpha};
+}
+
+void Describe(ValueList& values, const ResidualCode& code) {
+  if (code.tensor == nullptr) return;
+  values.Add(shim::Decode(code.name));
+  values.Add(shim::Decode(code.tensor));
+  Describe(values, code.quantization);
+  values.Add(code.alpha);
 }
 
 struct OutputCode {
@@ -54,11 +76,17 @@ cpu::QuantizedOutput Decode(const OutputCode& code) {
           shim::Decode(OptionalDTypeCode{code.dtype})};
 }
 
+void Describe(ValueList& values, const OutputCode& code) {
+  shim::Describe(values, code.activation);
+  Describe(values, code.quantization);
+  values.Add(shim::Decode(OptionalDTypeCode{code.dtype}));
+}
+
 }  // namespace
 
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu__int_mm_out, AtenTensorHandle out,
                    AtenTensorHandle self, AtenTensorHandle mat2) {
-  return CallOp("_int_mm", cpu::IntMmOut, Returns(), out, self, mat2);
+  return CallOp("_int_mm", cpu::IntMmOut, Returns(), Out{out}, self, mat2);
 }
 
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu__weight_int8pack_mm, AtenTensorHandle self,
@@ -104,8 +132,8 @@ AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu__scaled_mm_out, AtenTensorHand
                    AtenTensorHandle self, AtenTensorHandle mat2, AtenTensorHandle scale_a,
                    AtenTensorHandle scale_b, AtenTensorHandle* bias, AtenTensorHandle* scale_result,
                    int32_t* out_dtype, int32_t /*use_fast_accum*/) {
-  return CallOp("_scaled_mm", cpu::ScaledMmOut, Returns(), out, self, mat2, scale_a, scale_b, bias,
-                scale_result, OptionalDTypeCode{out_dtype});
+  return CallOp("_scaled_mm", cpu::ScaledMmOut, Returns(), Out{out}, self, mat2, scale_a, scale_b,
+                bias, scale_result, OptionalDTypeCode{out_dtype});
 }
 
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu__qlinear_pointwise_tensor, AtenTensorHandle x,

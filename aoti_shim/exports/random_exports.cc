@@ -139,7 +139,7 @@ AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_randint_low_out, AtenTensorHan
     cpu::Require(result.sizes() == sizes, "expected an output of sizes ", sizes, ", got ", result);
     cpu::FillRandomIntegers(result, from, to);
   };
-  return CallOp("randint", op, Returns(), out, low, high, IntList{size, size_len});
+  return CallOp("randint", op, Returns(), Out{out}, low, high, IntList{size, size_len});
 }
 
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_randint_like_low_dtype, AtenTensorHandle self,
@@ -197,7 +197,7 @@ AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_exponential, AtenTensorHandle 
 
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_bernoulli__Tensor, AtenTensorHandle self,
                    AtenTensorHandle p, AtenGeneratorHandle* /*generator*/) {
-  return CallOp("bernoulli_", cpu::FillBernoulli, Returns(), self, p);
+  return CallOp("bernoulli_", cpu::FillBernoulli, Returns(), Out{self}, p);
 }
 
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_bernoulli__float, AtenTensorHandle self, double p,
@@ -205,7 +205,7 @@ AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_bernoulli__float, AtenTensorHa
   const auto op = [](const Tensor& result, double probability) {
     cpu::FillBernoulli(result, ScalarTensor(probability));
   };
-  return CallOp("bernoulli_", op, Returns(), self, p);
+  return CallOp("bernoulli_", op, Returns(), Out{self}, p);
 }
 
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_native_dropout, AtenTensorHandle input, double p,

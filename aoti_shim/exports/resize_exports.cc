@@ -30,7 +30,7 @@ AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_resize_as_, AtenTensorHandle s
 
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_set__source_Tensor, AtenTensorHandle self,
                    AtenTensorHandle source) {
-  return CallOp("set_", cpu::SetSource, Returns(), self, source);
+  return CallOp("set_", cpu::SetSource, Returns(), Out{self}, source);
 }
 
 }  // namespace aoti::shim

@@ -6,6 +6,7 @@
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/kernel_library.h"
 #include "schemas/fail.h"
+#include "timing/ledger.h"
 
 namespace aoti::shim::onednn {
 namespace {
@@ -97,12 +98,13 @@ void Convolve(const Tensor& output, const Tensor& input, const Tensor& weight, c
   const Tensor dense_bias = Dense(bias);
   Problem problem = ToProblem(output, dense_input, dense_weight, dense_bias, epilogue);
 
-  KernelPtr kernel = LoadLibrary().Convolution(problem, window);
+  const auto choose = [&] { return LoadLibrary().Convolution(problem, window); };
+  KernelPtr kernel = timing::Timed(timing::Phase::kTune, choose);
   const void* weight_data =
       problem.prepacked ? FindPacked(dense_weight, *kernel) : dense_weight.data();
   if (weight_data == nullptr) {
     problem.prepacked = false;
-    kernel = LoadLibrary().Convolution(problem, window);
+    kernel = timing::Timed(timing::Phase::kTune, choose);
     weight_data = dense_weight.data();
   }
   const Scratch<std::byte> scratch(kernel->scratch_bytes());

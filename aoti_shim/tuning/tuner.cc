@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "schemas/fail.h"
+#include "timing/ledger.h"
 
 namespace aoti::shim::tuning {
 namespace {
@@ -16,6 +17,7 @@ class Tuner final : public Chooser {
       : run_model_(run_model), now_(now) {}
 
   void Dispatch(const Site& site, FunctionRef<void(size_t)> run) override {
+    const timing::Region tuning(timing::Phase::kTune);
     Tally& tally = TallyOf(site);
     Contest& contest = tally.site.contest;
     const size_t index = IndexOrDefault(site, contest.entrants()[contest.turn()].name);

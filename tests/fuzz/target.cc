@@ -12,7 +12,7 @@ const std::vector<Target>& AllTargets() {
   static const std::vector<Target> kTargets = {
       PackageTarget(),      LibraryTarget(),    SourceTarget(),     CallSpecTarget(),
       NodeFileTarget(),     TensorFileTarget(), TuningFileTarget(), ManifestTarget(),
-      OpaqueLayoutTarget(), StringsTarget(),
+      OpaqueLayoutTarget(), StringsTarget(),    RecordingTarget(),
   };
   return kTargets;
 }

@@ -35,6 +35,7 @@ Target ManifestTarget();
 Target NodeFileTarget();
 Target OpaqueLayoutTarget();
 Target PackageTarget();
+Target RecordingTarget();
 Target SourceTarget();
 Target StringsTarget();
 Target TensorFileTarget();

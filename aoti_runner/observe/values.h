@@ -1,0 +1,43 @@
+// Reads and prints the values of an event.
+#pragma once
+
+#include <aoti/c/observe.h>
+#include <aoti/span.h>
+#include <aoti/tensor.h>
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace aoti::observe {
+
+// A tensor, and where among a list of values it was found.
+struct PlacedTensor {
+  // "1", or within a list "1.0".
+  std::string Place() const;
+
+  TensorView tensor;
+  size_t index;
+  std::optional<size_t> item;
+};
+
+std::vector<PlacedTensor> FindTensors(Span<AotiValue> values);
+std::vector<PlacedTensor> ArgumentTensors(const AotiOpEvent& op);
+std::vector<PlacedTensor> ResultTensors(const AotiOpEvent& op);
+// Those arguments that the op may write to.
+std::vector<PlacedTensor> WrittenTensors(const AotiOpEvent& op);
+
+// "float32[8, 10] cpu strides=[10, 1]".
+std::string TensorText(const TensorView& tensor);
+
+// As in Python, with a tensor as above, and "!" after one that may be written to.
+std::string ValueText(const AotiValue& value);
+
+// "x=float32[4] cpu strides=[1], alpha=2.0", with the names that the op has.
+std::string ArgumentsText(const AotiOpEvent& op);
+
+// "demo::scale (node buf3)", or "addmm".
+std::string OpText(const AotiOpEvent& op);
+
+}  // namespace aoti::observe
