@@ -51,7 +51,9 @@ class WatchedShimOp final : public WatchedOp {
 
 AOTITorchError CallWatched(const ErasedCall& call) noexcept {
   WatchedShimOp op(call);
-  const AOTITorchError status = Guard(call.name, [&] { OpWatcher::Current()->Watch(op); });
+  OpWatcher* const watcher = OpWatcher::Current();
+  const AOTITorchError status =
+      Guard(call.name, [&] { watcher != nullptr ? watcher->Watch(op) : op.Run(); });
   if (status != kSuccess) op.TakeResultsBack();
   return status;
 }

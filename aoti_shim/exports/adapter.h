@@ -178,8 +178,9 @@ void StoreResults(std::array<Tensor, kCount> tensors,
 }
 
 template <typename Op, size_t kCount, typename... Args>
-void DecodeAndCall(const Op& op, const std::array<AtenTensorHandle*, kCount>& outs,
-                   const Args&... args) {
+[[gnu::always_inline]] inline void DecodeAndCall(const Op& op,
+                                                 const std::array<AtenTensorHandle*, kCount>& outs,
+                                                 const Args&... args) {
   if constexpr (kCount == 0) {
     op(Decode(args)...);
   } else {
@@ -224,8 +225,9 @@ template <typename Op, size_t kCount, typename... Args>
 //
 //   return CallOp("cumsum", cpu::Cumsum, Returns(ret0), self, dim, OptionalDTypeCode{dtype});
 template <typename Op, size_t kCount, typename... Args>
-AOTITorchError CallOp(std::string_view name, const Op& op,
-                      const std::array<AtenTensorHandle*, kCount>& outs, Args... args) noexcept {
+[[gnu::always_inline]] inline AOTITorchError CallOp(
+    std::string_view name, const Op& op, const std::array<AtenTensorHandle*, kCount>& outs,
+    Args... args) noexcept {
   if (OpWatcher::Current() != nullptr) [[unlikely]]
     return EraseAndCallWatched(name, op, outs, args...);
   return Guard(name, [&] { DecodeAndCall(op, outs, args...); });

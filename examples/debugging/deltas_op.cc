@@ -7,21 +7,22 @@
 
 namespace {
 
-float Element(const aoti::TensorView& x, int64_t row, int64_t column) {
-#ifdef IGNORE_STRIDES
-  return x.data<float>()[row * x.size(1) + column];
-#else
-  return x.data<float>()[row * x.stride(0) + column * x.stride(1)];
-#endif
-}
-
 aoti::Tensor Deltas(aoti::Context& context, aoti::TensorView x) {
+#ifdef IGNORE_STRIDES
+  const int64_t row_stride = x.size(1);
+  const int64_t column_stride = 1;
+#else
+  const int64_t row_stride = x.stride(0);
+  const int64_t column_stride = x.stride(1);
+#endif
   const int64_t rows = x.size(0);
   const int64_t steps = x.size(1) - 1;
   aoti::Tensor deltas = context.Empty(aoti::DType::kFloat32, {rows, steps});
   float* next = deltas.mutable_data<float>();
   for (int64_t i = 0; i < rows; ++i) {
-    for (int64_t j = 0; j < steps; ++j) *next++ = Element(x, i, j + 1) - Element(x, i, j);
+    const float* row = x.data<float>() + i * row_stride;
+    for (int64_t j = 0; j < steps; ++j)
+      *next++ = row[(j + 1) * column_stride] - row[j * column_stride];
   }
   return deltas;
 }

@@ -1,6 +1,8 @@
 #include <aoti/replay.h>
 
 #include <csignal>
+#include <filesystem>
+#include <fstream>
 #include <nlohmann/json.hpp>
 #include <string>
 #include <thread>
@@ -109,8 +111,11 @@ TEST_F(ReplayTest, EveryTruncationAndEveryFlippedByteIsAnError) {
   Record("op_scale", Load("op_scale", MatrixOps()));
   const std::string whole = io::ReadFile(path);
   const Ops ops = MatrixOps();
+  const std::string damaged = folder.Write("damaged", "");  // Once, as that waits for the disk.
   const auto error_for = [&](const std::string& bytes) {
-    return ErrorOf([&] { Replay(folder.Write("damaged", bytes), {.ops = ops.get()}); });
+    std::fstream(damaged, std::ios::in | std::ios::out | std::ios::binary) << bytes;
+    std::filesystem::resize_file(damaged, bytes.size());
+    return ErrorOf([&] { Replay(damaged, {.ops = ops.get()}); });
   };
   for (size_t at = 0; at < whole.size(); ++at) {
     std::string flipped = whole;

@@ -35,6 +35,16 @@ struct WeightValue {
   TensorView tensor;
 };
 
+// See AotiObserveOptions. An empty switch inherits.
+struct ObserveOptions {
+  std::optional<bool> trace;
+  std::optional<bool> check_nan;
+  std::optional<bool> timing;
+  std::vector<AotiObserver*> observers;  // From aoti::Observer::get().
+  int64_t (*clock)(void* state) = nullptr;
+  void* clock_state = nullptr;
+};
+
 // See AotiLoadOptions. An empty string or 0 is the default.
 struct LoadOptions {
   std::string model_name;
@@ -49,6 +59,8 @@ struct LoadOptions {
   std::string tuning_path;
   std::vector<WeightValue> weights;
   bool ignore_unknown_weights = false;
+  std::string label;
+  ObserveOptions observe;
 };
 
 // See AotiRunOptions.
@@ -56,6 +68,8 @@ struct RunOptions {
   void* stream = nullptr;
   int32_t num_threads = 0;
   std::optional<uint64_t> seed = std::nullopt;
+  const ObserveOptions* observe = nullptr;
+  AotiTiming* timing = nullptr;  // An aoti::Timing, from <aoti/counters.h>.
 };
 
 namespace detail {
@@ -74,8 +88,25 @@ inline std::vector<AotiWeightValue> ToC(const std::vector<WeightValue>& values) 
   return result;
 }
 
-inline AotiLoadOptions ToC(const LoadOptions& options,
-                           const std::vector<AotiWeightValue>& weights = {}) {
+inline int32_t ToC(std::optional<bool> on) {
+  return !on ? AOTI_SWITCH_INHERIT : *on ? AOTI_SWITCH_ON : AOTI_SWITCH_OFF;
+}
+
+inline AotiObserveOptions ToC(const ObserveOptions& options) {
+  AotiObserveOptions result{};
+  result.struct_size = sizeof(result);
+  result.trace = ToC(options.trace);
+  result.check_nan = ToC(options.check_nan);
+  result.timing = ToC(options.timing);
+  result.observers = options.observers.data();
+  result.num_observers = options.observers.size();
+  result.clock = options.clock;
+  result.clock_state = options.clock_state;
+  return result;
+}
+
+// Without what only a model that runs has use for: `weights` and `observe`.
+inline AotiLoadOptions ToC(const LoadOptions& options) {
   AotiLoadOptions result{};
   result.struct_size = sizeof(result);
   result.model_name = NullIfEmpty(options.model_name);
@@ -88,8 +119,7 @@ inline AotiLoadOptions ToC(const LoadOptions& options,
   result.seed = options.seed ? &*options.seed : nullptr;
   result.max_instances = options.max_instances;
   result.tuning_path = NullIfEmpty(options.tuning_path);
-  result.weights = weights.data();
-  result.num_weights = weights.size();
+  result.label = NullIfEmpty(options.label);
   if (options.ignore_unknown_weights) result.flags |= AOTI_LOAD_IGNORE_UNKNOWN_WEIGHTS;
   return result;
 }
@@ -105,21 +135,12 @@ inline std::string TakeString(char* string) {
 class Model {
  public:
   // Loads a .pt2 package, a folder that holds an unpacked one, or a bare .so.
-  explicit Model(const std::string& path, const LoadOptions& options = {}) {
-    const std::vector<AotiWeightValue> weights = detail::ToC(options.weights);
-    const AotiLoadOptions c_options = detail::ToC(options, weights);
-    AotiModel* model = nullptr;
-    ThrowIfError(aoti_model_load(path.c_str(), &c_options, &model));
-    model_.reset(model);
-  }
+  explicit Model(const std::string& path, const LoadOptions& options = {})
+      : model_(Load(options, aoti_model_load, path.c_str())) {}
 
   // Loads the bytes of a .pt2 package or a bare .so, and keeps no pointer to them.
   static Model FromMemory(const void* bytes, size_t size, const LoadOptions& options = {}) {
-    const std::vector<AotiWeightValue> weights = detail::ToC(options.weights);
-    const AotiLoadOptions c_options = detail::ToC(options, weights);
-    AotiModel* model = nullptr;
-    ThrowIfError(aoti_model_load_from_memory(bytes, size, &c_options, &model));
-    return Model(model);
+    return Model(Load(options, aoti_model_load_from_memory, bytes, size));
   }
 
   const AotiSignature& signature() const {
@@ -159,6 +180,19 @@ class Model {
 
   explicit Model(AotiModel* model) noexcept : model_(model) {}
 
+  template <typename Function, typename... Source>
+  static AotiModel* Load(const LoadOptions& options, Function load, Source... source) {
+    const std::vector<AotiWeightValue> weights = detail::ToC(options.weights);
+    const AotiObserveOptions observe = detail::ToC(options.observe);
+    AotiLoadOptions c_options = detail::ToC(options);
+    c_options.weights = weights.data();
+    c_options.num_weights = weights.size();
+    c_options.observe = &observe;
+    AotiModel* model = nullptr;
+    ThrowIfError(load(source..., &c_options, &model));
+    return model;
+  }
+
   template <typename Inputs>
   std::vector<Tensor> RunOn(const Inputs& inputs, const RunOptions& options) const {
     detail::ScratchArray<const DLManagedTensorVersioned*> c_inputs(inputs.size());
@@ -176,6 +210,10 @@ class Model {
     c_options.stream = options.stream;
     c_options.num_threads = options.num_threads;
     c_options.seed = options.seed ? &*options.seed : nullptr;
+    std::optional<AotiObserveOptions> observe;
+    if (options.observe != nullptr)
+      c_options.observe = &observe.emplace(detail::ToC(*options.observe));
+    c_options.timing = options.timing;
     ThrowIfError(aoti_model_run(model_.get(), &c_options, c_inputs.data(), num_inputs,
                                 c_outputs.data(), num_outputs));
     for (size_t i = 0; i < num_outputs; ++i) outputs.emplace_back(c_outputs.data()[i]);

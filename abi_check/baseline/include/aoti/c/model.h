@@ -22,6 +22,37 @@ typedef struct AotiModel AotiModel;
 /* A set of custom ops; see <aoti/c/ops.h>. */
 typedef struct AotiOps AotiOps;
 
+/* Callbacks around each operator; see <aoti/c/observe.h>. */
+typedef struct AotiObserver AotiObserver;
+
+/* The time of a load or a run, by phase; see <aoti/c/counters.h>. */
+typedef struct AotiTiming AotiTiming;
+
+/* The values of a switch. */
+enum { AOTI_SWITCH_INHERIT = 0, AOTI_SWITCH_ON = 1, AOTI_SWITCH_OFF = 2 };
+
+/* How runs are observed. Each of these overrides or adds to those before it: the environment
+ * when the model was loaded, the load's options, the thread's scopes, and the run's options. */
+typedef struct AotiObserveOptions {
+  size_t struct_size;
+  /* Switches. Off drops an inherited trace or NaN check. On adds one if there is none: the trace
+   * that AOTI_TRACE_FILE and AOTI_TRACE_FILTER describe, or a check of every operator. */
+  int32_t trace;
+  int32_t check_nan;
+  /* A switch: whether runs add their time to the counters. A run that has an observer, or
+   * whose options ask for its timing, always does. */
+  int32_t timing;
+  /* No bits are defined; must be 0. */
+  uint32_t flags;
+  /* To add. A model or a scope keeps them for as long as it needs them. */
+  AotiObserver* const* observers;
+  size_t num_observers;
+  /* Returns nanoseconds, in place of the system's steady clock. Called on the threads that
+   * load and run, for as long as the options apply. NULL inherits. */
+  int64_t (*clock)(void* state);
+  void* clock_state;
+} AotiObserveOptions;
+
 /* A value for the weight of that name; see <aoti/c/weights.h>. Frozen. The tensor
  * is borrowed for the call: its deleter is never called. */
 typedef struct AotiWeightValue {
@@ -71,18 +102,28 @@ typedef struct AotiLoadOptions {
    * aoti_model_update_weights. If they are refused, the load fails. */
   const AotiWeightValue* weights;
   size_t num_weights;
+  /* Names the model in traces, profiles and counters. NULL is its path, then ":" and
+   * `model_name` if that is set. */
+  const char* label;
+  /* For all of its runs. May be NULL. */
+  const AotiObserveOptions* observe;
 } AotiLoadOptions;
 
 typedef struct AotiRunOptions {
   size_t struct_size;
   /* The device stream to run on. Must be NULL for a CPU model. */
   void* stream;
-  /* Threads for this run. 0 is the count that the model was loaded with. */
+  /* Threads for this run. 0 is the scope's count, or else the one that the model was loaded with.
+   */
   int32_t num_threads;
   /* No bits are defined; must be 0. */
   uint32_t flags;
   /* Seeds the model's random numbers again before this run. NULL continues them. */
   const uint64_t* seed;
+  /* For this run alone. May be NULL. */
+  const AotiObserveOptions* observe;
+  /* Receives the run's time, even if it fails. Set its `struct_size` first. May be NULL. */
+  AotiTiming* timing;
 } AotiRunOptions;
 
 /* One dimension of an input. Frozen. */
