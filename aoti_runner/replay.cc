@@ -89,6 +89,7 @@ class Replayer {
     std::vector<shim::Tensor> tensors;
     tensors.reserve(recorded.tensors.size());
     std::vector<AtenTensorHandle> handles;
+    handles.reserve(recorded.tensors.size());
     for (const StoredTensor& stored : recorded.tensors) {
       handles.push_back(reinterpret_cast<AtenTensorHandle>(&tensors.emplace_back(Load(stored))));
     }

@@ -61,7 +61,8 @@ size_t CountTensors(const flatbuffers::Vector<flatbuffers::Offset<fb::Argument>>
                     size_t limit) {
   size_t bytes = 0;
   const auto spend = [&](size_t more) {
-    if ((bytes += more) > limit) Fail(kBad, "its values are larger than the frame");
+    bytes += more;
+    if (bytes > limit) Fail(kBad, "its values are larger than the frame");
   };
   size_t count = 0;
   for (const fb::Argument* argument : arguments) {

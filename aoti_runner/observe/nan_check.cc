@@ -55,7 +55,7 @@ std::optional<std::string> FindNonFinite(const TensorView& tensor) {
 }
 
 std::string ArgumentText(const AotiOpEvent& op, const PlacedTensor& argument) {
-  const std::string text = Concat("argument ", argument.Place());
+  std::string text = Concat("argument ", argument.Place());
   if (op.argument_names == nullptr) return text;
   return Concat(text, " (", op.argument_names[argument.index], ')');
 }

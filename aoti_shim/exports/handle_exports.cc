@@ -66,6 +66,7 @@ AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_empty_strided, int64_t rank, const
                    const int64_t* strides, int32_t dtype, int32_t device_type, int32_t device_index,
                    AtenTensorHandle* out) {
   return Guard("empty_strided", [&] {
+    // NOLINTNEXTLINE(modernize-make-unique): that would build the tensor elsewhere, and move it.
     *out = ToHandle(std::unique_ptr<Tensor>(
         new Tensor(Tensor::EmptyStrided(ToDType(dtype), ListOf(sizes, rank), ListOf(strides, rank),
                                         DeviceOf(device_type, device_index)))));
