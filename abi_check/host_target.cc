@@ -15,6 +15,7 @@
 #include "abi_check/library_search.h"
 #include "aoti_shim/core/device_backend.h"
 #include "aoti_shim/exports/symbol_table.h"
+#include "aoti_shim/link/cxx_runtime.h"
 
 namespace aoti::check {
 namespace {
@@ -96,7 +97,7 @@ class UnloadedLibrary final : public Library {
 };
 
 std::unique_ptr<Library> FindLoaded(std::string_view name) {
-  void* handle = dlopen(std::string(name).c_str(), RTLD_LAZY | RTLD_NOLOAD);
+  void* handle = dlopen(std::string(shim::LibraryInPlaceOf(name)).c_str(), RTLD_LAZY | RTLD_NOLOAD);
   return handle != nullptr ? std::make_unique<LoadedLibrary>(handle) : nullptr;
 }
 

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "aoti_shim/link/cxx_runtime.h"
 #include "aoti_shim/link/thread_destructors.h"
 #include "aoti_shim/link/torch_imports.h"
 #include "schemas/fail.h"
@@ -114,6 +115,8 @@ PrivateLibrary::PrivateLibrary(std::shared_ptr<const LibraryImage> image, Resolv
   overwrite(elf.segments().offset, ProtectStack(elf));
   overwrite(elf.dynamic().offset, DropLibraries(elf, replaced));
   overwrite(elf.symbols().offset, BindSymbols(elf, resolve));
+  for (const uint64_t offset : FindCxxRuntimeNames(elf))
+    overwrite(offset, LibraryInPlaceOf(kCxxRuntime));
 
   const std::string path = RespellUntilUnused(file_.Path());
   handle_ = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);

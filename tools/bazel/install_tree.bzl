@@ -3,29 +3,39 @@
 def _declare(ctx, path):
     return ctx.actions.declare_file(ctx.label.name + "/" + path)
 
-def _binary(ctx, source, folder, rpath = None):
-    """Copies an ELF file without its debug information, and replaces its rpath."""
-    output = _declare(ctx, folder + "/" + source.basename)
-    command = '"$1" --strip-debug -o "$4" "$3" && chmod 755 "$4"'
-    if rpath:
-        command += ' && "$2" --force-rpath --set-rpath "$5" "$4"'
+def _binary(ctx, source, folder, rpath):
+    """Copies an ELF file without its symbols, and points it at the libraries of the tree."""
+    name = ctx.attr.renamed.get(source.basename, source.basename)
+    output = _declare(ctx, folder + "/" + name)
     tools = [ctx.file._strip, ctx.file._patchelf]
+
+    # The ABI suite reads the shim's table by the symbols that are kept.
+    steps = ['"$3" --strip-unneeded -w -K "*aoti*_entry" -K "*torch*_entry" -o "$2" "$1"', 'chmod 755 "$2"']
+    edits = ["--force-rpath --set-rpath '{}'".format(rpath)]
+    edits += ["--replace-needed {} {}".format(old, new) for old, new in ctx.attr.renamed.items()]
+    if name != source.basename:
+        tools.append(ctx.executable._drop_uniqueness)
+        steps.append('"$5" "$2"')
+        edits.append("--set-soname " + name)
     ctx.actions.run_shell(
         inputs = [source],
         outputs = [output],
         tools = tools,
-        command = command,
-        arguments = [file.path for file in tools + [source, output]] + [rpath or ""],
+        command = " && ".join(steps + ['"$4" {} "$2"'.format(edit) for edit in edits]),
+        arguments = [file.path for file in [source, output] + tools],
         mnemonic = "Install",
     )
+    return output
+
+def _place(ctx, source, path):
+    output = _declare(ctx, path)
+    ctx.actions.symlink(output = output, target_file = source)
     return output
 
 def _text(ctx, source, folder):
     """Places `source` under `folder`, less the first folder of its path in its repository."""
     path = source.path.removeprefix(source.owner.workspace_root + "/")
-    output = _declare(ctx, folder + "/" + path.split("/", 1)[-1])
-    ctx.actions.symlink(output = output, target_file = source)
-    return output
+    return _place(ctx, source, folder + "/" + path.split("/", 1)[-1])
 
 def _link(ctx, path, target):
     output = ctx.actions.declare_symlink(ctx.label.name + "/" + path)
@@ -37,7 +47,8 @@ def _install_tree_impl(ctx):
         [_binary(ctx, file, "bin", "$ORIGIN/../lib/aoti:$ORIGIN/../lib") for file in ctx.files.programs] +
         [_binary(ctx, file, "lib", "$ORIGIN/aoti") for file in ctx.files.libraries] +
         [_binary(ctx, file, "lib/aoti", "$ORIGIN") for file in ctx.files.kernel_libraries] +
-        [_binary(ctx, file, "lib/aoti") for file in ctx.files.runtime_libraries] +
+        [_binary(ctx, file, "lib/aoti", "$ORIGIN") for file in ctx.files.runtime_libraries] +
+        [_place(ctx, target.files.to_list()[0], path) for target, path in ctx.attr.files.items()] +
         [_text(ctx, file, "include") for file in ctx.files.headers] +
         [_text(ctx, file, "share/licenses/aoti-runner") for file in ctx.files.own_licenses] +
         [_text(ctx, file, "share/licenses") for file in ctx.files.third_party_licenses] +
@@ -53,14 +64,18 @@ def _install_tree_impl(ctx):
 install_tree = rule(
     implementation = _install_tree_impl,
     attrs = {
+        "files": attr.label_keyed_string_dict(allow_files = True, doc = "Each with its path in the tree."),
         "headers": attr.label_list(allow_files = True),
         "kernel_libraries": attr.label_list(),
         "libraries": attr.label_list(),
         "links": attr.string_dict(doc = "Symbolic links: a path in the tree, and its relative target."),
         "own_licenses": attr.label_list(allow_files = True),
         "programs": attr.label_list(),
-        "runtime_libraries": attr.label_list(doc = "Third-party; their rpath is $ORIGIN already."),
+        "renamed": attr.string_dict(doc = "Libraries that get another name and SONAME, to be loaded beside the originals."),
+        "runtime_libraries": attr.label_list(doc = "Third-party."),
         "third_party_licenses": attr.label_list(allow_files = True),
+        # The machine that builds is the one that runs, so this shares the target's objects.
+        "_drop_uniqueness": attr.label(default = ":drop_uniqueness", executable = True, cfg = "target"),
         "_patchelf": attr.label(default = "//third_party:patchelf", allow_single_file = True),
         "_strip": attr.label(default = "@conda//:bin/strip", allow_single_file = True),
     },

@@ -16,7 +16,7 @@ class InstallTreeTest : public ShellTest {
     EXPECT_TRUE(Run("cd \"$DIR\"; " + compiler + " " + source + R"( -o host -Wall -Wextra -Werror \
         -I moved/include -L moved/lib -laoti -Wl,-rpath,"$DIR/moved/lib"
       ./host
-      ldd host | grep -F 'libstdc++.so.6 =>')"))
+      ldd host | grep -F 'libaoti++.so.6 =>')"))
         << output_;
     EXPECT_TRUE(Printed("=> " + dir_ + "/moved/lib/"));
   }

@@ -97,7 +97,7 @@ classify_files() {
       *.c | *.cc | *.h) CC_FILES+=("$file") ;;
       *.bazel | *.bzl | WORKSPACE | */WORKSPACE) BAZEL_FILES+=("$file") ;;
       *.py) PYTHON_FILES+=("$file") ;;
-      *.sh | dev | .ci/run) SHELL_FILES+=("$file") ;;
+      *.sh | *.bash | dev | .ci/run) SHELL_FILES+=("$file") ;;
     esac
   done
 }

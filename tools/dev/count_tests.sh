@@ -1,6 +1,6 @@
 # count_tests.sh EVENTS STATUS [LOG]: prints "N passed, N failed" for the GoogleTest cases of one
 # `bazel test`, given its build event file and its exit status. A crash, a timeout or a build error
-# counts as one failure. If LOG ends with such a line, its numbers are added.
+# counts as one failure. The numbers of each such line in LOG are added.
 set -euo pipefail
 
 # Counts the cases in log $1 that ended with verdict $2.
@@ -16,9 +16,10 @@ while read -r event; do
   skipped=$((skipped + $(cases "$log" SKIPPED)))
   failed=$((failed + failures))
 done < <(grep '^{"id":{"testResult"' "$1")
-if [[ $(tail -n 1 "${3:-/dev/null}") =~ ^([0-9]+)\ passed,\ ([0-9]+)\ failed$ ]]; then
+while read -r line; do
+  [[ $line =~ ^([0-9]+)\ passed,\ ([0-9]+)\ failed$ ]] || continue
   passed=$((passed + BASH_REMATCH[1])) failed=$((failed + BASH_REMATCH[2]))
-fi
+done <"${3:-/dev/null}"
 if (($2 != 0 && failed == 0)); then failed=1; fi
 
 summary="$passed passed, $failed failed"

@@ -1,7 +1,12 @@
-# ./dev install PREFIX: copies the install tree to PREFIX.
+# ./dev install [--tidy] PREFIX: copies the install tree to PREFIX. With --tidy, for installers that
+# work on a copy of the checkout, it leaves behind no Bazel server or outputs that it had to make.
 source "$(dirname "$0")/common.sh"
 
-[[ $# == 1 && $1 == [!-]* ]] || usage_error "usage: ./dev install PREFIX"
+if [[ ${1-} == --tidy ]]; then
+  shift
+  [[ -e $ROOT/bazel-out ]] || trap '"$ROOT/dev" bazel clean --expunge' EXIT
+fi
+[[ $# == 1 && $1 == [!-]* ]] || usage_error "usage: ./dev install [--tidy] PREFIX"
 prefix=$(realpath -m "$1")
 mkdir -p "$prefix" && [[ -w $prefix ]] || die "cannot write to $prefix; choose another PREFIX"
 
@@ -9,19 +14,12 @@ mkdir -p "$prefix" && [[ -w $prefix ]] || die "cannot write to $prefix; choose a
 tree=$ROOT/bazel-bin/install_tree
 
 while read -r path; do
-  case $path in
-    lib/libstdc++* | lib/libgcc_s*)
-      # Never replace the C++ runtime of a shared prefix, or shadow the system's for every program.
-      if [[ $prefix =~ ^/(usr(/local)?)?$ ]]; then continue; fi
-      if [[ -e $prefix/$path && $(readlink "$prefix/$path") != aoti/* ]]; then continue; fi
-      ;;
-  esac
   # Relative links are part of the layout; absolute ones lead to sources and the cache.
   link=$(readlink "$tree/$path" || true)
   if [[ $link == [!/]* ]]; then
     mkdir -p "$(dirname "$prefix/$path")"
     ln -sfn "$link" "$prefix/$path"
-  elif [[ $path == bin/* || $path == lib/* ]]; then
+  elif [[ $path == bin/* || $path == lib/*.so* ]]; then
     install -D -m 755 "$tree/$path" "$prefix/$path"
   else
     install -D -m 644 "$tree/$path" "$prefix/$path"

@@ -9,8 +9,8 @@ for argument in "$@"; do
     *) targets+=("$argument") ;;
   esac
 done
-# The operator tests run in PyTorch's Python, outside Bazel, so no target or option selects them.
-op_test=$((${#targets[@]} + ${#options[@]} == 0))
+# These run in PyTorch's Python, outside Bazel, so no target or option selects them.
+in_python=$((${#targets[@]} + ${#options[@]} == 0))
 ((${#targets[@]})) || targets=(//...)
 if ((${#all[@]})); then
   export AOTI_TEST_ALL=1
@@ -24,13 +24,15 @@ readers=$("$ROOT/dev" bazel query --keep_going --noshow_progress --ui_event_filt
   "attr(tags, '\bfixtures\b', tests(set(${targets[*]})))" || true)
 if [[ -n $readers ]]; then "$ROOT/dev" fixtures "${all[@]}"; fi
 
-events=$(mktemp) op_log=$(mktemp)
-trap 'rm -f "$events" "$op_log"' EXIT
+events=$(mktemp) log=$(mktemp)
+trap 'rm -f "$events" "$log"' EXIT
 status=0
 "$ROOT/dev" bazel test --keep_going --build_event_json_file="$events" "${options[@]}" \
   -- "${targets[@]}" || status=$?
-if ((op_test)); then
-  "$ROOT/dev" op-test "${all[@]}" | tee "$op_log" | sed -uE '/^[0-9]+ passed, /d' || status=$?
+if ((in_python)); then
+  for suite in op-test package-test; do
+    "$ROOT/dev" "$suite" "${all[@]}" | tee -a "$log" | sed -uE '/^[0-9]+ passed, /d' || status=$?
+  done
 fi
-bash "$ROOT/tools/dev/count_tests.sh" "$events" "$status" "$op_log"
+bash "$ROOT/tools/dev/count_tests.sh" "$events" "$status" "$log"
 exit "$status"

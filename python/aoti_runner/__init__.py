@@ -1,0 +1,55 @@
+"""Runs models compiled by PyTorch's AOTInductor, without PyTorch.
+
+model = aoti_runner.load("model.pt2")
+scores = model(x, mask=m)
+"""
+
+from ._abi import PREFIX, VERSION
+from ._errors import (
+    BadFormatError,
+    Error,
+    InvalidArgumentError,
+    ModelError,
+    NotFoundError,
+    OperatingSystemError,
+    OutOfMemoryError,
+    UnsupportedError,
+)
+from ._export import ExportError, export
+from ._metrics import metrics, prometheus_metrics
+from ._model import Model, load
+from ._ops import Ops
+from ._options import scope
+from ._pytree import Record
+from ._signature import Dim, Input, Signature
+from ._tensors import Tensor
+from ._weights import WeightInfo, Weights
+
+__version__ = VERSION
+
+__all__ = [
+    "PREFIX",
+    "BadFormatError",
+    "Dim",
+    "Error",
+    "ExportError",
+    "Input",
+    "InvalidArgumentError",
+    "Model",
+    "ModelError",
+    "NotFoundError",
+    "OperatingSystemError",
+    "Ops",
+    "OutOfMemoryError",
+    "Record",
+    "Signature",
+    "Tensor",
+    "UnsupportedError",
+    "WeightInfo",
+    "Weights",
+    "export",
+    "load",
+    "metrics",
+    "prometheus_metrics",
+    "scope",
+]

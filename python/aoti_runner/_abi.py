@@ -1,0 +1,294 @@
+"""The C API, as ctypes sees it. The headers in include/aoti/c give the contracts.
+
+ctypes releases the GIL for each call into the library, and takes it for each callback.
+"""
+
+import ctypes
+import os
+from collections.abc import Callable
+from ctypes import (
+    CFUNCTYPE,
+    POINTER,
+    c_char_p,
+    c_double,
+    c_int32,
+    c_int64,
+    c_size_t,
+    c_uint8,
+    c_uint16,
+    c_uint32,
+    c_uint64,
+    c_void_p,
+)
+from pathlib import Path
+from typing import Any
+
+#: What `./dev install` gives: bin/aoti, the libraries, and the headers for writing a plugin.
+PREFIX = Path(__file__).resolve().with_name("prefix")
+
+LOAD_NO_FALLBACK_CHECKS = 1
+LOAD_IGNORE_UNKNOWN_WEIGHTS = 2
+UPDATE_IGNORE_UNKNOWN = 1
+SWITCHES = {None: 0, True: 1, False: 2}
+DLPACK_READ_ONLY = 1
+
+_Fields = list[tuple[str, Any]]
+
+
+def _fields(ctype: Any, names: str) -> _Fields:
+    return [(name, ctype) for name in names.split()]
+
+
+class _Sized(ctypes.Structure):
+    """A struct that starts with `struct_size`."""
+
+    def __init__(self, **fields: Any) -> None:
+        super().__init__(ctypes.sizeof(self), **fields)
+
+
+_SIZE = _fields(c_size_t, "struct_size")
+
+
+class DLTensor(ctypes.Structure):
+    _fields_ = (
+        ("data", c_void_p),
+        *_fields(c_int32, "device_type device_id ndim"),
+        *_fields(c_uint8, "code bits"),
+        ("lanes", c_uint16),
+        *_fields(POINTER(c_int64), "shape strides"),
+        ("byte_offset", c_uint64),
+    )
+
+
+class DLManagedTensorVersioned(ctypes.Structure):
+    _fields_ = (
+        *_fields(c_uint32, "major minor"),
+        ("manager_ctx", c_void_p),
+        # Too quick to be worth giving up the GIL for.
+        ("deleter", ctypes.PYFUNCTYPE(None, c_void_p)),
+        ("flags", c_uint64),
+        ("dl_tensor", DLTensor),
+    )
+
+
+class AotiWeightValue(ctypes.Structure):
+    _fields_ = (("name", c_char_p), ("tensor", c_void_p))
+
+
+class AotiWeightInfo(_Sized):
+    _fields_ = (
+        *_SIZE,
+        ("name", c_char_p),
+        *_fields(c_int32, "dtype rank"),
+        ("sizes", POINTER(c_int64)),
+    )
+
+
+class AotiObserveOptions(_Sized):
+    _fields_ = (
+        *_SIZE,
+        *_fields(c_int32, "trace check_nan timing"),
+        ("flags", c_uint32),
+        ("observers", c_void_p),
+        ("num_observers", c_size_t),
+        *_fields(c_void_p, "clock clock_state"),
+    )
+
+
+class AotiLoadOptions(_Sized):
+    _fields_ = (
+        *_SIZE,
+        *_fields(c_char_p, "model_name device"),
+        ("num_threads", c_int32),
+        ("flags", c_uint32),
+        ("ops", c_void_p),
+        *_fields(c_char_p, "nodes_path nodes_json"),
+        ("seed", POINTER(c_uint64)),
+        ("max_instances", c_size_t),
+        ("tuning_path", c_char_p),
+        ("weights", POINTER(AotiWeightValue)),
+        ("num_weights", c_size_t),
+        ("label", c_char_p),
+        ("observe", POINTER(AotiObserveOptions)),
+    )
+
+
+class AotiRunOptions(_Sized):
+    _fields_ = (
+        *_SIZE,
+        ("stream", c_void_p),
+        ("num_threads", c_int32),
+        ("flags", c_uint32),
+        ("seed", POINTER(c_uint64)),
+        *_fields(c_void_p, "observe timing"),
+    )
+
+
+class AotiScopeOptions(_Sized):
+    _fields_ = (
+        *_SIZE,
+        ("num_threads", c_int32),
+        ("flags", c_uint32),
+        ("observe", POINTER(AotiObserveOptions)),
+    )
+
+
+class AotiDim(ctypes.Structure):
+    _fields_ = (*_fields(c_int64, "min max example"), ("expression", c_char_p), ("stride", c_int64))
+
+
+class AotiInputInfo(_Sized):
+    _fields_ = (
+        *_SIZE,
+        ("name", c_char_p),
+        *_fields(c_int32, "dtype rank"),
+        ("dims", POINTER(AotiDim)),
+    )
+
+
+class AotiOutputInfo(_Sized):
+    _fields_ = (*_SIZE, ("name", c_char_p))
+
+
+class AotiSignature(_Sized):
+    _fields_ = (
+        *_SIZE,
+        ("num_inputs", c_size_t),
+        ("inputs", POINTER(POINTER(AotiInputInfo))),
+        ("num_outputs", c_size_t),
+        ("outputs", POINTER(POINTER(AotiOutputInfo))),
+        *_fields(c_char_p, "input_spec output_spec incomplete_reason"),
+    )
+
+
+PHASES = ("total", "read", "verify", "link", "pack", "tune", "operators", "kernels", "wait", "io")
+COUNTERS = (
+    *("loads", "failed_loads", "loads_in_flight", "models"),
+    *("runs", "failed_runs", "runs_in_flight", "runs_waiting", "timed_runs"),
+)
+
+
+class AotiTiming(_Sized):
+    _fields_ = (*_SIZE, *((f"{phase}_ns", c_int64) for phase in PHASES))
+
+
+class AotiCounters(_Sized):
+    _fields_ = (*_SIZE, *((name, c_uint64) for name in COUNTERS))
+
+
+class AotiDevice(ctypes.Structure):
+    _fields_ = _fields(c_int32, "type index")
+
+
+class Payload(ctypes.Union):
+    _fields_ = (
+        ("integer", c_int64),
+        ("real", c_double),
+        ("device", AotiDevice),
+        ("pointer", c_void_p),
+    )
+
+
+class AotiValue(ctypes.Structure):
+    _fields_ = (("kind", c_int32), ("size", c_uint32), ("as_", Payload))
+
+
+class AotiHost(_Sized):
+    _fields_ = (
+        *_SIZE,
+        *_fields(c_void_p, "define fail_to_define"),
+        ("allocate", CFUNCTYPE(c_int32, c_void_p, c_int32, c_int32, c_void_p, c_void_p, c_void_p)),
+        ("set_result", CFUNCTYPE(c_int32, c_void_p, c_size_t, POINTER(AotiValue))),
+        ("fail", CFUNCTYPE(c_int32, c_void_p, c_char_p)),
+        ("parallel_for", c_void_p),
+    )
+
+
+class AotiOpContext(_Sized):
+    _fields_ = (*_SIZE, ("host", POINTER(AotiHost)), ("stream", c_void_p), ("device", AotiDevice))
+
+
+OpFunction = CFUNCTYPE(c_int32, c_void_p, POINTER(AotiOpContext), POINTER(AotiValue), c_size_t)
+
+
+class AotiOpDefinition(_Sized):
+    _fields_ = (
+        *_SIZE,
+        *_fields(c_char_p, "name signature schema"),
+        ("function", OpFunction),
+        *_fields(c_void_p, "state destroy_state"),
+    )
+
+
+_library = ctypes.CDLL(str(PREFIX / "lib/libaoti.so.1"))
+
+
+def _function(name: str, *parameters: Any, result: Any = c_void_p) -> Callable[..., Any]:
+    """By default it returns an AotiError*."""
+    function = getattr(_library, f"aoti_{name}")
+    function.argtypes, function.restype = parameters, result
+    return function
+
+
+_P = c_void_p
+
+error_code = _function("error_code", _P, result=c_int32)
+error_message = _function("error_message", _P, result=c_char_p)
+error_release = _function("error_release", _P, result=None)
+string_release = _function("string_release", _P, result=None)
+
+model_load = _function("model_load", c_char_p, _P, _P)
+model_load_from_memory = _function("model_load_from_memory", c_char_p, c_size_t, _P, _P)
+model_release = _function("model_release", _P, result=None)
+model_signature = _function("model_signature", _P, result=POINTER(AotiSignature))
+model_warning = _function("model_warning", _P, c_size_t, result=c_char_p)
+model_run = _function("model_run", _P, _P, _P, c_size_t, _P, c_size_t)
+
+model_weight = _function("model_weight", _P, c_size_t, result=POINTER(AotiWeightInfo))
+model_read_weights = _function("model_read_weights", _P, _P, c_size_t, _P)
+model_update_weights = _function("model_update_weights", _P, _P, c_size_t, c_uint32)
+
+ops_create = _function("ops_create", _P)
+ops_release = _function("ops_release", _P, result=None)
+ops_load_library = _function("ops_load_library", _P, c_char_p)
+ops_define = _function("ops_define", _P, _P)
+
+scope_begin = _function("scope_begin", _P, _P)
+scope_end = _function("scope_end", _P)
+counters_read = _function("counters_read", _P, _P, _P, _P)
+counters_json = _function("counters_json", _P)
+counters_prometheus = _function("counters_prometheus", _P)
+
+VERSION = ".".join(
+    str(_function(f"version_{part}", result=c_uint32)()) for part in ("major", "minor")
+)
+
+
+class Handle:
+    """Owns an object of the library. A call holds a reference, so none is freed while in use.
+
+    Attributes:
+        needs: What must live for as long as the object does.
+    """
+
+    def __init__(self, address: int | None, release: Callable[..., Any], needs: Any = None) -> None:
+        self._as_parameter_ = c_void_p(address)
+        self._release = release
+        self.needs = needs
+
+    def __del__(self) -> None:
+        self._release(self._as_parameter_)
+
+
+def text(raw: bytes) -> str:
+    return raw.decode(errors="backslashreplace")
+
+
+def c_string(value: Any) -> bytes | None:
+    """Encodes a name or a path. C would read one with a NUL in it as a shorter one."""
+    if value is None:
+        return None
+    encoded = os.fsencode(value)
+    if b"\0" in encoded:
+        raise ValueError(f"{value!r} holds a NUL")
+    return encoded

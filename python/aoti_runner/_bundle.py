@@ -1,0 +1,61 @@
+"""A model with its ops, in a form that can be sent to a machine that shares no disk."""
+
+import io
+import tempfile
+import zipfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ._model import Model, load
+from ._ops import Ops, StrPath
+
+
+@dataclass(frozen=True, repr=False)
+class Bundle:
+    """Holds bytes, not paths. Ray pickles it, Python ops included."""
+
+    package: bytes
+    libraries: list[tuple[str, bytes]]
+    functions: dict[str, tuple[Callable[..., Any], str]]
+    tuning: bytes | None
+    options: dict[str, Any]
+
+    @staticmethod
+    def read(path: StrPath, **load_options: Any) -> "Bundle":
+        """Takes the arguments of `load`."""
+        source = Path(path)
+        ops = Ops.of(load_options.pop("ops", None))
+        tuning = load_options.pop("tuning", None)
+        return Bundle(
+            _zipped(source) if source.is_dir() else source.read_bytes(),
+            [(library.name, library.read_bytes()) for library in map(Path, ops.libraries)],
+            dict(ops.functions),
+            Path(tuning).read_bytes() if tuning else None,
+            {"label": source.name, **load_options},
+        )
+
+    def load(self) -> Model:
+        # What is loaded stays mapped after its file is gone.
+        with tempfile.TemporaryDirectory(prefix="aoti-") as scratch:
+
+            def write(index: int, name: str, content: bytes) -> Path:
+                file = Path(scratch, str(index), name)
+                file.parent.mkdir()
+                file.write_bytes(content)
+                return file
+
+            ops = Ops(*(write(index, *library) for index, library in enumerate(self.libraries)))
+            for name, (function, schema) in self.functions.items():
+                ops.define(name, function, schema)
+            tuning = write(-1, "tuning", self.tuning) if self.tuning else None
+            return load(self.package, ops=ops, tuning=tuning, **self.options)
+
+
+def _zipped(folder: Path) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", strict_timestamps=False) as archive:
+        for file in sorted(folder.rglob("*")):
+            archive.write(file, file.relative_to(folder))
+    return buffer.getvalue()

@@ -1,0 +1,68 @@
+"""The library's errors as exceptions. Each is also the built-in one that a caller would expect."""
+
+import threading
+
+from . import _abi
+
+
+class Error(Exception):
+    """Any failure that the runtime reports. A model stays usable after one."""
+
+
+class InvalidArgumentError(Error, ValueError):
+    """An argument, an option or an input is wrong."""
+
+
+class NotFoundError(Error, FileNotFoundError):
+    """A file, a named model or a weight does not exist."""
+
+
+class BadFormatError(Error, ValueError):
+    """A file is damaged, or is not what it should be."""
+
+
+class UnsupportedError(Error, NotImplementedError):
+    """The model needs something that this runtime or this machine lacks."""
+
+
+class ModelError(Error, RuntimeError):
+    """The model's own code or one of its operators failed."""
+
+
+class OutOfMemoryError(Error, MemoryError):
+    """The runtime could not allocate."""
+
+
+class OperatingSystemError(Error, OSError):
+    """The operating system refused a request."""
+
+
+_BY_CODE = {
+    1: InvalidArgumentError,
+    2: NotFoundError,
+    3: BadFormatError,
+    4: UnsupportedError,
+    5: ModelError,
+    6: OutOfMemoryError,
+    7: OperatingSystemError,
+}
+
+# An exception cannot cross the library, so a Python op's waits here for its run to end.
+_thread = threading.local()
+
+
+def note_cause(cause: BaseException) -> None:
+    _thread.cause = cause
+
+
+def check(error: int | None) -> None:
+    """Raises an AotiError*, and frees it."""
+    if error is None:
+        return
+    kind = _BY_CODE.get(_abi.error_code(error), Error)
+    message = _abi.text(_abi.error_message(error))
+    _abi.error_release(error)
+    cause = vars(_thread).pop("cause", None)
+    if cause is not None and not isinstance(cause, Exception):
+        raise cause  # KeyboardInterrupt and its kin are not the model's failures.
+    raise kind(message) from cause

@@ -1,0 +1,179 @@
+"""Loads and runs a model."""
+
+import ctypes
+import itertools
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from . import _abi, _tensors
+from ._errors import InvalidArgumentError, check
+from ._metrics import model_metrics
+from ._ops import Ops, OpsLike, StrPath
+from ._options import checked_integer, observe_pointer, seed_pointer
+from ._pytree import Parameters, Tree
+from ._signature import read_signature
+from ._weights import Weights, weight_values
+
+
+class Model:
+    """A loaded model; see `load`. Any number of threads may call it at once.
+
+    Attributes:
+        signature: What it takes and returns.
+    """
+
+    def __init__(self, handle: _abi.Handle) -> None:
+        self._handle: _abi.Handle | None = handle
+        raw = _abi.model_signature(handle).contents
+        self.signature = read_signature(raw)
+        self._labels = [f"input {each.name}" for each in self.signature.inputs]
+        self._parameters = Parameters(raw.input_spec, raw.num_inputs)
+        self._outputs_type = ctypes.c_void_p * raw.num_outputs
+        results = Tree.parse(raw.output_spec)
+        if results is None or results.count_leaves() > raw.num_outputs:
+            results = Tree("builtins.list", (Tree(),) * raw.num_outputs)
+        self._results = results
+        # New values of parameters that the model mutates come before its results.
+        self._first_result = raw.num_outputs - results.count_leaves()
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """Runs the model as its module was called, and returns what that returned.
+
+        Tensors are NumPy arrays or any DLPack tensors, and are not copied. Outputs are of the first
+        input's library. Other arguments were compiled in as constants, and are ignored.
+        """
+        leaves = self._parameters.flatten(args, kwargs)
+        if len(leaves) > len(self._labels):
+            leaves = list(filter(_tensors.is_tensor, leaves))
+        outputs = self._run(leaves, None)
+        return self._results.unflatten(iter(outputs[self._first_result :]))
+
+    def run(
+        self, inputs: Sequence[Any], *, threads: int | None = None, seed: int | None = None
+    ) -> list[Any]:
+        """Runs it on flat lists of tensors, in the order of the signature."""
+        options = _abi.AotiRunOptions(
+            num_threads=checked_integer("threads", threads), seed=seed_pointer(seed)
+        )
+        return self._run(inputs, ctypes.byref(options))
+
+    def _run(self, inputs: Sequence[Any], options: Any) -> list[Any]:
+        count = len(inputs)
+        if count != len(self._labels):
+            raise TypeError(f"the model takes {self.signature}, and got {count} tensors")
+        keep: list[Any] = []
+        addresses = map(_tensors.borrow, inputs, self._labels, itertools.repeat(keep))
+        borrowed = (ctypes.c_void_p * count)(*addresses)
+        owned = self._outputs_type()
+        check(_abi.model_run(self._open_handle(), options, borrowed, count, owned, len(owned)))
+        outputs = [address and _tensors.adopt(address) for address in owned]
+        if convert := count and _tensors.converter_like(inputs[0]):
+            return [None if output is None else convert(output) for output in outputs]
+        return outputs
+
+    @property
+    def weights(self) -> Weights:
+        """Lists, reads and replaces the weights, even while other threads run the model."""
+        return Weights(self._open_handle)
+
+    def metrics(self) -> dict[str, Any]:
+        """Its counters, with "load_seconds" and "run_seconds" by phase."""
+        return model_metrics(self._open_handle())
+
+    def close(self) -> None:
+        """Frees the model, once the runs in flight have ended. Its outputs stay valid."""
+        self._handle = None
+
+    def _open_handle(self) -> _abi.Handle:
+        handle = self._handle
+        if handle is None:
+            raise InvalidArgumentError("the model is closed")
+        return handle
+
+    def __enter__(self) -> "Model":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __reduce__(self) -> Any:
+        raise TypeError("a loaded model cannot be pickled; send its path or its bytes")
+
+    def __repr__(self) -> str:
+        return f"<aoti_runner.Model {self.signature}>"
+
+
+def load(
+    source: StrPath | bytes,
+    *,
+    model_name: str | None = None,
+    device: str | None = None,
+    threads: int | None = None,
+    max_instances: int | None = None,
+    ops: "OpsLike | None" = None,
+    nodes: StrPath | None = None,
+    weights: Mapping[str, Any] | None = None,
+    ignore_unknown_weights: bool = False,
+    tuning: StrPath | None = None,
+    seed: int | None = None,
+    fallback_checks: bool = True,
+    label: str | None = None,
+    trace: bool | None = None,
+    check_nan: bool | None = None,
+    timing: bool | None = None,
+) -> Model:
+    """Loads a .pt2 package, a folder that holds an unpacked one, or a bare .so.
+
+    This executes the model's code, so load only what you trust.
+
+    Args:
+        source: A path, or the bytes of a package.
+        model_name: Which model of a package that has several.
+        device: The default is the one that it was compiled for.
+        threads: For each run. The default is OMP_NUM_THREADS, or every core.
+        max_instances: How many runs may overlap. The default is the number of CPUs.
+        ops: Its custom ops: libraries' paths, Python functions by name, or an `Ops`.
+        nodes: The node file of a bare .so, if it is not beside that.
+        weights: In place of the package's, or that it came without.
+        ignore_unknown_weights: Skip those that the model does not have.
+        tuning: A file from `aoti tune`.
+        seed: For the model's random numbers.
+        fallback_checks: Whether a model without a signature checks its inputs itself.
+        label: Names it in traces and metrics. The default is its path.
+        trace: Print each operator to standard error. The default is AOTI_TRACE.
+        check_nan: Fail a run at its first NaN or infinity. The default is AOTI_CHECK_NAN.
+        timing: Add each run's time to the metrics. The default is AOTI_TIMING.
+    """
+    op_set = Ops.of(ops)
+    keep: list[Any] = []
+    entries = weight_values(weights or {}, keep)
+    options = _abi.AotiLoadOptions(
+        model_name=_abi.c_string(model_name),
+        device=_abi.c_string(device),
+        num_threads=checked_integer("threads", threads),
+        flags=(0 if fallback_checks else _abi.LOAD_NO_FALLBACK_CHECKS)
+        | (_abi.LOAD_IGNORE_UNKNOWN_WEIGHTS if ignore_unknown_weights else 0),
+        ops=op_set.handle._as_parameter_,
+        nodes_path=_abi.c_string(nodes),
+        seed=seed_pointer(seed),
+        max_instances=checked_integer("max_instances", max_instances),
+        tuning_path=_abi.c_string(tuning),
+        weights=entries,
+        num_weights=len(entries),
+        label=_abi.c_string(label),
+        observe=observe_pointer(trace, check_nan, timing),
+    )
+    address = ctypes.c_void_p()
+    outputs = ctypes.byref(options), ctypes.byref(address)
+    with op_set.lock:
+        if isinstance(source, bytes):
+            check(_abi.model_load_from_memory(source, len(source), *outputs))
+        else:
+            check(_abi.model_load(_abi.c_string(source), *outputs))
+    handle = _abi.Handle(address.value, _abi.model_release, needs=op_set.handle)
+    for index in itertools.count():
+        if (warning := _abi.model_warning(handle, index)) is None:
+            break
+        warnings.warn(_abi.text(warning), stacklevel=2)
+    return Model(handle)

@@ -1,0 +1,71 @@
+"""Supplies the custom ops that a model calls."""
+
+import ctypes
+import os
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeAlias
+
+from . import _abi
+from ._errors import check
+from ._op_call import as_op_function
+from ._op_schema import infer_schema
+
+StrPath: TypeAlias = str | os.PathLike[str]
+Functions: TypeAlias = Mapping[str, Callable[..., Any]]
+#: An `Ops`, a library's path, Python functions by the ops' names, or a list of the last two.
+OpsLike: TypeAlias = "Ops | StrPath | Functions | Iterable[StrPath | Functions]"
+
+
+class Ops:
+    """A set of custom ops. A model keeps those that the set held when it was loaded.
+
+    Attributes:
+        libraries: The paths that were loaded.
+        functions: Each op that is a Python function, with its schema.
+    """
+
+    def __init__(self, *sources: StrPath | Functions) -> None:
+        address = ctypes.c_void_p()
+        check(_abi.ops_create(ctypes.byref(address)))
+        self.handle = _abi.Handle(address.value, _abi.ops_release, needs=[])
+        self.lock = threading.RLock()  # The set may not change during a load.
+        self.libraries: list[str] = []
+        self.functions: dict[str, tuple[Callable[..., Any], str]] = {}
+        for source in sources:
+            if isinstance(source, Mapping):
+                for name, function in source.items():
+                    self.define(name, function)
+            else:
+                self.load_library(source)
+
+    @staticmethod
+    def of(ops: "OpsLike | None") -> "Ops":
+        if isinstance(ops, Ops):
+            return ops
+        return Ops(ops) if isinstance(ops, str | os.PathLike | Mapping) else Ops(*ops or ())
+
+    def load_library(self, path: StrPath) -> None:
+        """Adds a plugin, or a library for PyTorch's stable ABI. This executes its code."""
+        with self.lock:
+            check(_abi.ops_load_library(self.handle, _abi.c_string(path)))
+            self.libraries.append(os.path.realpath(path))
+
+    def define(self, name: str, function: Callable[..., Any], schema: str | None = None) -> None:
+        """Adds a Python function as the op `name`, such as "demo::scale".
+
+        Args:
+            function: Gets tensors as NumPy arrays. It may return any DLPack tensors, with several
+                results as a tuple.
+            schema: In PyTorch's syntax: "(Tensor(a!) x, *, float alpha=1.0) -> ()". The default
+                comes from the function's annotations.
+        """
+        schema = schema or infer_schema(name, function)
+        callback = as_op_function(function)
+        definition = _abi.AotiOpDefinition(
+            name=_abi.c_string(name), schema=_abi.c_string(schema), function=callback
+        )
+        with self.lock:
+            check(_abi.ops_define(self.handle, ctypes.byref(definition)))
+            self.handle.needs.append(callback)
+            self.functions[name] = function, schema

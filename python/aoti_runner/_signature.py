@@ -1,0 +1,89 @@
+"""What a model takes and returns."""
+
+from dataclasses import dataclass
+
+from . import _abi
+from ._tensors import BY_NUMBER
+
+_UNBOUNDED = 2**63 - 1
+
+
+@dataclass(frozen=True)
+class Dim:
+    """One dimension of an input.
+
+    Attributes:
+        min: The least size.
+        max: The greatest, or None if there is no bound.
+        example: A valid size. The examples of all inputs agree with each other.
+        expression: A dynamic size in terms of symbols that the inputs share, as "2*s0 + 1".
+    """
+
+    min: int
+    max: int | None
+    example: int
+    expression: str | None
+
+    def admits(self, size: int) -> bool:
+        return self.min <= size and (self.max is None or size <= self.max)
+
+    def __str__(self) -> str:
+        return str(self.min) if self.min == self.max else f"{self.min}..{self.max or ''}"
+
+
+@dataclass(frozen=True)
+class Input:
+    """One tensor that the model takes. Without a signature, `dtype` and `dims` are None.
+
+    Attributes:
+        name: The keyword, with a dotted path if nested, or "inputN" for a positional input.
+    """
+
+    name: str
+    dtype: str | None
+    dims: tuple[Dim, ...] | None
+
+    def __str__(self) -> str:
+        if self.dims is None:
+            return self.name
+        return f"{self.name}: {self.dtype}[{', '.join(map(str, self.dims))}]"
+
+
+@dataclass(frozen=True)
+class Signature:
+    """The inputs and the names of the outputs, in the flat order of `Model.run`.
+
+    Attributes:
+        incomplete_reason: Why dtypes and sizes are unknown, or None if they are known.
+    """
+
+    inputs: tuple[Input, ...]
+    outputs: tuple[str, ...]
+    incomplete_reason: str | None
+
+    def __str__(self) -> str:
+        return f"({', '.join(map(str, self.inputs))}) -> ({', '.join(self.outputs)})"
+
+
+def _optional_text(raw: bytes | None) -> str | None:
+    return None if raw is None else _abi.text(raw)
+
+
+def _read_dim(dim: _abi.AotiDim) -> Dim:
+    bound = None if dim.max == _UNBOUNDED else dim.max
+    return Dim(dim.min, bound, dim.example, _optional_text(dim.expression))
+
+
+def _read_input(info: _abi.AotiInputInfo) -> Input:
+    if info.rank < 0:
+        return Input(_abi.text(info.name), None, None)
+    dims = tuple(_read_dim(info.dims[axis]) for axis in range(info.rank))
+    return Input(_abi.text(info.name), BY_NUMBER[info.dtype].name, dims)
+
+
+def read_signature(raw: _abi.AotiSignature) -> Signature:
+    return Signature(
+        tuple(_read_input(raw.inputs[i].contents) for i in range(raw.num_inputs)),
+        tuple(_abi.text(raw.outputs[i].contents.name) for i in range(raw.num_outputs)),
+        _optional_text(raw.incomplete_reason),
+    )

@@ -1,0 +1,208 @@
+"""Moves tensors between Python and DLPack without copying their elements."""
+
+import ctypes
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from . import _abi
+from ._errors import UnsupportedError
+
+
+@dataclass(frozen=True)
+class DType:
+    """A dtype in each of its spellings.
+
+    Attributes:
+        name: PyTorch's, which is NumPy's too where that has it.
+        number: The AotiDType.
+        dlpack: The code, the bits and the lanes.
+        in_numpy: Otherwise its elements are held as unsigned integers.
+    """
+
+    name: str
+    number: int
+    dlpack: tuple[int, int, int]
+    in_numpy: bool = True
+
+    @property
+    def holder(self) -> "np.dtype[Any]":
+        return np.dtype(self.name if self.in_numpy else f"uint{self.dlpack[1] * self.dlpack[2]}")
+
+
+DTYPES = (
+    DType("uint8", 0, (1, 8, 1)),
+    DType("int8", 1, (0, 8, 1)),
+    DType("int16", 2, (0, 16, 1)),
+    DType("int32", 3, (0, 32, 1)),
+    DType("int64", 4, (0, 64, 1)),
+    DType("float16", 5, (2, 16, 1)),
+    DType("float32", 6, (2, 32, 1)),
+    DType("float64", 7, (2, 64, 1)),
+    DType("complex32", 8, (5, 32, 1), False),
+    DType("complex64", 9, (5, 64, 1)),
+    DType("complex128", 10, (5, 128, 1)),
+    DType("bool", 11, (6, 8, 1)),
+    DType("bfloat16", 15, (4, 16, 1), False),
+    DType("float8_e5m2", 23, (12, 8, 1), False),
+    DType("float8_e4m3fn", 24, (10, 8, 1), False),
+    DType("float8_e5m2fnuz", 25, (13, 8, 1), False),
+    DType("float8_e4m3fnuz", 26, (11, 8, 1), False),
+    DType("uint16", 27, (1, 16, 1)),
+    DType("uint32", 28, (1, 32, 1)),
+    DType("uint64", 29, (1, 64, 1)),
+    DType("float8_e8m0fnu", 44, (14, 8, 1), False),
+    DType("float4_e2m1fn_x2", 45, (17, 4, 2), False),
+)
+BY_NAME = {dtype.name: dtype for dtype in DTYPES}
+BY_NUMBER = {dtype.number: dtype for dtype in DTYPES}
+_BY_DLPACK = {dtype.dlpack: (dtype, dtype.holder) for dtype in DTYPES}
+
+_CPU, _PINNED = 1, 3
+_VERSIONED = b"dltensor_versioned"
+_Managed = _abi.DLManagedTensorVersioned
+
+# Prototypes of our own: other modules set the types of the shared ones in ctypes.pythonapi.
+_capsule_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(
+    ("PyCapsule_GetName", ctypes.pythonapi)
+)
+_capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
+
+
+class Tensor:
+    """A tensor whose dtype NumPy lacks, such as bfloat16. `torch.from_dlpack` and a model take it.
+
+    Attributes:
+        bits: The elements, as unsigned integers of their width.
+        dtype: PyTorch's name for it.
+    """
+
+    def __init__(self, bits: np.ndarray, dtype: str) -> None:
+        if dtype not in BY_NAME or bits.itemsize != BY_NAME[dtype].holder.itemsize:
+            raise ValueError(f"an array of {bits.dtype} cannot hold elements of {dtype}")
+        self.bits = bits
+        self.dtype = dtype
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(self.bits.shape)
+
+    def __repr__(self) -> str:
+        return f"Tensor({self.dtype}{list(self.shape)})"
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return _CPU, 0
+
+    def __dlpack__(self, **options: Any) -> Any:
+        capsule = self.bits.__dlpack__(**options)
+        name = _capsule_name(capsule)
+        address = _capsule_pointer(capsule, name)
+        offset = _Managed.dl_tensor.offset if name == _VERSIONED else 0
+        described = _abi.DLTensor.from_address(address + offset)
+        described.code, described.bits, described.lanes = BY_NAME[self.dtype].dlpack
+        return capsule
+
+
+def is_tensor(value: Any) -> bool:
+    return hasattr(value, "__dlpack__") or isinstance(value, np.generic)
+
+
+def _export(tensor: Any) -> Any:
+    try:
+        return tensor.__dlpack__(max_version=(1, 0))
+    except TypeError:  # A producer from before DLPack 1.0.
+        return tensor.__dlpack__()
+
+
+def _exportable(value: Any) -> Any:
+    """The same elements, for a value whose own export failed."""
+    if hasattr(value, "detach"):
+        return value.detach()
+    if not isinstance(value, np.ndarray | np.generic):
+        return value
+    dtype = BY_NAME.get(value.dtype.name)
+    if dtype is not None and not dtype.in_numpy:  # From ml_dtypes.
+        return Tensor(np.asarray(value).view(dtype.holder), dtype.name)
+    return np.array(value, value.dtype.newbyteorder("="))
+
+
+def borrow(value: Any, what: str, keep: list[Any]) -> int:
+    """Returns a DLManagedTensorVersioned*, which is valid for as long as `keep` is."""
+    try:
+        try:
+            capsule = _export(value)
+        except (AttributeError, BufferError, RuntimeError):
+            capsule = _export(_exportable(value))
+    except (AttributeError, BufferError, RuntimeError) as error:
+        reason = f": {error}" if is_tensor(value) else ""
+        message = f"{what}: expected a NumPy array or a DLPack tensor, got {type(value).__name__}"
+        raise TypeError(message + reason) from None
+    keep.append(capsule)
+    name = _capsule_name(capsule)
+    address: int = _capsule_pointer(capsule, name)
+    if name == _VERSIONED:
+        return address
+    keep.append(_Managed(major=1, dl_tensor=_abi.DLTensor.from_address(address)))
+    return ctypes.addressof(keep[-1])
+
+
+class _Memory:
+    """The base of an array. It calls the DLPack tensor's deleter, if it is given that."""
+
+    __slots__ = ("__array_interface__", "address", "deleter")
+
+    def __init__(self, address: int, deleter: Callable[[int], None] | None) -> None:
+        self.address = address
+        self.deleter = deleter
+
+    def __del__(self) -> None:
+        if self.deleter:
+            self.deleter(self.address)
+
+
+def view(address: int, *, owned: bool = False) -> tuple[np.ndarray, DType]:
+    """An array over a DLManagedTensorVersioned*. If `owned`, the array frees it."""
+    managed = _Managed.from_address(address)
+    memory = _Memory(address, managed.deleter if owned else None)
+    tensor = managed.dl_tensor
+    found = _BY_DLPACK.get((tensor.code, tensor.bits, tensor.lanes))
+    if found is None or tensor.device_type not in (_CPU, _PINNED):
+        raise UnsupportedError("expected a tensor on the CPU, of one of PyTorch's dtypes")
+    dtype, holder = found
+    rank, width, strides = tensor.ndim, holder.itemsize, tensor.strides
+    shape = tuple(tensor.shape[:rank]) if rank else ()
+    if 0 in shape:
+        return np.empty(shape, holder), dtype
+    memory.__array_interface__ = {
+        "version": 3,
+        "typestr": holder.str,
+        "shape": shape,
+        "strides": tuple([step * width for step in strides[:rank]]) if strides else None,
+        "data": (tensor.data + tensor.byte_offset, False),
+    }
+    return np.asarray(memory), dtype
+
+
+def typed(array: np.ndarray, dtype: DType) -> Any:
+    return array if dtype.in_numpy else Tensor(array, dtype.name)
+
+
+def adopt(address: int) -> Any:
+    """Takes ownership of a DLManagedTensorVersioned*, as an array or else a Tensor."""
+    return typed(*view(address, owned=True))
+
+
+def converter_like(tensor: Any) -> Callable[[Any], Any] | None:
+    """The `from_dlpack` of the library that `tensor` is from, unless that is NumPy or this one."""
+    if isinstance(tensor, np.ndarray | np.generic | Tensor):
+        return None
+    for kind in type(tensor).__mro__:
+        library = sys.modules.get(kind.__module__.partition(".")[0])
+        if converter := getattr(library, "from_dlpack", None):
+            return converter
+    return None

@@ -1,0 +1,1 @@
+"""Tests of the tarball and the wheel. `./dev package-test` builds those, and runs these."""

@@ -1,0 +1,144 @@
+"""The module in one process with PyTorch, and exporting."""
+
+import json
+import os
+import sys
+import unittest
+from pathlib import Path
+
+import aoti_runner
+import numpy as np
+
+from tests.package.support import EXAMPLES, ROOT, FolderTest, fixture, run, slow, with_module
+
+# Both libraries use their thread pools, in turn.
+_TOGETHER = """
+import {first}
+import {second}
+from safetensors.torch import load_file
+from tests.package.support import case_files, fixture
+
+for name in ("resnet18", "big_sum", "frozen_layers", "frozen_layers_bfloat16"):
+    inputs, outputs = map(load_file, case_files(name))
+    model = aoti_runner.load(fixture(name))
+    for _ in range(2):
+        actual = model.run([inputs[f"input{{i}}"] for i in range(len(inputs))])
+        assert (torch.ones(300, 300) @ torch.ones(300, 300)).sum() == 300**3
+        for i, tensor in enumerate(actual):
+            expected = outputs[f"output{{i}}"]
+            assert isinstance(tensor, torch.Tensor) and tensor.dtype == expected.dtype
+            actual_values, values = tensor.to(torch.cdouble), expected.to(torch.cdouble)
+            rtol = 4e-2 if "bfloat16" in name else 2e-4
+            assert (actual_values - values).abs().max() <= rtol * values.abs().max(), (name, i)
+
+model = aoti_runner.load(fixture("dtypes"))
+inputs = [torch.ones(2, 3).to(getattr(torch, each.dtype)) for each in model.signature.inputs]
+assert [output.dtype for output in model(*inputs)] == [each.dtype for each in inputs]
+layer = torch.nn.Linear(4, 10)
+assert aoti_runner.load(fixture("mlp"))(layer(torch.ones(2, 4))).shape == (2, 1)
+try:
+    aoti_runner.load(fixture("embedding"))(load_file(case_files("embedding")[0])["input0"] + 10**6)
+except aoti_runner.ModelError as error:
+    print(error)
+"""
+
+
+class TogetherTest(unittest.TestCase):
+    def test_either_may_be_imported_first(self):
+        for first, second in (("torch", "aoti_runner"), ("aoti_runner", "torch")):
+            script = _TOGETHER.format(first=first, second=second)
+            self.assertIn("out of bounds", run(sys.executable, "-c", script, env=with_module()))
+
+    def test_the_module_does_not_import_it(self):
+        script = "import aoti_runner, sys; print('torch' in sys.modules)"
+        self.assertEqual(run(sys.executable, "-c", script, env=with_module()), "False\n")
+
+    def test_a_dtype_that_numpy_lacks_goes_out_and_in_again(self):
+        model = aoti_runner.load(fixture("dtypes"))
+
+        def ones(dtype):
+            if dtype.startswith(("bfloat", "float8")):
+                bits = np.arange(6, dtype=np.uint16 if dtype == "bfloat16" else np.uint8)
+                return aoti_runner.Tensor(bits.reshape(2, 3), dtype)
+            return np.ones((2, 3), dtype)
+
+        outputs = model(*(ones(each.dtype) for each in model.signature.inputs))
+        self.assertEqual(repr(outputs[3]), "Tensor(bfloat16[3, 2])")
+        self.assertEqual(outputs[3].bits.tolist(), [[0, 3], [1, 4], [2, 5]])
+
+
+@slow
+class ExportTest(FolderTest):
+    def test_the_examples_export_for_avx2_and_any_thread_count(self):
+        for script in ("export_model.py", "run_model.py"):
+            printed = run(
+                sys.executable, EXAMPLES / "python" / script, env=with_module(), cwd=self.folder
+            )
+        self.assertIn("(input0: float32[1..1024, 10]) -> (output0) (3, 1)", printed)
+        self.assertEqual(os.listdir(self.folder), ["model.pt2"])  # noqa: PTH208
+        described = run(
+            aoti_runner.PREFIX / "bin/aoti", "inspect", "--json", self.folder / "model.pt2"
+        )
+        self.assertEqual(json.loads(described)["instruction_set"].lower(), "avx2")
+
+    def test_leaves_the_module_as_it_was_and_compiles_no_thread_count_in(self):
+        import zipfile
+
+        import torch
+
+        class Counter(torch.nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.total = torch.nn.Buffer(torch.ones(2))
+                self.dropout = torch.nn.Dropout()
+
+            def forward(self, x, factor, *, extra):
+                self.total += 1
+                return {
+                    "sum": self.dropout(x).sum() * factor + extra,
+                    "both": [self.total * 1, None],
+                }
+
+        module, x, extra = Counter(), torch.ones(2**20), torch.ones(3)
+        path = aoti_runner.export(
+            module, (x, 3), self.folder / "m.pt2", example_kwargs={"extra": extra}
+        )
+        self.assertTrue(module.training and module.dropout.training)
+        self.assertEqual(module.total.tolist(), [1, 1])
+        result = aoti_runner.load(path, threads=5)(x, 3, extra=extra)
+        self.assertEqual(result["sum"].tolist(), [3 * 2**20 + 1] * 3)
+        self.assertEqual((result["both"][0].tolist(), result["both"][1]), ([2, 2], None))
+        with zipfile.ZipFile(path) as package:
+            (kernels,) = (name for name in package.namelist() if name.endswith("kernel.cpp"))
+            self.assertIn(b"omp_get_max_threads", package.read(kernels))
+
+    def test_a_wrong_answer_keeps_the_old_file(self):
+        import torch
+
+        class TwoFaced(torch.nn.Module):
+            def forward(self, x):
+                return x + (1 if torch.compiler.is_compiling() else 2)
+
+        path = self.folder / "model.pt2"
+        path.write_text("old")
+        with self.assertRaisesRegex(aoti_runner.ExportError, "output0: 4 of 4 elements differ"):
+            aoti_runner.export(TwoFaced(), torch.ones(4), path, instruction_set="native")
+        self.assertEqual(
+            [(file, file.read_text()) for file in self.folder.iterdir()], [(path, "old")]
+        )
+        with self.assertRaisesRegex(ValueError, "avx2, avx512, native"):
+            aoti_runner.export(TwoFaced(), torch.ones(4), path, instruction_set="neon")
+
+    def test_semantic_search(self):
+        example = EXAMPLES / "semantic_search"
+        run(sys.executable, example / "export.py", self.folder, env=with_module())
+        notes = Path(self.folder, "notes.txt")
+        notes.write_text(
+            "Interest rates rose again.\n\nThe kitten naps on a couch.\n\nTrains run hourly."
+        )
+        question = "Where does the cat sleep?"
+        files = notes, ROOT / "docs/kernels.md"
+        found = run(
+            sys.executable, example / "search.py", self.folder, question, *files, env=with_module()
+        )
+        self.assertIn("kitten", found.splitlines()[0])
