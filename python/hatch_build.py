@@ -33,6 +33,9 @@ class PrefixHook(BuildHookInterface):
             if file.is_file() and not file.is_symlink():  # A wheel holds no links.
                 place = f"aoti_runner/prefix/{file.relative_to(prefix)}"
                 build_data["force_include"][str(file)] = place
+        script = Path(self._scratch.name, "libaoti.ld")  # So that -laoti works all the same.
+        script.write_text("INPUT(libaoti.so.1)\n")
+        build_data["force_include"][str(script)] = "aoti_runner/prefix/lib/libaoti.so"
 
     def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
         self._scratch.cleanup()

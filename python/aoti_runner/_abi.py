@@ -277,7 +277,15 @@ class Handle:
         self.needs = needs
 
     def __del__(self) -> None:
-        self._release(self._as_parameter_)
+        # Another finalizer of the same cycle may still use this, and then gets an error.
+        address, self._as_parameter_ = self._as_parameter_, c_void_p()
+        self._release(address)
+
+    def __bool__(self) -> bool:
+        return bool(self._as_parameter_)
+
+    def __reduce__(self) -> Any:
+        raise TypeError("models and ops cannot be copied or pickled; send their paths or bytes")
 
 
 def text(raw: bytes) -> str:

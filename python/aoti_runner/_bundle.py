@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ._errors import UnsupportedError
 from ._model import Model, load
-from ._ops import Ops, StrPath
+from ._ops import Ops, StrPath, as_ops
 
 
 @dataclass(frozen=True, repr=False)
@@ -26,7 +27,11 @@ class Bundle:
     def read(path: StrPath, **load_options: Any) -> "Bundle":
         """Takes the arguments of `load`."""
         source = Path(path)
-        ops = Ops.of(load_options.pop("ops", None))
+        if source.suffix == ".so" or load_options.get("nodes"):
+            raise UnsupportedError(
+                f"{source}: a cluster needs the .pt2 package, not a bare library"
+            )
+        ops = as_ops(load_options.pop("ops", None))
         tuning = load_options.pop("tuning", None)
         return Bundle(
             _zipped(source) if source.is_dir() else source.read_bytes(),

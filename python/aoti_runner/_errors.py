@@ -14,7 +14,7 @@ class InvalidArgumentError(Error, ValueError):
 
 
 class NotFoundError(Error, FileNotFoundError):
-    """A file, a named model or a weight does not exist."""
+    """A file or a named model does not exist."""
 
 
 class BadFormatError(Error, ValueError):
@@ -62,6 +62,8 @@ def check(error: int | None) -> None:
     kind = _BY_CODE.get(_abi.error_code(error), Error)
     message = _abi.text(_abi.error_message(error))
     _abi.error_release(error)
+    if kind is UnsupportedError and "--ops" in message:
+        message += "\nFrom Python, pass ops=[LIBRARY] or ops={NAME: FUNCTION}."
     cause = vars(_thread).pop("cause", None)
     if cause is not None and not isinstance(cause, Exception):
         raise cause  # KeyboardInterrupt and its kin are not the model's failures.

@@ -1,4 +1,4 @@
-"""Compiles a PyTorch module for this runtime. Only this needs PyTorch, and imports it when called."""
+"""Compiles a PyTorch module for this runtime. Only this needs PyTorch, and imports it late."""
 
 import contextlib
 import copy
@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Literal
 from unittest import mock
 
-from ._errors import Error, InvalidArgumentError, NotFoundError
+from ._errors import Error, InvalidArgumentError, NotFoundError, UnsupportedError
 from ._model import load
 from ._ops import OpsLike, StrPath
 
@@ -23,7 +23,7 @@ _FLOAT8_TOLERANCE = 0.25
 
 
 class ExportError(Error, RuntimeError):
-    """The compiled model does not give eager PyTorch's answer."""
+    """The compiled model cannot run here, or does not give eager PyTorch's answer."""
 
 
 def export(
@@ -70,6 +70,8 @@ def export(
     target = Path(path)
     if not target.parent.is_dir():
         raise NotFoundError(f"cannot write {target}: there is no folder {target.parent}")
+    if isinstance(example_inputs, Mapping):
+        raise TypeError("example_inputs is for positional arguments; pass a dict as example_kwargs")
     args = (example_inputs,) if isinstance(example_inputs, torch.Tensor) else tuple(example_inputs)
     call = args, dict(example_kwargs or {})
     configs = {
@@ -156,12 +158,15 @@ def _check(model: Any, call: Any, package: Path, ops: "OpsLike | None", rtol: fl
     import torch
     from torch.utils import _pytree
 
-    # A copy that shares the parameters, as the model may write to its buffers.
-    eager = copy.deepcopy(model, {id(parameter): parameter for parameter in model.parameters()})
+    eager = copy.deepcopy(model)  # It may write to its weights.
     args, kwargs = _cloned(call)
     expected = _pytree.tree_leaves(eager(*args, **kwargs))
     inputs = [leaf for leaf in _pytree.tree_leaves(_cloned(call)) if torch.is_tensor(leaf)]
-    with load(package, ops=ops) as compiled:
+    try:
+        compiled = load(package, ops=ops)
+    except UnsupportedError as error:
+        raise ExportError(f"{error}\nTo export it unchecked, pass check=False.") from None
+    with compiled:
         outputs = list(zip(compiled.signature.outputs, compiled.run(inputs), strict=True))
     problems = []
     for (name, actual), wanted in zip(outputs[::-1], expected[::-1], strict=False):

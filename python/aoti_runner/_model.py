@@ -9,7 +9,8 @@ from typing import Any
 from . import _abi, _tensors
 from ._errors import InvalidArgumentError, check
 from ._metrics import model_metrics
-from ._ops import Ops, OpsLike, StrPath
+from ._op_call import guarding_callbacks
+from ._ops import OpsLike, StrPath, as_ops
 from ._options import checked_integer, observe_pointer, seed_pointer
 from ._pytree import Parameters, Tree
 from ._signature import read_signature
@@ -23,7 +24,8 @@ class Model:
         signature: What it takes and returns.
     """
 
-    def __init__(self, handle: _abi.Handle) -> None:
+    def __init__(self, handle: _abi.Handle, calls_python: bool) -> None:
+        self._run_natively = guarding_callbacks(_abi.model_run) if calls_python else _abi.model_run
         self._handle: _abi.Handle | None = handle
         raw = _abi.model_signature(handle).contents
         self.signature = read_signature(raw)
@@ -66,7 +68,7 @@ class Model:
         addresses = map(_tensors.borrow, inputs, self._labels, itertools.repeat(keep))
         borrowed = (ctypes.c_void_p * count)(*addresses)
         owned = self._outputs_type()
-        check(_abi.model_run(self._open_handle(), options, borrowed, count, owned, len(owned)))
+        check(self._run_natively(self._open_handle(), options, borrowed, count, owned, len(owned)))
         outputs = [address and _tensors.adopt(address) for address in owned]
         if convert := count and _tensors.converter_like(inputs[0]):
             return [None if output is None else convert(output) for output in outputs]
@@ -87,7 +89,7 @@ class Model:
 
     def _open_handle(self) -> _abi.Handle:
         handle = self._handle
-        if handle is None:
+        if not handle:
             raise InvalidArgumentError("the model is closed")
         return handle
 
@@ -97,15 +99,12 @@ class Model:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def __reduce__(self) -> Any:
-        raise TypeError("a loaded model cannot be pickled; send its path or its bytes")
-
     def __repr__(self) -> str:
         return f"<aoti_runner.Model {self.signature}>"
 
 
 def load(
-    source: StrPath | bytes,
+    source: StrPath | bytes | bytearray | memoryview,
     *,
     model_name: str | None = None,
     device: str | None = None,
@@ -145,7 +144,7 @@ def load(
         check_nan: Fail a run at its first NaN or infinity. The default is AOTI_CHECK_NAN.
         timing: Add each run's time to the metrics. The default is AOTI_TIMING.
     """
-    op_set = Ops.of(ops)
+    op_set = as_ops(ops)
     keep: list[Any] = []
     entries = weight_values(weights or {}, keep)
     options = _abi.AotiLoadOptions(
@@ -154,7 +153,7 @@ def load(
         num_threads=checked_integer("threads", threads),
         flags=(0 if fallback_checks else _abi.LOAD_NO_FALLBACK_CHECKS)
         | (_abi.LOAD_IGNORE_UNKNOWN_WEIGHTS if ignore_unknown_weights else 0),
-        ops=op_set.handle._as_parameter_,
+        ops=op_set._handle._as_parameter_,
         nodes_path=_abi.c_string(nodes),
         seed=seed_pointer(seed),
         max_instances=checked_integer("max_instances", max_instances),
@@ -166,14 +165,15 @@ def load(
     )
     address = ctypes.c_void_p()
     outputs = ctypes.byref(options), ctypes.byref(address)
-    with op_set.lock:
-        if isinstance(source, bytes):
-            check(_abi.model_load_from_memory(source, len(source), *outputs))
+    with op_set._lock:
+        if isinstance(source, bytes | bytearray | memoryview):
+            package = bytes(source)
+            check(_abi.model_load_from_memory(package, len(package), *outputs))
         else:
             check(_abi.model_load(_abi.c_string(source), *outputs))
-    handle = _abi.Handle(address.value, _abi.model_release, needs=op_set.handle)
+    handle = _abi.Handle(address.value, _abi.model_release, needs=op_set._handle)
     for index in itertools.count():
         if (warning := _abi.model_warning(handle, index)) is None:
             break
         warnings.warn(_abi.text(warning), stacklevel=2)
-    return Model(handle)
+    return Model(handle, calls_python=bool(op_set.functions))

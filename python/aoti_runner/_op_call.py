@@ -7,6 +7,9 @@ import contextlib
 import ctypes
 import enum
 import numbers
+import signal
+import threading
+import traceback
 from collections.abc import Callable
 from typing import Any
 
@@ -153,3 +156,32 @@ def as_op_function(function: Callable[..., Any]) -> Any:
         return 0
 
     return _abi.OpFunction(call)
+
+
+def guarding_callbacks(run: Callable[..., Any]) -> Callable[..., Any]:
+    """Wraps a native call that calls back, so that Ctrl-C raises only where that is caught.
+
+    Python would raise as a callback begins, where ctypes drops the exception and makes up a status.
+    """
+
+    def guarded(*arguments: Any) -> Any:
+        usual = signal.getsignal(signal.SIGINT)
+        if threading.current_thread() is not threading.main_thread() or not callable(usual):
+            return run(*arguments)
+        deferred = []
+
+        def on_interrupt(number: int, frame: Any) -> None:
+            if any(each.f_code is _Call.run.__code__ for each, _ in traceback.walk_stack(frame)):
+                usual(number, frame)
+            else:
+                deferred.append(number)
+
+        signal.signal(signal.SIGINT, on_interrupt)
+        try:
+            return run(*arguments)
+        finally:
+            signal.signal(signal.SIGINT, usual)
+            if deferred:
+                signal.raise_signal(signal.SIGINT)
+
+    return guarded

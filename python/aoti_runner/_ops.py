@@ -28,8 +28,8 @@ class Ops:
     def __init__(self, *sources: StrPath | Functions) -> None:
         address = ctypes.c_void_p()
         check(_abi.ops_create(ctypes.byref(address)))
-        self.handle = _abi.Handle(address.value, _abi.ops_release, needs=[])
-        self.lock = threading.RLock()  # The set may not change during a load.
+        self._handle = _abi.Handle(address.value, _abi.ops_release, needs=[])
+        self._lock = threading.RLock()  # The set may not change during a load.
         self.libraries: list[str] = []
         self.functions: dict[str, tuple[Callable[..., Any], str]] = {}
         for source in sources:
@@ -39,16 +39,10 @@ class Ops:
             else:
                 self.load_library(source)
 
-    @staticmethod
-    def of(ops: "OpsLike | None") -> "Ops":
-        if isinstance(ops, Ops):
-            return ops
-        return Ops(ops) if isinstance(ops, str | os.PathLike | Mapping) else Ops(*ops or ())
-
     def load_library(self, path: StrPath) -> None:
         """Adds a plugin, or a library for PyTorch's stable ABI. This executes its code."""
-        with self.lock:
-            check(_abi.ops_load_library(self.handle, _abi.c_string(path)))
+        with self._lock:
+            check(_abi.ops_load_library(self._handle, _abi.c_string(path)))
             self.libraries.append(os.path.realpath(path))
 
     def define(self, name: str, function: Callable[..., Any], schema: str | None = None) -> None:
@@ -65,7 +59,13 @@ class Ops:
         definition = _abi.AotiOpDefinition(
             name=_abi.c_string(name), schema=_abi.c_string(schema), function=callback
         )
-        with self.lock:
-            check(_abi.ops_define(self.handle, ctypes.byref(definition)))
-            self.handle.needs.append(callback)
+        with self._lock:
+            check(_abi.ops_define(self._handle, ctypes.byref(definition)))
+            self._handle.needs.append(callback)
             self.functions[name] = function, schema
+
+
+def as_ops(ops: "OpsLike | None") -> Ops:
+    if isinstance(ops, Ops):
+        return ops
+    return Ops(ops) if isinstance(ops, str | os.PathLike | Mapping) else Ops(*ops or ())

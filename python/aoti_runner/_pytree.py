@@ -12,11 +12,9 @@ _LISTS = ("builtins.list", "collections.deque")
 class Record(dict[str, Any]):
     """Stands in for a class that the model returns. Its fields are keys and attributes."""
 
-    def __getattr__(self, name: str) -> Any:
-        try:
-            return self[name]
-        except KeyError:
-            raise AttributeError(name) from None
+    def __getattribute__(self, name: str) -> Any:
+        # A field such as `values` comes before the method of that name.
+        return self[name] if name in self else super().__getattribute__(name)
 
 
 @dataclass(frozen=True)
@@ -26,6 +24,7 @@ class Tree:
     kind: str | None = None
     children: tuple["Tree", ...] = ()
     keys: tuple[Any, ...] | None = None
+    absent: tuple[str, ...] = ()  # The fields of a dataclass that are None.
 
     @staticmethod
     def parse(spec: bytes) -> "Tree | None":
@@ -64,7 +63,8 @@ class Tree:
         items = [child.unflatten(leaves) for child in self.children]
         if self.keys is None:
             return items if self.kind in _LISTS else tuple(items)
-        return (dict if self.kind in _DICTS else Record)(zip(self.keys, items, strict=True))
+        fields = dict(zip(self.keys, items, strict=True)) | dict.fromkeys(self.absent)
+        return fields if self.kind in _DICTS else Record(fields)
 
 
 def _brief(value: Any) -> str:
@@ -73,19 +73,18 @@ def _brief(value: Any) -> str:
     return f"one of {len(value)}" if isinstance(value, list | tuple) else type(value).__name__
 
 
-def _keys(context: Any, count: int) -> tuple[Any, ...] | None:
-    if isinstance(context, str) and context.startswith(("[", "{")):
-        context = json.loads(context)
-    if isinstance(context, dict):  # A defaultdict.
-        context = context.get("dict_context")
-    if isinstance(context, list) and context and isinstance(context[0], list):
-        context = context[0]  # A dataclass: the fields that are present, then those that are None.
-    return tuple(context) if isinstance(context, list) and len(context) == count else None
-
-
 def _parse_node(node: Mapping[str, Any]) -> Tree:
     children = tuple(map(_parse_node, node["children_spec"]))
-    return Tree(node["type"], children, _keys(node["context"], len(children)))
+    keys, absent = node["context"], []
+    if isinstance(keys, str) and keys.startswith(("[", "{")):
+        keys = json.loads(keys)
+    if isinstance(keys, dict):  # A defaultdict.
+        keys = keys.get("dict_context")
+    if isinstance(keys, list) and len(keys) == 2 and isinstance(keys[0], list):  # A dataclass.
+        keys, absent = keys
+    if not isinstance(keys, list) or len(keys) != len(children):
+        return Tree(node["type"], children)
+    return Tree(node["type"], children, tuple(keys), tuple(absent))
 
 
 class Parameters:

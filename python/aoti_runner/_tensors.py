@@ -95,6 +95,9 @@ class Tensor:
     def __repr__(self) -> str:
         return f"Tensor({self.dtype}{list(self.shape)})"
 
+    def __array__(self, *args: Any, **kwargs: Any) -> np.ndarray:
+        raise TypeError(f"NumPy has no {self.dtype}; use .bits, or torch.from_dlpack")
+
     def __dlpack_device__(self) -> tuple[int, int]:
         return _CPU, 0
 
@@ -122,17 +125,20 @@ def _export(tensor: Any) -> Any:
 def _exportable(value: Any) -> Any:
     """The same elements, for a value whose own export failed."""
     if hasattr(value, "detach"):
-        return value.detach()
+        return value.detach().resolve_conj()
     if not isinstance(value, np.ndarray | np.generic):
         return value
     dtype = BY_NAME.get(value.dtype.name)
     if dtype is not None and not dtype.in_numpy:  # From ml_dtypes.
         return Tensor(np.asarray(value).view(dtype.holder), dtype.name)
+    # DLPack cannot describe it. A write to this copy would be lost, as for any read-only input.
     return np.array(value, value.dtype.newbyteorder("="))
 
 
 def borrow(value: Any, what: str, keep: list[Any]) -> int:
     """Returns a DLManagedTensorVersioned*, which is valid for as long as `keep` is."""
+    if hasattr(value, "resolve_neg"):  # PyTorch exports a lazily negated view without its sign.
+        value = value.resolve_neg()
     try:
         try:
             capsule = _export(value)
@@ -155,6 +161,7 @@ class _Memory:
     """The base of an array. It calls the DLPack tensor's deleter, if it is given that."""
 
     __slots__ = ("__array_interface__", "address", "deleter")
+    __array_interface__: dict[str, Any]
 
     def __init__(self, address: int, deleter: Callable[[int], None] | None) -> None:
         self.address = address

@@ -19,7 +19,7 @@ class WeightInfo:
 def weight_values(values: Mapping[str, Any], keep: list[Any]) -> Any:
     """An array of AotiWeightValue, which is valid for as long as `keep` is."""
     entries = [
-        (_abi.c_string(name), _tensors.borrow(value, f"weight {name}", keep))
+        _abi.AotiWeightValue(_abi.c_string(name), _tensors.borrow(value, f"weight {name}", keep))
         for name, value in values.items()
     ]
     return (_abi.AotiWeightValue * len(entries))(*entries)
@@ -62,7 +62,7 @@ class Weights(Mapping[str, Any]):
         """Copies these weights, or all, from one moment between updates."""
         wanted = list(self.info if names is None else names)
         c_names = (ctypes.c_char_p * len(wanted))(*map(_abi.c_string, wanted))
-        values = (ctypes.c_void_p * len(wanted))()
+        values: Any = (ctypes.c_void_p * len(wanted))()
         check(_abi.model_read_weights(self._get_model(), c_names, len(wanted), values))
         return dict(zip(wanted, [_tensors.adopt(value) for value in values], strict=True))
 

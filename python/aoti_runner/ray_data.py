@@ -24,10 +24,11 @@ class Predictor:
 
     def __init__(
         self,
-        model: "ray.ObjectRef[Bundle] | Bundle",
+        model: ray.ObjectRef,
         input_columns: Sequence[str] | None = None,
         keep_columns: Sequence[str] | None = None,
     ) -> None:
+        # Ray may have fetched it already.
         bundle = model if isinstance(model, Bundle) else ray.get(model)
         self._rows = RowModel(bundle.load(), input_columns)
         self._keep_columns = keep_columns
@@ -39,7 +40,7 @@ class Predictor:
         return {name: batch[name] for name in kept} | outputs
 
 
-def share(path: StrPath, **load_options: Any) -> "ray.ObjectRef[Bundle]":
+def share(path: StrPath, **load_options: Any) -> ray.ObjectRef:
     """Puts a package and its ops in the cluster's object store. Takes the arguments of `load`."""
     return ray.put(Bundle.read(path, **load_options))
 

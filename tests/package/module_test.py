@@ -1,7 +1,9 @@
 """Loading and calling a model from Python."""
 
 import ctypes
+import gc
 import itertools
+import json
 import pickle
 import re
 import shutil
@@ -13,7 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import aoti_runner
 import numpy as np
-from aoti_runner import _abi
+from aoti_runner import _abi, _pytree
 
 from tests.package.support import (
     EXAMPLES,
@@ -25,7 +27,6 @@ from tests.package.support import (
     run,
     with_module,
 )
-
 
 # oneDNN, an exception through a model's parallel region, and one that the model prints.
 _RUN_AND_FAIL = """
@@ -122,6 +123,29 @@ class CallTest(unittest.TestCase):
         self.mlp(self.x)
         self.assertEqual(sys.getrefcount(self.x), references)
 
+    def test_a_finalizer_that_outlives_its_model_gets_an_error(self):
+        errors = []
+
+        class Owner:
+            def __del__(self):
+                try:
+                    self.model(np.ones((1, 10), np.float32))
+                except ValueError as error:
+                    errors.append(str(error))
+
+        model = aoti_runner.load(fixture("mlp"))
+        owner = Owner()
+        owner.model, owner.cycle = model, owner
+        del model, owner
+        gc.collect()
+        self.assertEqual(errors, ["the model is closed"])
+
+    def test_a_returned_class_keeps_its_fields(self):
+        leaf = {"type": None, "context": None, "children_spec": []}
+        node = {"type": "Top", "context": '[["values"], ["loss"]]', "children_spec": [leaf]}
+        record = _pytree.Tree.parse(json.dumps([1, node])).unflatten(iter([7]))
+        self.assertEqual((record.values, record["values"], record.loss), (7, 7, None))
+
     def test_errors_are_ordinary_exceptions(self):
         with self.assertRaisesRegex(
             ValueError, r"input 0.*float32\[1..64, 10\].*float64"
@@ -200,7 +224,9 @@ class ModelPartsTest(FolderTest):
         assert_close([model(x)], [expected])
         weights.update(negated | {"absent": x}, ignore_unknown=True)
         assert_close([model(x)], [2 * bias - expected])
-        assert_close([aoti_runner.load(fixture("mlp"), weights=weights.read())(x)], [2 * bias - expected])
+        assert_close(
+            [aoti_runner.load(fixture("mlp"), weights=weights.read())(x)], [2 * bias - expected]
+        )
 
     def test_metrics_and_scopes(self):
         model = aoti_runner.load(fixture("mlp"), label="scorer")

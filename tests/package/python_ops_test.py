@@ -1,6 +1,8 @@
 """Python functions and libraries as custom ops."""
 
 import gc
+import signal
+import sys
 import unittest
 from typing import Any
 
@@ -104,6 +106,20 @@ class PythonOpsTest(unittest.TestCase):
             raise KeyboardInterrupt
 
         self.failure_of(interrupt, KeyboardInterrupt)
+
+    def test_ctrl_c_is_never_lost_whenever_it_comes(self):
+        model = aoti_runner.load(fixture("op_scale"), ops={"matrix::scale": scale})
+
+        def interrupt_as_a_callback_begins(frame, event, _):
+            if event == "call" and frame.f_code.co_name == "call":
+                sys.setprofile(None)
+                signal.raise_signal(signal.SIGINT)
+
+        self.addCleanup(sys.setprofile, None)
+        sys.setprofile(interrupt_as_a_callback_begins)
+        self.assertRaises(KeyboardInterrupt, model, *load_case("op_scale")[0])
+        self.failure_of(lambda x, factor: signal.raise_signal(signal.SIGINT), KeyboardInterrupt)
+        self.assertIs(signal.getsignal(signal.SIGINT), signal.default_int_handler)
 
     def test_a_wrong_result_is_an_error(self):
         for function, message in (

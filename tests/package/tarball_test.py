@@ -1,5 +1,6 @@
 """The tarball, moved somewhere else, with the system's own compilers and no variables."""
 
+import os
 import re
 import shutil
 import tempfile
@@ -41,13 +42,15 @@ int main(int, char** argv) {
     const AotiInputInfo& input = *signature.inputs[i];
     std::vector<int64_t> sizes;
     for (int axis = 0; axis < input.rank; ++axis) sizes.push_back(input.dims[axis].example);
-    const aoti::Tensor& x = tensors.emplace_back(aoti::Tensor::Empty(aoti::DType(input.dtype), sizes));
+    const auto& x = tensors.emplace_back(aoti::Tensor::Empty(aoti::DType(input.dtype), sizes));
     std::fill_n(static_cast<char*>(x.mutable_raw_data()), x.numel() * ElementSize(x.dtype()), 0x3c);
     inputs.push_back(&x.dlpack());
   }
   std::vector<DLManagedTensorVersioned*> outputs(signature.num_outputs);
-  error = CALL(aoti_model_run)(model, nullptr, inputs.data(), inputs.size(), outputs.data(), outputs.size());
-  std::cout << "run: " << CALL(aoti_error_message)(error) << "\n" << std::ifstream("/proc/self/maps").rdbuf();
+  error = CALL(aoti_model_run)(model, nullptr, inputs.data(), inputs.size(), outputs.data(),
+                               outputs.size());
+  std::cout << "run: " << CALL(aoti_error_message)(error) << "\n";
+  std::cout << std::ifstream("/proc/self/maps").rdbuf();
 }
 """
 
@@ -124,10 +127,11 @@ class TarballTest(FolderTest):
 
     @needs("pkg-config", "gcc")
     def test_serves_pkg_config(self):
-        found = BARE | {"PKG_CONFIG_PATH": str(self.prefix / "lib/pkgconfig")}
-        flags = run("pkg-config", "--cflags", "--libs", "aoti >= 1.0", env=found).split()
-        run("gcc", "-std=c11", EXAMPLES / "run_model.c", *flags, "-o", self.folder / "run_model")
-        self.assertIn("score: ", run(self.folder / "run_model", fixture("mlp"), env={}))
+        for prefix in (self.prefix, Path(os.environ["AOTI_SITE"], "aoti_runner/prefix")):
+            found = BARE | {"PKG_CONFIG_PATH": str(prefix / "lib/pkgconfig")}
+            flags = run("pkg-config", "--cflags", "--libs", "aoti >= 1.0", env=found).split()
+            run("gcc", "-std=c11", EXAMPLES / "run_model.c", *flags, "-o", self.folder / "program")
+            self.assertIn("score: ", run(self.folder / "program", fixture("mlp"), env={}))
 
     def test_completes_subcommands_and_options(self):
         def offered(*words):

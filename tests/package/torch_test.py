@@ -34,8 +34,11 @@ for name in ("resnet18", "big_sum", "frozen_layers", "frozen_layers_bfloat16"):
 model = aoti_runner.load(fixture("dtypes"))
 inputs = [torch.ones(2, 3).to(getattr(torch, each.dtype)) for each in model.signature.inputs]
 assert [output.dtype for output in model(*inputs)] == [each.dtype for each in inputs]
+negated = torch.randn(2, 10, dtype=torch.complex64).conj().imag
+mlp = aoti_runner.load(fixture("mlp"))
+assert torch.equal(mlp(negated), mlp(negated.resolve_neg()))
 layer = torch.nn.Linear(4, 10)
-assert aoti_runner.load(fixture("mlp"))(layer(torch.ones(2, 4))).shape == (2, 1)
+assert mlp(layer(torch.ones(2, 4))).shape == (2, 1)
 try:
     aoti_runner.load(fixture("embedding"))(load_file(case_files("embedding")[0])["input0"] + 10**6)
 except aoti_runner.ModelError as error:
