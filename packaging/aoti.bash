@@ -3,7 +3,7 @@
 _aoti() {
   local typed=${COMP_WORDS[COMP_CWORD]} command=("${COMP_WORDS[0]/#\~/$HOME}") help subcommands word
 
-  for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}" ""; do
+  for word in "${COMP_WORDS[@]:1:$((COMP_CWORD - 1))}" ""; do
     help=$("${command[@]}" --help 2>/dev/null) || return
     subcommands=$(sed -nE '/^SUBCOMMANDS:/,/^$/s/^  ([a-z]+) .*/\1/p' <<<"$help")
     if [[ -z $word ]] || ! grep -qxF -- "$word" <<<"$subcommands"; then break; fi

@@ -77,7 +77,8 @@ def load_case(name: str, case: str = "default") -> tuple[list[np.ndarray], list[
 
 def assert_close(actual: Any, expected: Any) -> None:
     for got, wanted in zip(actual, expected, strict=True):
-        np.testing.assert_allclose(got, wanted, rtol=1e-4, atol=1e-5, strict=True)
+        assert (got.dtype, got.shape) == (wanted.dtype, wanted.shape)
+        np.testing.assert_allclose(got, wanted, rtol=1e-4, atol=1e-5)
 
 
 class FolderTest(unittest.TestCase):
