@@ -108,6 +108,8 @@ class PythonOpsTest(unittest.TestCase):
         self.failure_of(interrupt, KeyboardInterrupt)
 
     def test_ctrl_c_is_never_lost_whenever_it_comes(self):
+        inherited = signal.signal(signal.SIGINT, signal.default_int_handler)  # It may be ignored.
+        self.addCleanup(signal.signal, signal.SIGINT, inherited)
         model = aoti_runner.load(fixture("op_scale"), ops={"matrix::scale": scale})
 
         def interrupt_as_a_callback_begins(frame, event, _):

@@ -10,7 +10,7 @@ def _binary(ctx, source, folder, rpath):
     tools = [ctx.file._strip, ctx.file._patchelf]
 
     # The ABI suite reads the shim's table by the symbols that are kept.
-    steps = ['"$3" --strip-unneeded -w -K "*aoti*_entry" -K "*torch*_entry" -o "$2" "$1"', 'chmod 755 "$2"']
+    steps = ['"$3" --strip-unneeded -w -K "_Z*_entry" -K "_Z*_entryE" -o "$2" "$1"', 'chmod 755 "$2"']
     edits = ["--force-rpath --set-rpath '{}'".format(rpath)]
     edits += ["--replace-needed {} {}".format(old, new) for old, new in ctx.attr.renamed.items()]
     if name != source.basename:
