@@ -12,7 +12,8 @@ _DOUBLE = (torch.float64, torch.complex128)
 def complex_transforms(dtype: torch.dtype) -> None:
     for length in (1, 2, 31, 37, 2 * 101, 400, 10007):
         torch.fft.ifft(torch.fft.fft(make(dtype, 3, length), norm="ortho"))
-    torch.fft.fftn(make(dtype, 2, 37, 3, 4).permute(3, 1, 0, 2), dim=(2, 1))
+    # With a size of 2 in place of the 5, the MKL under PyTorch writes past its own buffer.
+    torch.fft.fftn(make(dtype, 5, 37, 3, 4).permute(3, 1, 0, 2), dim=(2, 1))
 
 
 @samples("aten::_fft_r2c", "aten::_fft_c2r", dtypes=_REAL)
