@@ -1,4 +1,4 @@
-"""./dev abi-check [--update | --reset]"""
+"""./dev abi-check [--update]"""
 
 import argparse
 import sys
@@ -30,17 +30,13 @@ def attempt(check: Check, project: Project) -> list[str]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev abi-check", description="Guards the public ABI.")
-    mode = parser.add_mutually_exclusive_group()
-    mode.add_argument("--update", action="store_true", help="record additions; refuses a break")
-    mode.add_argument("--reset", action="store_true", help="record everything, breaks included")
+    parser.add_argument("--update", action="store_true", help="record additions; refuses a break")
     options = parser.parse_args()
     project = Project.from_environment()
 
     checks = CHECKS | self_test.CHECKS
     if options.update:
         checks = {"the baseline is updated, unless that would record a break": baseline.update}
-    elif options.reset:
-        checks = {"the baseline is recorded afresh": baseline.reset}
 
     failed = 0
     with ThreadPoolExecutor(4) as pool:

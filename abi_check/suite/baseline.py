@@ -107,17 +107,6 @@ def update(project: Project) -> list[str]:
     return []
 
 
-def reset(project: Project) -> list[str]:
-    """Makes today's ABI, schemas and headers the released ones, unless they break layout rules."""
-    if violations := Declarations(project).violations:
-        return violations
-    entries = current(project)
-    shutil.rmtree(project.baseline, ignore_errors=True)
-    shutil.copytree(project.include / "aoti", project.baseline / "include/aoti")
-    _record(project, entries)
-    return []
-
-
 def _define(header: Path, macro: str, value: str) -> None:
     header.write_text(re.sub(rf"(?m)^(#define {macro}) .*", rf"\1 {value}", header.read_text()))
 
@@ -132,7 +121,6 @@ def _record(project: Project, entries: Entries) -> None:
 
     keys = sorted(entries, key=order)
     lines = (f"{key}: {entries[key]}\n" if entries[key] else f"{key}\n" for key in keys)
-    (project.baseline / "schemas").mkdir(parents=True, exist_ok=True)
     (project.baseline / FILE).write_text(HEADING + "".join(lines))
     for schema in schemas.schema_files(project.root):
         shutil.copyfile(schema, project.baseline / "schemas" / schema.name)

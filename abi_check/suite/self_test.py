@@ -111,7 +111,7 @@ def catches_shim_drift(project: Project) -> list[str]:
 def records(edit: Edit, named: str, plugin_step: int) -> Check:
     def test(project: Project) -> list[str]:
         with copy_of(project) as copy:
-            baseline.reset(copy)
+            baseline.update(copy)  # The tree may have additions of its own.
             old = baseline.released(copy)
             edit(copy)
             problems = expect(f"addition: {named}", baseline.check(copy))

@@ -1,4 +1,4 @@
-# ./dev abi-check [--update | --reset]: guards the public ABI. See abi_check/suite/README.md.
+# ./dev abi-check [--update]: guards the public ABI. See abi_check/suite/README.md.
 source "$(dirname "$0")/common.sh"
 
 export AOTI_ABI_ROOT=$ROOT AOTI_ABI_CACHE=$CACHE/abi-check
@@ -10,7 +10,7 @@ AOTI_ABI_TORCH_ENV=$(env_prefix "torch-$DEFAULT_TORCH")
 export AOTI_ABI_PREFIX AOTI_ABI_BUILD_ENV AOTI_ABI_LINT_ENV AOTI_ABI_TORCH_ENV
 
 case $* in
-  "" | --update | --reset) [[ -n ${AOTI_PREFIX-} ]] || "$ROOT/dev" build ;;
+  "" | --update) [[ -n ${AOTI_PREFIX-} ]] || "$ROOT/dev" build ;;
 esac
 (($#)) || "$ROOT/dev" fixtures op_scale >&2
 
