@@ -52,6 +52,10 @@ def make(dtype: torch.dtype, *sizes: int, **options: Any) -> torch.Tensor:
     return torch.testing.make_tensor(sizes, dtype=dtype, device="cpu", **options)
 
 
+def small(dtype: torch.dtype, *sizes: int) -> torch.Tensor:
+    return make(dtype, *sizes, low=-1, high=1)
+
+
 @functools.cache
 def _import_families() -> None:
     for module in pkgutil.iter_modules(__path__):

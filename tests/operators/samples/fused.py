@@ -4,7 +4,7 @@ import itertools
 
 import torch
 
-from tests.operators.samples import make, samples
+from tests.operators.samples import make, samples, small
 
 mkldnn = torch.ops.mkldnn
 
@@ -25,10 +25,6 @@ ACTIVATIONS = [
 BINARIES = ("add", "sub", "mul", "div")
 
 
-def _small(dtype: torch.dtype, *sizes: int) -> torch.Tensor:
-    return make(dtype, *sizes, low=-1, high=1)
-
-
 def _image(dtype: torch.dtype, *sizes: int, low: float = -1) -> torch.Tensor:
     return make(dtype, *sizes, low=low, high=2).contiguous(memory_format=torch.channels_last)
 
@@ -36,8 +32,8 @@ def _image(dtype: torch.dtype, *sizes: int, low: float = -1) -> torch.Tensor:
 @samples("mkldnn::_convolution_pointwise", dtypes=DTYPES, any_layout=False)
 def convolutions(dtype: torch.dtype) -> None:
     for axes, groups in itertools.product((2, 3), (1, 2, 6)):
-        x = _small(dtype, 2, 6, *[7] * axes)
-        weight, bias = _small(dtype, 18, 6 // groups, *[3] * axes), _small(dtype, 18)
+        x = small(dtype, 2, 6, *[7] * axes)
+        weight, bias = small(dtype, 18, 6 // groups, *[3] * axes), small(dtype, 18)
         window = ([1] * axes, [2] * axes, [1] * axes, groups)
         packed = mkldnn._reorder_convolution_weight(weight, *window, x.shape)
         mkldnn._convolution_pointwise(x, weight, None, *window, "relu", [], "")
@@ -52,13 +48,13 @@ def convolutions(dtype: torch.dtype) -> None:
     any_layout=False,
 )
 def binary_convolutions(dtype: torch.dtype) -> None:
-    x, bias = _image(dtype, 2, 6, 5, 7), _small(dtype, 18)
+    x, bias = _image(dtype, 2, 6, 5, 7), small(dtype, 18)
     # In 16 bits PyTorch fails on a grouped add with relu. It also subtracts before it rounds the
     # convolution, where the runtime rounds first, as an unfused model does.
     wide = dtype == torch.float32
     for groups, unary in itertools.product((1, 2) if wide else (1,), (None, "relu")):
         window = ([1, 1], [1, 1], [1, 1], groups)
-        weight = _small(dtype, 18, 6 // groups, 3, 3)
+        weight = small(dtype, 18, 6 // groups, 3, 3)
         layer = (mkldnn._reorder_convolution_weight(weight, *window, x.shape), bias, *window)
         other = _image(dtype, 2, 18, 5, 7, low=1)
         for binary in BINARIES if wide else ("add", "mul", "div"):
@@ -68,9 +64,9 @@ def binary_convolutions(dtype: torch.dtype) -> None:
 
 @samples("mkldnn::_convolution_transpose_pointwise", dtypes=DTYPES, any_layout=False)
 def transposed_convolutions(dtype: torch.dtype) -> None:
-    x, bias = _image(dtype, 2, 6, 5, 4), _small(dtype, 12)
+    x, bias = _image(dtype, 2, 6, 5, 4), small(dtype, 12)
     for groups in (1, 2, 6):
-        weight = _small(dtype, 6, 12 // groups, 3, 2)
+        weight = small(dtype, 6, 12 // groups, 3, 2)
         window = ([1, 0], [1, 0], [2, 1], [1, 2], groups)
         packed = mkldnn._reorder_convolution_transpose_weight(weight, *window, x.shape)
         mkldnn._convolution_transpose_pointwise(x, weight, None, *window, "relu", [], "")
@@ -83,7 +79,7 @@ def transposed_convolutions(dtype: torch.dtype) -> None:
 )
 def linear_layers(dtype: torch.dtype) -> None:
     """PyTorch's answers hold only for contiguous operands, which is all that models pass."""
-    x, weight, bias = _small(dtype, 2, 5, 33), _small(dtype, 70, 33), _small(dtype, 70)
+    x, weight, bias = small(dtype, 2, 5, 33), small(dtype, 70, 33), small(dtype, 70)
     packed = mkldnn._reorder_linear_weight(weight, 10)
     mkldnn._linear_pointwise(x[0], weight, None, "relu", [], "")
     for activation in ACTIVATIONS:
@@ -95,7 +91,7 @@ def linear_layers(dtype: torch.dtype) -> None:
 
 @samples("mkl::_mkl_linear")
 def mkl_linear_layers(dtype: torch.dtype) -> None:
-    weight, bias = _small(dtype, 70, 33), _small(dtype, 70)
+    weight, bias = small(dtype, 70, 33), small(dtype, 70)
     packed = torch.ops.mkl._mkl_reorder_linear_weight(weight, 10)
     for rows in (10, 3):
-        torch.ops.mkl._mkl_linear(_small(dtype, rows, 33), packed, weight, bias, 10)
+        torch.ops.mkl._mkl_linear(small(dtype, rows, 33), packed, weight, bias, 10)

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from tests.operators.samples import make, samples
+from tests.operators.samples import make, samples, small
 
 aten: Any = torch.ops.aten
 onednn: Any = torch.ops.onednn
@@ -23,10 +23,6 @@ POST_OPS: tuple[tuple[str, list[float], str], ...] = (
 )
 
 
-def _small(dtype: torch.dtype, *sizes: int) -> Tensor:
-    return make(dtype, *sizes, low=-1, high=1)
-
-
 @samples("aten::_int_mm", dtypes=BYTES)
 def int_mm(dtype: torch.dtype) -> None:
     # No single row: PyTorch returns uninitialised memory for some strides of one.
@@ -39,7 +35,7 @@ def int_mm(dtype: torch.dtype) -> None:
 def int8_weights(dtype: torch.dtype) -> None:
     for rows in ROWS:
         weight = make(torch.int8, 70, 576)
-        aten._weight_int8pack_mm(_small(dtype, rows, 576), weight, _small(dtype, 70) / 16)
+        aten._weight_int8pack_mm(small(dtype, rows, 576), weight, small(dtype, 70) / 16)
 
 
 @samples(
@@ -53,7 +49,7 @@ def int4_weights(dtype: torch.dtype) -> None:
     for rows, outputs, group in ((1, 16, 32), (2, 96, 64), (3, 128, 128), (17, 112, 256)):
         levels = make(torch.int32, outputs, 768, low=0, high=16)
         packed = aten._convert_weight_to_int4pack_for_cpu(levels, 2)
-        x, factors = _small(dtype, rows, 768), _small(dtype, 768 // group, outputs, 2) / 16
+        x, factors = small(dtype, rows, 768), small(dtype, 768 // group, outputs, 2) / 16
         aten._weight_int4pack_mm_for_cpu(x, packed, group, factors)
         torch.ops.quantized.int4mm_packed_weight_cpu(x, packed, torch.tensor(group), factors)
 
@@ -62,16 +58,16 @@ def int4_weights(dtype: torch.dtype) -> None:
 def dynamic_int4(dtype: torch.dtype) -> None:
     for rows, block, bias in itertools.product(ROWS, (32, 96), (None, make(dtype, 10))):
         weight = make(torch.uint8, 10, 48, low=0, high=256)
-        scales = _small(dtype, 10, 96 // block)
+        scales = small(dtype, 10, 96 // block)
         packed = aten._dyn_quant_pack_4bit_weight(weight, scales, bias, block, 96, 10)
-        aten._dyn_quant_matmul_4bit(_small(dtype, rows, 96), packed, block, 96, 10)
+        aten._dyn_quant_matmul_4bit(small(dtype, rows, 96), packed, block, 96, 10)
 
 
 @samples("aten::_scaled_mm", dtypes=(torch.float8_e4m3fn, torch.float8_e5m2), any_layout=False)
 def float8(dtype: torch.dtype) -> None:
     a, b = (make(torch.int8, rows, 32).to(dtype) for rows in (5, 16))
     single = (torch.tensor(0.5), torch.tensor(0.125))
-    by_rows = (_small(torch.float32, 5, 1) / 8, _small(torch.float32, 1, 16) / 8)
+    by_rows = (small(torch.float32, 5, 1) / 8, small(torch.float32, 1, 16) / 8)
     for result in (torch.float32, torch.bfloat16):
         aten._scaled_mm(a, b.t(), *single, make(result, 16), None, result)
         aten._scaled_mm(a, b.t(), *by_rows, None, None, result)
