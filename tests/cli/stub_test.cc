@@ -3,7 +3,6 @@
 #include <gtest/gtest.h>
 
 #include <string>
-#include <vector>
 
 #include "aoti_runner/io/file.h"
 #include "tests/cli/aoti.h"

@@ -1,5 +1,4 @@
 // What keeps an op alive, and calls from many threads.
-#include <cstdint>
 #include <latch>
 #include <memory>
 #include <optional>

@@ -10,6 +10,7 @@
 #include "tests/custom_ops/matrix_ops.h"
 #include "tests/custom_ops/support.h"
 #include "tests/support/errors.h"
+#include "tests/support/torch_versions.h"
 
 namespace aoti::testing {
 namespace {

@@ -6,6 +6,7 @@
 #include "schemas/zip.h"
 #include "tests/custom_ops/support.h"
 #include "tests/support/errors.h"
+#include "tests/support/torch_versions.h"
 
 namespace aoti::testing {
 namespace {

@@ -1,7 +1,6 @@
 #include "tests/custom_ops/support.h"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "tests/custom_ops/matrix_ops.h"
 
@@ -27,18 +26,6 @@ class FilteringDefiner final : public OpDefiner {
 
 }  // namespace
 
-std::vector<std::string> TorchVersions() {
-  std::vector<std::string> versions = {"2.6.0", std::string(kDefaultTorchVersion)};
-  if (std::getenv("AOTI_TEST_ALL") != nullptr) versions.emplace_back("2.9.1");
-  return versions;
-}
-
-std::string VersionName(const ::testing::TestParamInfo<std::string>& info) {
-  std::string name = info.param;
-  std::ranges::replace(name, '.', '_');
-  return name;
-}
-
 Ops MatrixOps(std::initializer_list<std::string_view> except) {
   Ops ops;
   FilteringDefiner definer(ops, except);
@@ -55,12 +42,6 @@ LoadOptions With(const Ops& ops) {
 
 Model Load(std::string_view fixture, const Ops& ops, std::string_view version) {
   return Model(FixturePath(fixture, "model.pt2", version), With(ops));
-}
-
-::testing::AssertionResult RunsAsEager(const Model& model, std::string_view fixture,
-                                       std::string_view case_name, std::string_view version) {
-  const Case call = LoadCase(fixture, case_name, version);
-  return MatchesEager(model.Run(call.inputs), call.outputs) << " in case " << case_name;
 }
 
 }  // namespace aoti::testing

@@ -3,7 +3,6 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
 #include <map>
 #include <string>
@@ -16,9 +15,12 @@
 #include "schemas/fail.h"
 #include "schemas/package.h"
 #include "schemas/zip.h"
+#include "tests/cli/aoti.h"
 #include "tests/support/errors.h"
+#include "tests/support/every_case.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/subprocess.h"
+#include "tests/support/torch_versions.h"
 
 namespace aoti::testing {
 namespace {
@@ -33,16 +35,6 @@ std::vector<fs::path> List(const fs::path& folder) {
 
 fs::path SavedFolder(std::string_view name) {
   return fs::path(Saved("model.pt2")).replace_filename(name);
-}
-
-ProcessResult Aoti(std::vector<std::string> arguments) {
-  arguments.insert(arguments.begin(), InstalledPath("bin/aoti"));
-  return RunProcess(std::move(arguments));
-}
-
-void ExpectEager(const Model& model) {
-  const Case call = LoadCase("saved_files");
-  EXPECT_TRUE(MatchesEager(model.Run(call.inputs), call.outputs));
 }
 
 // A model that missed one of these, or took an owner's file for it, could still run.
@@ -71,7 +63,7 @@ TEST(SavedFilesTest, EveryFormOfAPackageIsTheSameModel) {
   paths.push_back(SavedFolder("unpacked é"));
   for (const fs::path& path : paths) {
     SCOPED_TRACE(path);
-    ExpectEager(Model(path));
+    EXPECT_TRUE(RunsAsEager(Model(path), "saved_files"));
     EXPECT_TRUE(Sources(path) == Sources(Saved("model.pt2")));
     for (const char* command : {"inspect", "check"}) {
       const ProcessResult result = Aoti({command, path});
@@ -79,7 +71,7 @@ TEST(SavedFilesTest, EveryFormOfAPackageIsTheSameModel) {
     }
     if (fs::is_directory(path)) continue;
     const std::string bytes = io::ReadFile(path);
-    ExpectEager(Model::FromMemory(bytes.data(), bytes.size()));
+    EXPECT_TRUE(RunsAsEager(Model::FromMemory(bytes.data(), bytes.size()), "saved_files"));
   }
 }
 
@@ -88,7 +80,7 @@ TEST(SavedFilesTest, AFolderMayHoldLinksButNotBrokenOnes) {
   for (const fs::path& file : List(SavedFolder("unpacked é") / "model/data/aotinductor/model")) {
     fs::create_symlink(fs::absolute(file), folder.path() / file.filename());
   }
-  ExpectEager(Model(folder.path()));
+  EXPECT_TRUE(RunsAsEager(Model(folder.path()), "saved_files"));
 
   const std::string source = schemas::Package::Open(folder.path()).Select().source.value().name();
   fs::remove(source);
@@ -124,9 +116,7 @@ TEST(SavedFilesTest, EveryFormOfAnArrayIsTheSameTensor) {
 }
 
 TEST(WrongFilesTest, WhatPyTorchSavesWithoutCompilingIsNamed) {
-  std::vector<std::string_view> versions = {kDefaultTorchVersion, "2.6.0"};
-  if (std::getenv("AOTI_TEST_ALL") != nullptr) versions.emplace_back("2.9.1");
-  for (const std::string_view version : versions) {
+  for (const std::string& version : TorchVersions()) {
     for (const auto& [file, what] : {std::pair{"exported.pt2", "has not been compiled"},
                                      {"script.pt", "TorchScript"},
                                      {"checkpoint.pt", "torch.save checkpoint"},

@@ -7,7 +7,6 @@
 #include <cstring>
 #include <numeric>
 #include <optional>
-#include <utility>
 
 #include "aoti_runner/io/dense.h"
 #include "aoti_runner/io/npy.h"
@@ -47,9 +46,12 @@ void CheckRoundTrips(const TensorView& tensor) {
   };
   const std::vector<io::NamedView> views = {{"t", tensor}};
   std::string file;
-  if (Accepts([&] { file = io::EncodeNpz(views); })) require_same(io::DecodeNpz(file).at(0).tensor);
+  const auto source = [&] { return schemas::ViewMemory(testing::BytesOf(file)); };
+  if (Accepts([&] { file = io::EncodeNpz(views); })) {
+    require_same(io::ReadNpz(source()).at(0).tensor);
+  }
   if (Accepts([&] { file = io::EncodeSafetensors(views); })) {
-    require_same(io::DecodeSafetensors(file).at(0).tensor);
+    require_same(io::ReadSafetensors(*source()).at(0).tensor);
   }
 }
 
@@ -68,9 +70,9 @@ bool CheckTensorFile(std::string_view input) {
 }
 
 Strings TensorFileSeeds() {
-  const Tensor matrix = io::TensorFromBytes(DType::kFloat32, {2, 3}, "abcdefghijklmnopqrstuvwx");
-  const Tensor flag = io::TensorFromBytes(DType::kBool, {}, "1");
-  const Tensor empty = io::TensorFromBytes(DType::kComplex64, {3, 0}, "");
+  const Tensor matrix = Tensor::Borrow(DType::kFloat32, "abcdefghijklmnopqrstuvwx", {2, 3});
+  const Tensor flag = Tensor::Borrow(DType::kBool, "\1", {});
+  const Tensor empty = Tensor::Empty(DType::kComplex64, {3, 0});
   const std::vector<io::NamedView> views = {{"matrix", matrix}, {"flag", flag}, {"empty", empty}};
   std::string foreign = io::EncodeNpy(matrix);
   foreign.replace(foreign.find("False"), 5, "True ");

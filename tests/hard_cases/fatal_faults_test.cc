@@ -16,6 +16,7 @@
 #include "schemas/package.h"
 #include "tests/support/errors.h"
 #include "tests/support/fixtures.h"
+#include "tests/support/process.h"
 #include "tests/support/subprocess.h"
 #include "tests/support/temp_dir.h"
 
@@ -23,12 +24,6 @@ namespace aoti::testing {
 namespace {
 
 using namespace std::string_view_literals;
-
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-constexpr bool kSanitized = true;
-#else
-constexpr bool kSanitized = false;
-#endif
 
 // Machine code for kill(getpid(), signal), and then an endless loop.
 std::string KillItself(int signal) {

@@ -13,16 +13,12 @@
 #include "schemas/compiled_model.h"
 #include "schemas/package.h"
 #include "tests/support/errors.h"
+#include "tests/support/every_case.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/temp_dir.h"
 
 namespace aoti::testing {
 namespace {
-
-::testing::AssertionResult RunsAs(const Model& model, const char* name) {
-  const Case call = LoadCase(name);
-  return MatchesEager(model.Run(call.inputs), call.outputs);
-}
 
 TEST(WrongInputTest, TheErrorNamesTheInputAndWhatWasExpectedAndFound) {
   const Model model(FixturePath("add_one"));
@@ -34,7 +30,7 @@ TEST(WrongInputTest, TheErrorNamesTheInputAndWhatWasExpectedAndFound) {
   EXPECT_TRUE(refuses(DType::kFloat32, {1, 2}, "got float32[1, 2]"));
   EXPECT_TRUE(refuses(DType::kFloat32, {0, 4}, "got float32[0, 4]"));
   EXPECT_TRUE(refuses(DType::kFloat64, {4, 4}, "got float64[4, 4]"));
-  EXPECT_TRUE(RunsAs(model, "add_one"));
+  EXPECT_TRUE(RunsAsEager(model, "add_one"));
 }
 
 TEST(DamagedPackageTest, AFlippedBitInAWeightIsAChecksumErrorWhereverItIsStored) {
@@ -53,8 +49,8 @@ TEST(ReloadTest, AnOverwrittenPackageLoadsBesideTheOldOne) {
   const TempDir folder;
   const Model first(folder.Write("model.pt2", io::ReadFile(FixturePath("add_one"))));
   const Model second(folder.Write("model.pt2", io::ReadFile(FixturePath("add_two"))));
-  EXPECT_TRUE(RunsAs(first, "add_one"));
-  EXPECT_TRUE(RunsAs(second, "add_two"));
+  EXPECT_TRUE(RunsAsEager(first, "add_one"));
+  EXPECT_TRUE(RunsAsEager(second, "add_two"));
 }
 
 TEST(ReloadTest, ThreadsLoadRunAndCloseAtOnce) {
@@ -62,7 +58,7 @@ TEST(ReloadTest, ThreadsLoadRunAndCloseAtOnce) {
   for (const char* name : {"add_one", "add_two", "mlp", "mlp", "weights_appended"}) {
     threads.emplace_back([name] {
       for (int i = 0; i < 10; ++i) {
-        EXPECT_TRUE(RunsAs(Model(FixturePath(name), {.num_threads = 1}), name)) << name;
+        EXPECT_TRUE(RunsAsEager(Model(FixturePath(name), {.num_threads = 1}), name)) << name;
       }
     });
   }

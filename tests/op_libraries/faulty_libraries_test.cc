@@ -33,7 +33,8 @@ TEST(OpLibraryTest, ExplainsAFileThatIsNoOpLibrary) {
 
 TEST(OpLibraryTest, RefusesAPluginFromANewerAbi) {
   EXPECT_TRUE(Mentions(LoadError(PathOf("newer_major")), {"newer ABI", "aoti_plugin_v2"}));
-  EXPECT_TRUE(Mentions(LoadError(PathOf("newer_minor")), {"ABI", "1.1"}));
+  const std::string next = "1." + std::to_string(AOTI_PLUGIN_ABI_MINOR + 1);
+  EXPECT_TRUE(Mentions(LoadError(PathOf("newer_minor")), {"ABI", next}));
 }
 
 TEST(OpLibraryTest, ListsEveryMissingFunction) {

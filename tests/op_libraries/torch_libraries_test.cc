@@ -9,7 +9,6 @@
 #include <fstream>
 #include <string>
 #include <thread>
-#include <vector>
 
 #include "tests/support/errors.h"
 #include "tests/support/fixtures.h"

@@ -14,7 +14,6 @@ from safetensors.numpy import load_file
 
 ROOT = Path(__file__).resolve().parents[2]
 EXAMPLES = ROOT / "examples"
-NMS_PLUGIN = ROOT / "bazel-bin/examples/nms/libnms_op.so"
 MATRIX_PLUGIN = ROOT / "bazel-bin/tests/custom_ops/libmatrix_plugin.so"
 
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"

@@ -9,6 +9,7 @@
 
 #include "tests/resources/usage.h"
 #include "tests/support/fixtures.h"
+#include "tests/support/process.h"
 
 namespace aoti::testing {
 namespace {

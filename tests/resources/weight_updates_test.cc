@@ -9,6 +9,7 @@
 
 #include "tests/heap/heap.h"
 #include "tests/resources/usage.h"
+#include "tests/support/process.h"
 #include "tests/weights/state_dict.h"
 
 namespace aoti::testing {

@@ -3,27 +3,22 @@
 #include <aoti/model.h>
 #include <gtest/gtest.h>
 
-#include <cstring>
+#include <algorithm>
+#include <cstdint>
 #include <filesystem>
-#include <iterator>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "aoti_runner/io/file.h"
 #include "schemas/package.h"
 #include "tests/support/errors.h"
+#include "tests/support/every_case.h"
 #include "tests/support/fixtures.h"
+#include "tests/support/process.h"
 #include "tests/support/temp_dir.h"
 
 namespace aoti::testing {
 namespace {
-
-::testing::AssertionResult RunsAs(const Model& model, std::string_view fixture,
-                                  std::string_view case_name = "default") {
-  const Case call = LoadCase(fixture, case_name);
-  return MatchesEager(model.Run(call.inputs), call.outputs);
-}
 
 std::string LoadError(const std::string& path, const LoadOptions& options = {}) {
   return ErrorOf([&] { const Model model(path, options); });
@@ -39,17 +34,13 @@ void Unpack(std::string_view fixture, const TempDir& folder) {
 
 size_t CountLines(const std::string& text) { return std::ranges::count(text, '\n'); }
 
-size_t OpenDescriptors() {
-  return std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {});
-}
-
 class WeightFormsTest : public ::testing::TestWithParam<std::string> {};
 
 TEST_P(WeightFormsTest, LoadsFromMemoryThatThenGoes) {
   std::string bytes = io::ReadFile(FixturePath(GetParam()));
   const Model model = Model::FromMemory(bytes.data(), bytes.size());
   bytes.assign(bytes.size(), 'x');
-  EXPECT_TRUE(RunsAs(model, GetParam()));
+  EXPECT_TRUE(RunsAsEager(model, GetParam()));
 }
 
 TEST_P(WeightFormsTest, LoadsAnUnpackedFolder) {
@@ -57,7 +48,7 @@ TEST_P(WeightFormsTest, LoadsAnUnpackedFolder) {
   Unpack(GetParam(), folder);
   const Model model(folder.path());
   EXPECT_EQ(model.signature().incomplete_reason, nullptr);
-  EXPECT_TRUE(RunsAs(model, GetParam()));
+  EXPECT_TRUE(RunsAsEager(model, GetParam()));
 }
 
 TEST_P(WeightFormsTest, LoadsABareLibraryThatIsThenOverwritten) {
@@ -66,14 +57,14 @@ TEST_P(WeightFormsTest, LoadsABareLibraryThatIsThenOverwritten) {
   const std::string name = schemas::Package::Open(FixturePath(GetParam())).Select().library.name();
   const Model model(folder.Path(name));
   folder.Write(name, "gone");
-  EXPECT_TRUE(RunsAs(model, GetParam()));
+  EXPECT_TRUE(RunsAsEager(model, GetParam()));
 }
 
 TEST_P(WeightFormsTest, ClosingReleasesEveryMappingAndDescriptor) {
-  const auto cycle = [&] { ASSERT_TRUE(RunsAs(Model(FixturePath(GetParam())), GetParam())); };
+  const auto cycle = [&] { ASSERT_TRUE(RunsAsEager(Model(FixturePath(GetParam())), GetParam())); };
   cycle();
   const size_t mappings = CountLines(io::ReadFile("/proc/self/maps"));
-  const size_t descriptors = OpenDescriptors();
+  const int64_t descriptors = OpenDescriptors();
   for (int i = 0; i < 20; ++i) cycle();
   const std::string maps = io::ReadFile("/proc/self/maps");
   EXPECT_EQ(maps.find("memfd:"), std::string::npos);
@@ -87,14 +78,14 @@ INSTANTIATE_TEST_SUITE_P(Fixtures, WeightFormsTest,
 
 TEST(LoadingTest, PicksAModelByName) {
   const std::string package = FixturePath("two_models");
-  EXPECT_TRUE(RunsAs(Model(package, {.model_name = "encoder"}), "two_models", "encoder"));
-  EXPECT_TRUE(RunsAs(Model(package, {.model_name = "decoder"}), "two_models", "decoder"));
+  EXPECT_TRUE(RunsAsEager(Model(package, {.model_name = "encoder"}), "two_models", "encoder"));
+  EXPECT_TRUE(RunsAsEager(Model(package, {.model_name = "decoder"}), "two_models", "decoder"));
   EXPECT_TRUE(Mentions(LoadError(package), {"encoder", "decoder"}));
 }
 
 TEST(LoadingTest, AModelLoadedAfterAnotherIsClosedRunsItsOwnCode) {
   for (const char* name : {"add_one", "add_two", "add_one"}) {
-    EXPECT_TRUE(RunsAs(Model(FixturePath(name)), name));
+    EXPECT_TRUE(RunsAsEager(Model(FixturePath(name)), name));
   }
 }
 
@@ -102,20 +93,16 @@ TEST(LoadingTest, TwoCopiesOfAModelKeepTheirOwnState) {
   const Model first(FixturePath("stateful"));
   const Model second(FixturePath("stateful"));
   for (const char* call : {"default", "second", "third"}) {
-    EXPECT_TRUE(RunsAs(first, "stateful", call));
-    EXPECT_TRUE(RunsAs(second, "stateful", call));
+    EXPECT_TRUE(RunsAsEager(first, "stateful", call));
+    EXPECT_TRUE(RunsAsEager(second, "stateful", call));
   }
 }
 
 TEST(LoadingTest, HoldsOneCopyOfTheWeights) {
-  const auto resident_bytes = [] {
-    const std::string status = io::ReadFile("/proc/self/status");
-    return std::stod(status.substr(status.find("VmRSS:") + std::strlen("VmRSS:"))) * 1024;
-  };
-  const double before = resident_bytes();
+  const int64_t before = StatusBytes("VmRSS:");
   const Model model(FixturePath("bert"));
   const auto package_bytes = static_cast<double>(std::filesystem::file_size(FixturePath("bert")));
-  EXPECT_LT(resident_bytes() - before, 1.3 * package_bytes);
+  EXPECT_LT(static_cast<double>(StatusBytes("VmRSS:") - before), 1.3 * package_bytes);
 }
 
 TEST(LoadingTest, ListsEveryMissingFunction) {

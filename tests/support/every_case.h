@@ -12,6 +12,14 @@
 
 namespace aoti::testing {
 
+// Runs one case of the fixture.
+inline ::testing::AssertionResult RunsAsEager(const Model& model, std::string_view fixture,
+                                              std::string_view case_name = "default",
+                                              std::string_view version = kDefaultTorchVersion) {
+  const Case call = LoadCase(fixture, case_name, version);
+  return MatchesEager(model.Run(call.inputs), call.outputs) << " in case " << case_name;
+}
+
 inline void ExpectEveryCaseMatches(const std::string& name, const LoadOptions& options) {
   constexpr std::string_view kSuffix = ".inputs.safetensors";
   const std::filesystem::path package = FixturePath(name);

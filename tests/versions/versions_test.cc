@@ -4,31 +4,23 @@
 #include <dlfcn.h>
 #include <gtest/gtest.h>
 
-#include <algorithm>
-#include <cstdlib>
 #include <initializer_list>
 #include <string>
-#include <vector>
 
 #include "tests/support/errors.h"
+#include "tests/support/every_case.h"
 #include "tests/support/fixtures.h"
+#include "tests/support/torch_versions.h"
 
 namespace aoti::testing {
 namespace {
-
-std::vector<std::string> OlderVersions() {
-  std::vector<std::string> versions = {"2.6.0"};
-  if (std::getenv("AOTI_TEST_ALL") != nullptr) versions.emplace_back("2.9.1");
-  return versions;
-}
 
 // Runs the cases in order, on one instance.
 void ExpectEager(std::string_view fixture, std::string_view version,
                  std::initializer_list<const char*> cases) {
   const Model model(FixturePath(fixture, "model.pt2", version));
   for (const char* name : cases) {
-    const Case call = LoadCase(fixture, name, version);
-    EXPECT_TRUE(MatchesEager(model.Run(call.inputs), call.outputs)) << version << ' ' << name;
+    EXPECT_TRUE(RunsAsEager(model, fixture, name, version)) << version;
   }
 }
 
@@ -51,12 +43,8 @@ TEST_P(OlderVersionTest, ReadsWeightsThatAnOlderOneDnnPacked) {
   ExpectEager("frozen_layers", GetParam(), {"default"});
 }
 
-INSTANTIATE_TEST_SUITE_P(PyTorch, OlderVersionTest, ::testing::ValuesIn(OlderVersions()),
-                         [](const ::testing::TestParamInfo<std::string>& version) {
-                           std::string name = version.param;
-                           std::ranges::replace(name, '.', '_');
-                           return name;
-                         });
+INSTANTIATE_TEST_SUITE_P(PyTorch, OlderVersionTest, ::testing::ValuesIn(OlderTorchVersions()),
+                         VersionName);
 
 TEST(InputChecksTest, AreClaimedOnlyWhereTheLibraryHasThem) {
   for (const char* fixture : {"mlp", "stateful_encoder", "appended_and_folded"}) {
@@ -80,7 +68,7 @@ TEST(BindingTest, IgnoresALibtorchThatIsLoadedGlobally) {
   ASSERT_EQ(dlsym(RTLD_DEFAULT, "aoti_torch_empty_strided"), function);
 
   ExpectEager("mlp", kDefaultTorchVersion, {"default"});
-  for (const std::string& version : OlderVersions()) ExpectEager("mlp", version, {"default"});
+  for (const std::string& version : OlderTorchVersions()) ExpectEager("mlp", version, {"default"});
 }
 
 }  // namespace

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <string>
-#include <vector>
 
 #include "tests/support/errors.h"
+#include "tests/support/torch_versions.h"
 #include "tests/weights/state_dict.h"
 
 namespace aoti::testing {

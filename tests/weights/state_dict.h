@@ -4,7 +4,6 @@
 #include <aoti/weights.h>
 #include <gtest/gtest.h>
 
-#include <cstdlib>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -36,12 +35,6 @@ class StateDict {
  private:
   std::vector<io::NamedTensor> tensors_;
 };
-
-// Those whose fixtures this run has, but for the default one.
-inline std::vector<std::string> OlderTorchVersions() {
-  if (std::getenv("AOTI_TEST_ALL") == nullptr) return {"2.6.0"};
-  return {"2.6.0", "2.9.1"};
-}
 
 inline ::testing::AssertionResult RunsAs(const Model& model, const Case& call) {
   return MatchesEager(model.Run(call.inputs), call.outputs);

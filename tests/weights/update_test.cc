@@ -13,6 +13,7 @@
 
 #include "aoti_runner/io/compare.h"
 #include "tests/support/errors.h"
+#include "tests/support/torch_versions.h"
 #include "tests/weights/state_dict.h"
 
 namespace aoti::testing {

@@ -11,7 +11,7 @@ trap 'rm -rf "$scratch"' EXIT
 cd "$ROOT"
 ./dev fixtures >&2
 ./dev bazel build --noshow_progress --show_result=0 --ui_event_filters=-info \
-  //examples/nms:libnms_op.so //tests/custom_ops:libmatrix_plugin.so
+  //tests/custom_ops:libmatrix_plugin.so
 ./dev package "$scratch/dist"
 ./dev python -m pip install --quiet --no-deps --no-index --root-user-action=ignore \
   --target "$scratch/site" "$scratch"/dist/*.whl
