@@ -1,6 +1,5 @@
 #include "aoti_shim/cpu/random/random.h"
 
-#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <mutex>
@@ -143,10 +142,12 @@ Tensor FillBernoulli(const Tensor& out, const Tensor& p) {
     const Tensor draws = EmptyLike(out, kDTypeOf<T>);
     Copy(draws, p);
     Generator& generator = Generator::Current();
+    std::unique_lock lock(generator.mutex());
     for (T& value : std::span(draws.data<T>(), draws.numel())) {
       Require(value >= 0 && value <= 1, "expected probabilities in [0, 1], got ", double{value});
       value = generator.Uniform<T>() < value ? 1 : 0;
     }
+    lock.unlock();
     Copy(out, draws);
     return out;
   });

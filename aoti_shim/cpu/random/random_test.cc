@@ -1,11 +1,12 @@
 // The differential test in tests/operators compares seeded draws with PyTorch's.
-// These cover the draws that agree only in distribution.
+// These cover the draws that agree only in distribution, and sharing a generator.
 
 #include "aoti_shim/cpu/random/random.h"
 
 #include <gtest/gtest.h>
 
 #include <numeric>
+#include <thread>
 #include <vector>
 
 #include "aoti_shim/core/test_tensors.h"
@@ -42,6 +43,25 @@ TEST_F(RandomTest, DropoutScalesWhatItKeeps) {
   const std::vector<float> kept = Values(mask);
   for (size_t i = 0; i < values.size(); ++i)
     ASSERT_EQ(values[i], kept[i] * 4 * static_cast<float>(i));
+}
+
+// The runs of one model share its generator.
+TEST_F(RandomTest, ThreadsThatShareAGeneratorLoseNoBernoulliDraws) {
+  constexpr int kCalls = 50;
+  Generator shared;
+  shared.Seed(1);
+  const auto draw = [](Generator* generator) {
+    const Generator::Scope scope(*generator);
+    for (int i = 0; i < kCalls; ++i) FillBernoulli(Many(), ScalarTensor(0.5F));
+  };
+  {
+    const std::jthread other(draw, &shared);
+    draw(&shared);
+  }
+  Generator& alone = Generator::Current();
+  draw(&alone);
+  draw(&alone);
+  EXPECT_EQ(shared.Bits64(), alone.Bits64());
 }
 
 TEST_F(RandomTest, RefusesImpossibleParameters) {
