@@ -168,40 +168,28 @@ AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu__qlinear_pointwise_binary_tens
                  output_dtype});
 }
 
-AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu__qconv_pointwise_tensor, AtenTensorHandle x,
-                   AtenTensorHandle x_scale, AtenTensorHandle x_zero_point, AtenTensorHandle weight,
-                   AtenTensorHandle weight_scales, AtenTensorHandle weight_zero_points,
-                   AtenTensorHandle* bias, const int64_t* stride, int64_t stride_size,
-                   const int64_t* padding, int64_t padding_size, const int64_t* dilation,
-                   int64_t dilation_size, int64_t groups, double output_scale,
-                   int64_t output_zero_point, const int32_t* output_dtype, const char* activation,
-                   const double** scalars, int64_t scalar_count, const char** algorithm,
-                   AtenTensorHandle* ret0) {
-  return CallOp(
-      "qconv_pointwise", cpu::QuantizedConvolution, Returns(ret0),
-      OperandHandles{x, x_scale, x_zero_point, weight, weight_scales, weight_zero_points, bias},
-      IntList{stride, stride_size}, IntList{padding, padding_size},
-      IntList{dilation, dilation_size}, groups, ResidualCode{},
-      OutputCode{{activation, scalars, scalar_count, TextOrNull(algorithm)},
-                 {output_scale, output_zero_point},
-                 output_dtype});
-}
+#define AOTI_SHIM_QCONV(name)                                                                      \
+  AOTI_SHIM_FUNCTION(                                                                              \
+      AOTITorchError, name, AtenTensorHandle x, AtenTensorHandle x_scale,                          \
+      AtenTensorHandle x_zero_point, AtenTensorHandle weight, AtenTensorHandle weight_scales,      \
+      AtenTensorHandle weight_zero_points, AtenTensorHandle* bias, const int64_t* stride,          \
+      int64_t stride_size, const int64_t* padding, int64_t padding_size, const int64_t* dilation,  \
+      int64_t dilation_size, int64_t groups, double output_scale, int64_t output_zero_point,       \
+      const int32_t* output_dtype, const char* activation, const double** scalars,                 \
+      int64_t scalar_count, const char** algorithm, AtenTensorHandle* ret0) {                      \
+    return CallOp(                                                                                 \
+        "qconv_pointwise", cpu::QuantizedConvolution, Returns(ret0),                               \
+        OperandHandles{x, x_scale, x_zero_point, weight, weight_scales, weight_zero_points, bias}, \
+        IntList{stride, stride_size}, IntList{padding, padding_size},                              \
+        IntList{dilation, dilation_size}, groups, ResidualCode{},                                  \
+        OutputCode{{activation, scalars, scalar_count, TextOrNull(algorithm)},                     \
+                   {output_scale, output_zero_point},                                              \
+                   output_dtype});                                                                 \
+  }
 
+AOTI_SHIM_QCONV(aoti_torch_cpu__qconv_pointwise_tensor)
 // The name that PyTorch 2.6 uses.
-AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu__qconv2d_pointwise_tensor, AtenTensorHandle x,
-                   AtenTensorHandle x_scale, AtenTensorHandle x_zero_point, AtenTensorHandle weight,
-                   AtenTensorHandle weight_scales, AtenTensorHandle weight_zero_points,
-                   AtenTensorHandle* bias, const int64_t* stride, int64_t stride_size,
-                   const int64_t* padding, int64_t padding_size, const int64_t* dilation,
-                   int64_t dilation_size, int64_t groups, double output_scale,
-                   int64_t output_zero_point, const int32_t* output_dtype, const char* activation,
-                   const double** scalars, int64_t scalar_count, const char** algorithm,
-                   AtenTensorHandle* ret0) {
-  return aoti_torch_cpu__qconv_pointwise_tensor(
-      x, x_scale, x_zero_point, weight, weight_scales, weight_zero_points, bias, stride,
-      stride_size, padding, padding_size, dilation, dilation_size, groups, output_scale,
-      output_zero_point, output_dtype, activation, scalars, scalar_count, algorithm, ret0);
-}
+AOTI_SHIM_QCONV(aoti_torch_cpu__qconv2d_pointwise_tensor)
 
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu__qconv2d_pointwise_binary_tensor,
                    AtenTensorHandle x, AtenTensorHandle x_scale, AtenTensorHandle x_zero_point,
