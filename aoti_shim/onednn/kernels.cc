@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <utility>
-#include <vector>
 
 #include "aoti_shim/onednn/descriptors.h"
 #include "aoti_shim/onednn/primitive_kernel.h"

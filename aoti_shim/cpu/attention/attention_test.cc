@@ -4,7 +4,6 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
-#include <vector>
 
 #include "aoti_shim/core/parallel.h"
 #include "aoti_shim/core/views.h"

@@ -3,7 +3,6 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <memory>
 #include <random>
 #include <string>
 #include <thread>
@@ -12,10 +11,15 @@
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/parallel.h"
 #include "aoti_shim/core/views.h"
+#include "aoti_shim/cpu/gemm/test_support.h"
+#include "aoti_shim/onednn/opaque_layout.h"
 #include "schemas/fail.h"
 
 namespace aoti::shim::cpu {
 namespace {
+
+using ::aoti::testing::ToDoubles;
+using onednn::AsConstant;
 
 enum class Arrangement : uint8_t { kContiguous, kChannelsLast, kReversed, kGaps, kRepeated };
 
@@ -69,13 +73,11 @@ struct Case {
   }
 };
 
-Tensor AsDoubles(const Tensor& tensor) { return Contiguous(Cast(tensor, DType::kFloat64)); }
-
 // The definition. A transposed convolution joins the same elements as the plain
 // one with the same weight, from the other side.
 Tensor Reference(const Case& c, IntSpan output_sizes) {
-  const Tensor input = AsDoubles(c.input);
-  const Tensor weight = AsDoubles(c.weight);
+  const Tensor input = ToDoubles(c.input);
+  const Tensor weight = ToDoubles(c.weight);
   Tensor output = Zeros(DType::kFloat64, output_sizes);
   if (c.bias.defined()) Copy(Transpose(output, 1, -1), c.bias);
   const Tensor& coarse = c.transposed ? input : output;
@@ -103,8 +105,8 @@ Tensor Reference(const Case& c, IntSpan output_sizes) {
 }
 
 bool SameValues(const Tensor& a, const Tensor& b) {
-  const Tensor x = AsDoubles(a);
-  const Tensor y = AsDoubles(b);
+  const Tensor x = ToDoubles(a);
+  const Tensor y = ToDoubles(b);
   return a.sizes() == b.sizes() &&
          std::equal(x.data<double>(), x.data<double>() + x.numel(), y.data<double>());
 }
@@ -159,13 +161,6 @@ Case Layer(int64_t inputs, int64_t outputs, int64_t size, std::mt19937& random) 
           .stride = {1, 1},
           .padding = {1, 1},
           .dilation = {1, 1}};
-}
-
-Tensor AsConstant(const Tensor& tensor) {
-  const Storage& storage = tensor.storage();
-  return {Storage(storage.data(), storage.nbytes(), {}, StorageKind::kConstantWeight,
-                  std::make_shared<Tensor>(tensor)),
-          tensor.dtype(), tensor.sizes(), tensor.strides(), tensor.offset()};
 }
 
 class ConvolutionOfDType : public ::testing::TestWithParam<DType> {};

@@ -1,12 +1,11 @@
 #include "aoti_shim/cpu/index/scatter.h"
 
-#include <type_traits>
-
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/strided_loop.h"
 #include "aoti_shim/core/views.h"
 #include "aoti_shim/cpu/common/dtypes.h"
 #include "aoti_shim/cpu/index/selection.h"
+#include "aoti_shim/cpu/pointwise/map.h"
 
 namespace aoti::shim::cpu {
 namespace {
@@ -78,9 +77,9 @@ Tensor Scaled(const Tensor& source, Number alpha) {
   const Tensor scaled = EmptyLike(source, ComputeType(source.dtype()));
   Copy(scaled, source);
   VisitNumber(scaled.dtype(), [&]<typename T> {
-    using Wrapping = std::conditional_t<std::is_integral_v<T>, uint64_t, T>;
-    const auto scale = static_cast<Wrapping>(Item<T>(factor));
-    ForEachElement<Wrapping>({&scaled}, [scale](Wrapping& x) { x *= scale; });
+    using W = Wrapping<T>;
+    const auto scale = static_cast<W>(Item<T>(factor));
+    ForEachElement<W>({&scaled}, [scale](W& x) { x *= scale; });
   });
   return Cast(scaled, source.dtype());
 }

@@ -11,6 +11,7 @@
 #include "aoti_shim/cpu/common/arguments.h"
 #include "aoti_shim/cpu/common/dtypes.h"
 #include "aoti_shim/cpu/index/element_bytes.h"
+#include "aoti_shim/cpu/pointwise/map.h"
 
 namespace aoti::shim::cpu {
 namespace {
@@ -69,10 +70,6 @@ void Replace(const Selection& selection, const Tensor& values) {
     Update<T>(selection, values, [](T& element, const T& value) { element = value; });
   });
 }
-
-// T, or for an integer the type in which overflow wraps.
-template <typename T>
-using Wrapping = std::conditional_t<std::is_integral_v<T>, uint64_t, T>;
 
 template <typename T>
 T Identity(Combine combine) {

@@ -1,7 +1,6 @@
 #include "aoti_shim/cpu/linalg/failures.h"
 
 #include <cstdint>
-#include <string>
 
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/cpu/linalg/matrices.h"

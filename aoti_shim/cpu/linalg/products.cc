@@ -5,13 +5,12 @@
 #include "aoti_shim/core/views.h"
 #include "aoti_shim/cpu/common/arguments.h"
 #include "aoti_shim/cpu/gemm/matmul.h"
+#include "aoti_shim/cpu/linalg/matrices.h"
 
 namespace aoti::shim::cpu {
 namespace {
 
-IntSpan BatchSizes(const Tensor& matrices) {
-  return {matrices.sizes().data(), matrices.sizes().size() - 2};
-}
+using matrices::BatchSizes;
 
 // Broadcasts to `batch`, and merges that into one dimension.
 Tensor AsBatch(const Tensor& matrices, IntSpan batch) {

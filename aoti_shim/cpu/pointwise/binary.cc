@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <functional>
 #include <numeric>
-#include <type_traits>
 
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/cpu/common/dtypes.h"
@@ -43,10 +42,6 @@ T FloorQuotient(T a, T b) {
   const T whole = std::floor(quotient);
   return quotient - whole > T{0.5} ? whole + 1 : whole;
 }
-
-// Integers are unsigned so that overflow wraps.
-template <typename T>
-using Wrapping = std::conditional_t<std::is_integral_v<T>, uint64_t, T>;
 
 // self + alpha * other, or with `subtract`, self - alpha * other.
 Tensor AddScaled(const Tensor& self, const Tensor& other, Number alpha, bool subtract) {

@@ -3,6 +3,9 @@
 
 #include <aoti/span.h>
 
+#include <cstdint>
+#include <type_traits>
+
 #include "aoti_shim/core/function_ref.h"
 #include "aoti_shim/core/strided_loop.h"
 #include "aoti_shim/core/tensor.h"
@@ -20,6 +23,10 @@ Tensor EmptyPointwise(DType dtype, Span<const Tensor*> inputs);
 // that `kernel` gets are of one shape, and of ComputeType(dtype).
 Tensor MapBinary(const Tensor& a, const Tensor& b, DType dtype,
                  FunctionRef<void(const Tensor& out, const Tensor& a, const Tensor& b)> kernel);
+
+// T, or for an integer the type in which overflow wraps.
+template <typename T>
+using Wrapping = std::conditional_t<std::is_integral_v<T>, uint64_t, T>;
 
 // The loop of a MapBinary kernel.
 template <typename T, typename Function>

@@ -8,7 +8,6 @@
 
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/strided_loop.h"
-#include "aoti_shim/cpu/common/arguments.h"
 #include "aoti_shim/cpu/common/dtypes.h"
 #include "aoti_shim/cpu/pointwise/map.h"
 

@@ -1,7 +1,6 @@
 #include "aoti_shim/cpu/quantized/layers.h"
 
 #include <algorithm>
-#include <memory>
 #include <numeric>
 #include <vector>
 
@@ -14,6 +13,7 @@
 #include "aoti_shim/cpu/quantized/operands.h"
 #include "aoti_shim/cpu/quantized/panels.h"
 #include "aoti_shim/cpu/quantized/scaled_mm.h"
+#include "aoti_shim/onednn/opaque_layout.h"
 
 namespace aoti::shim::cpu {
 namespace {
@@ -90,12 +90,9 @@ Tensor MoveChannelsBack(const Tensor& self) { return MoveAxis(self, self.rank() 
 std::vector<Tensor> SliceWeight(const Tensor& weight, int64_t step, DType dtype) {
   std::vector<Tensor> slices;
   for (int64_t first = 0; first < weight.size(1); first += step) {
-    const auto slice = std::make_shared<Tensor>(
-        Cast(Narrow(weight, 1, first, std::min(step, weight.size(1) - first)), dtype));
-    const Storage storage(slice->data(), slice->storage().nbytes(), slice->device(),
-                          weight.is_constant() ? StorageKind::kConstantWeight : StorageKind::kOwned,
-                          slice);
-    slices.emplace_back(storage, dtype, slice->sizes(), slice->strides());
+    const Tensor slice =
+        Cast(Narrow(weight, 1, first, std::min(step, weight.size(1) - first)), dtype);
+    slices.push_back(weight.is_constant() ? onednn::AsConstant(slice) : slice);
   }
   return slices;
 }

@@ -6,6 +6,7 @@
 
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/strided_loop.h"
+#include "aoti_shim/cpu/common/dtypes.h"
 #include "schemas/small_float.h"
 
 namespace aoti::shim::cpu {
@@ -22,7 +23,7 @@ using Accumulator = std::conditional_t<
 template <typename Combine>
 Tensor Scan(const Tensor& self, int64_t dim, std::optional<DType> dtype, int identity) {
   const int64_t axis = WrapDim(dim, self.rank());
-  const bool integral = IsInteger(self.dtype()) || IsBool(self.dtype());
+  const bool integral = IsIntegerOrBool(self.dtype());
   const Tensor input = Cast(self, dtype.value_or(integral ? DType::kInt64 : self.dtype()));
   Tensor result = Tensor::Empty(input.dtype(), input.sizes());
   VisitDTypeIn<float, int64_t, int32_t, double, BFloat16, Half, int16_t, int8_t, uint8_t,
