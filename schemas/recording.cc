@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <functional>
 #include <iterator>
 #include <map>
@@ -12,6 +11,7 @@
 #include <utility>
 
 #include "schemas/fail.h"
+#include "schemas/flat_buffer.h"
 #include "schemas/recording_generated.h"
 
 namespace aoti::schemas {
@@ -29,30 +29,15 @@ uint32_t ReadWord(const ByteSource& file, uint64_t offset) {
   return flatbuffers::EndianScalar(word);
 }
 
-// FlatBuffers' verifier does not check that the elements are aligned.
 std::vector<int64_t> CopyDims(const flatbuffers::Vector<int64_t>& numbers) {
   if (numbers.size() > kMaxRank) Fail(kBad, "a tensor has ", numbers.size(), " dimensions");
-  std::vector<int64_t> copy(numbers.size());
-  if (!copy.empty()) std::memcpy(copy.data(), numbers.Data(), copy.size() * sizeof(int64_t));
-  return copy;
+  return CopyNumbers(numbers);
 }
 
 const fb::Frame& VerifyFrame(std::span<const uint8_t> buffer) {
-  // The version comes first, as another version may have other fields.
-  flatbuffers::Verifier verifier(buffer.data(), buffer.size());
-  if (buffer.size() >= 2 * kWordBytes && verifier.VerifyOffset(0) != 0) {
-    const auto* root = flatbuffers::GetRoot<flatbuffers::Table>(buffer.data());
-    if (root->VerifyTableStart(verifier) &&
-        root->VerifyField<uint32_t>(verifier, fb::Frame::VT_VERSION, alignof(uint32_t))) {
-      const auto version = root->GetField<uint32_t>(fb::Frame::VT_VERSION, 0);
-      if (version != kRecordingVersion) {
-        Fail(ErrorCode::kUnsupported, "it has format version ", version,
-             ", and this library reads version ", kRecordingVersion);
-      }
-      if (fb::VerifyFrameBuffer(verifier)) return *fb::GetFrame(buffer.data());
-    }
-  }
-  Fail(kBad, "its structure is not that of a frame");
+  const auto* frame = VerifyVersioned<fb::Frame>(buffer, fb::FrameIdentifier(), kRecordingVersion);
+  if (frame == nullptr) Fail(kBad, "its structure is not that of a frame");
+  return *frame;
 }
 
 // Returns how many tensors the verified `arguments` name. Tables may share a value, so this

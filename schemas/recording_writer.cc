@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "schemas/fail.h"
+#include "schemas/flat_buffer.h"
 #include "schemas/recording.h"
 #include "schemas/recording_generated.h"
 
@@ -63,11 +64,6 @@ const std::vector<T>* NullUnless(bool wanted, const std::vector<T>& values) {
   return wanted ? &values : nullptr;
 }
 
-std::string LittleEndian(uint32_t number) {
-  number = flatbuffers::EndianScalar(number);
-  return {reinterpret_cast<const char*>(&number), sizeof(number)};
-}
-
 class FrameWriter {
  public:
   flatbuffers::FlatBufferBuilder& builder() { return builder_; }
@@ -106,8 +102,7 @@ class FrameWriter {
     frame.add_tensors(tensors);
     fill(frame);
     fb::FinishFrameBuffer(builder_, frame.Finish());
-    const std::string_view buffer(reinterpret_cast<const char*>(builder_.GetBufferPointer()),
-                                  builder_.GetSize());
+    const std::string_view buffer = FinishedBytes(builder_);
     if (buffer.size() > kMaxFrameBytes) {
       Fail(ErrorCode::kUnsupported, "a call's arguments take ", buffer.size(),
            " bytes without their tensors, and a recording allows ", kMaxFrameBytes);

@@ -6,46 +6,34 @@
 #include <span>
 
 #include "schemas/fail.h"
+#include "schemas/flat_buffer.h"
 #include "schemas/tuning_generated.h"
 
 namespace aoti::schemas {
 namespace {
 
 constexpr ErrorCode kBad = ErrorCode::kBadFormat;
+constexpr size_t kChecksumBytes = sizeof(uint32_t);
 
 // It follows the buffer instead of being a field, so that it covers offsets and padding too.
-using Checksum = uint32_t;
-
-Checksum LittleEndianChecksum(const uint8_t* bytes, size_t size) {
-  return flatbuffers::EndianScalar<Checksum>(libdeflate_crc32(0, bytes, size));
+std::string ChecksumOf(const void* buffer, size_t size) {
+  return LittleEndian(libdeflate_crc32(0, buffer, size));
 }
 
 const fb::Tuning& Verify(std::span<const uint8_t> file) {
   constexpr size_t kHeaderBytes =
       sizeof(flatbuffers::uoffset_t) + flatbuffers::kFileIdentifierLength;
-  if (file.size() < kHeaderBytes + sizeof(Checksum) ||
-      !fb::TuningBufferHasIdentifier(file.data())) {
+  if (file.size() < kHeaderBytes + kChecksumBytes || !fb::TuningBufferHasIdentifier(file.data())) {
     Fail(kBad, "it is damaged, or not a tuning file");
   }
-  const size_t size = file.size() - sizeof(Checksum);
-  const Checksum checksum = LittleEndianChecksum(file.data(), size);
-  if (std::memcmp(&file[size], &checksum, sizeof(checksum)) != 0) {
+  const size_t size = file.size() - kChecksumBytes;
+  if (std::memcmp(&file[size], ChecksumOf(file.data(), size).data(), kChecksumBytes) != 0) {
     Fail(kBad, "it is damaged: its checksum does not match");
   }
-
-  // The version comes first, as another version may have other fields.
-  flatbuffers::Verifier verifier(file.data(), size);
-  const auto* root = flatbuffers::GetRoot<flatbuffers::Table>(file.data());
-  if (verifier.VerifyOffset(0) != 0 && root->VerifyTableStart(verifier) &&
-      root->VerifyField<uint32_t>(verifier, fb::Tuning::VT_VERSION, alignof(uint32_t))) {
-    const auto version = root->GetField<uint32_t>(fb::Tuning::VT_VERSION, 0);
-    if (version != kTuningVersion) {
-      Fail(ErrorCode::kUnsupported, "it has format version ", version,
-           ", and this library reads version ", kTuningVersion);
-    }
-    if (fb::VerifyTuningBuffer(verifier)) return *fb::GetTuning(file.data());
-  }
-  Fail(kBad, "it is damaged: its structure is not that of a tuning file");
+  const auto* tuning =
+      VerifyVersioned<fb::Tuning>(file.first(size), fb::TuningIdentifier(), kTuningVersion);
+  if (tuning == nullptr) Fail(kBad, "it is damaged: its structure is not that of a tuning file");
+  return *tuning;
 }
 
 // Copies values out of a buffer. Tables may share a value, so a small file could fill all memory.
@@ -60,11 +48,7 @@ class BoundedCopier {
 
   std::vector<int64_t> operator()(const flatbuffers::Vector<int64_t>* numbers) {
     Spend(uint64_t{numbers->size()} * sizeof(int64_t));
-    // FlatBuffers' verifier does not check that the elements are aligned.
-    std::vector<int64_t> copy(numbers->size());
-    if (!copy.empty()) std::memcpy(copy.data(), numbers->Data(), copy.size() * sizeof(int64_t));
-    for (int64_t& number : copy) number = flatbuffers::EndianScalar(number);
-    return copy;
+    return CopyNumbers(*numbers);
   }
 
  private:
@@ -94,9 +78,8 @@ std::string WriteTuningFile(const TuningFile& tuning) {
   fb::FinishTuningBuffer(builder,
                          fb::CreateTuningDirect(builder, tuning.version, processor, &choices));
 
-  const Checksum checksum = LittleEndianChecksum(builder.GetBufferPointer(), builder.GetSize());
-  std::string bytes(reinterpret_cast<const char*>(builder.GetBufferPointer()), builder.GetSize());
-  bytes.append(reinterpret_cast<const char*>(&checksum), sizeof(checksum));
+  const std::string_view buffer = FinishedBytes(builder);
+  std::string bytes = Concat(buffer, ChecksumOf(buffer.data(), buffer.size()));
   if (bytes.size() > kMaxTuningBytes) {
     Fail(ErrorCode::kInvalidArgument, tuning.choices.size(), " choices take ", bytes.size(),
          " bytes, and a tuning file has at most ", kMaxTuningBytes, "; start a new file");

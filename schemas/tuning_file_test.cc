@@ -3,7 +3,6 @@
 #include <gtest/gtest.h>
 #include <libdeflate.h>
 
-#include <cstring>
 #include <string>
 
 #include "schemas/test_support.h"
