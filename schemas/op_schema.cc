@@ -5,11 +5,11 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <charconv>
 #include <utility>
 
 #include "schemas/fail.h"
+#include "schemas/source_text.h"
 
 namespace aoti::schemas {
 namespace {
@@ -212,9 +212,8 @@ class Parser {
   std::string_view Word(std::string_view extra = "") {
     SkipSpace();
     const size_t start = position_;
-    while (position_ < text_.size() &&
-           (std::isalnum(static_cast<unsigned char>(text_[position_])) != 0 ||
-            text_[position_] == '_' || extra.find(text_[position_]) != std::string_view::npos)) {
+    while (position_ < text_.size() && (IsWordChar(text_[position_]) ||
+                                        extra.find(text_[position_]) != std::string_view::npos)) {
       ++position_;
     }
     return text_.substr(start, position_ - start);

@@ -1,7 +1,6 @@
 #include "schemas/signature.h"
 
 #include <algorithm>
-#include <array>
 #include <functional>
 #include <utility>
 
@@ -114,7 +113,6 @@ Signature::Signature(std::vector<InputSpec> inputs) : inputs_(std::move(inputs))
                         .inner = static_cast<uint8_t>(order[d])});
     }
   }
-  total_rank_ = plans_.size();
 }
 
 void Signature::BindSymbols() {
@@ -184,11 +182,6 @@ bool Signature::Matches(std::span<const InputShape> given, std::span<int64_t> sy
     }
   }
   return true;
-}
-
-void Signature::Check(std::span<const InputShape> given, std::span<int64_t> strides) const {
-  std::array<int64_t, kMaxSymbols> symbols;  // NOLINT(*-member-init): Matches sets those in use.
-  Check(given, strides, symbols);
 }
 
 void Signature::Check(std::span<const InputShape> given, std::span<int64_t> strides,

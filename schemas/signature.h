@@ -67,7 +67,7 @@ class Signature {
   const std::vector<InputSpec>& inputs() const { return inputs_; }
 
   // The sum of the inputs' ranks.
-  size_t total_rank() const { return total_rank_; }
+  size_t total_rank() const { return plans_.size(); }
 
   size_t num_symbols() const { return bindings_.size(); }
 
@@ -78,8 +78,6 @@ class Signature {
   // holds at least num_symbols(). Allocates only on failure.
   void Check(std::span<const InputShape> given, std::span<int64_t> strides,
              std::span<int64_t> symbols) const;
-  // The same, for a caller with no use for the symbols.
-  void Check(std::span<const InputShape> given, std::span<int64_t> strides) const;
 
   // Small sizes for each input that Check accepts, 2 or more where allowed.
   std::vector<std::vector<int64_t>> ExampleSizes() const;
@@ -112,7 +110,6 @@ class Signature {
   std::vector<InputSpec> inputs_;
   std::vector<Binding> bindings_;  // By symbol.
   std::vector<DimPlan> plans_;     // Input after input.
-  size_t total_rank_ = 0;
 };
 
 }  // namespace aoti::schemas

@@ -28,7 +28,8 @@ Sizes Strides(const Signature& signature, const std::vector<Sizes>& sizes,
   given.reserve(sizes.size());
   for (const Sizes& one : sizes) given.push_back({.dtype = dtype, .sizes = one});
   Sizes strides(signature.total_rank());
-  signature.Check(given, strides);
+  Sizes symbols(signature.num_symbols());
+  signature.Check(given, strides, symbols);
   return strides;
 }
 

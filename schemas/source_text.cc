@@ -1,6 +1,5 @@
 #include "schemas/source_text.h"
 
-#include <algorithm>
 #include <charconv>
 #include <cstring>
 
