@@ -95,13 +95,6 @@ void NormalizeBools(const MutableTensorView& dense) {
   for (std::byte& byte : WritableBytesOf(dense)) byte = std::min(byte, std::byte{1});
 }
 
-Tensor TensorFromBytes(DType dtype, Span<int64_t> sizes, std::string_view bytes) {
-  Tensor tensor = TensorForBytes(dtype, sizes, bytes.size());
-  std::ranges::copy(std::as_bytes(std::span(bytes)), WritableBytesOf(tensor).begin());
-  NormalizeBools(tensor);
-  return tensor;
-}
-
 uint64_t ReadLittleEndian(std::string_view bytes) {
   uint64_t number = 0;
   for (size_t i = bytes.size(); i-- > 0;) {

@@ -38,9 +38,6 @@ std::span<std::byte> WritableBytesOf(const MutableTensorView& dense);
 // Compiled code assumes that a bool is 0 or 1; a file may hold any byte.
 void NormalizeBools(const MutableTensorView& dense);
 
-// A copy of little-endian elements, with the checks of TensorForBytes.
-Tensor TensorFromBytes(DType dtype, Span<int64_t> sizes, std::string_view bytes);
-
 // The unsigned number whose bytes, at most eight, these are; and the reverse.
 uint64_t ReadLittleEndian(std::string_view bytes);
 std::string LittleEndian(uint64_t number, size_t width);

@@ -16,10 +16,6 @@ bool LooksLikeSafetensors(std::string_view bytes);
 // In the order of their bytes in the file. Metadata is skipped.
 std::vector<NamedTensor> ReadSafetensors(const schemas::ByteSource& file);
 
-inline std::vector<NamedTensor> DecodeSafetensors(std::string_view bytes) {
-  return ReadSafetensors(*schemas::ViewMemory(std::as_bytes(std::span(bytes))));
-}
-
 std::string EncodeSafetensors(std::span<const NamedView> tensors);
 
 }  // namespace aoti::io
