@@ -174,9 +174,7 @@ ExitCode Execute(const BenchCommand& command) {
   const Model model = LoadModel(command.model);
   results.load = Seconds(Clock::now() - before_load);
 
-  InputOptions input_options = command.inputs;
-  if (input_options.files.empty()) input_options.random = true;
-  const std::vector<Tensor> inputs = GatherInputs(model.signature(), input_options);
+  const std::vector<Tensor> inputs = GatherOrMakeUpInputs(model.signature(), command.inputs);
   const Observers observers(command.observers);
 
   const Clock::time_point before_run = Clock::now();
@@ -189,9 +187,7 @@ ExitCode Execute(const BenchCommand& command) {
     results.memory = MeasureProcessMemory();
   });
   Print(command.json ? AsJson(results) : AsText(results, inputs));
-  if (command.json) return ExitCode::kSuccess;
-  if (!profile.empty()) Print('\n' + profile);
-  if (command.observers.timing) Print('\n' + TimingTable(model));
+  if (!command.json) PrintTimes(profile, command.observers, model);
   return ExitCode::kSuccess;
 }
 

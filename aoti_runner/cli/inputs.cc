@@ -82,4 +82,9 @@ std::vector<Tensor> GatherInputs(const AotiSignature& signature, const InputOpti
   return inputs;
 }
 
+std::vector<Tensor> GatherOrMakeUpInputs(const AotiSignature& signature, InputOptions options) {
+  if (options.files.empty()) options.random = true;
+  return GatherInputs(signature, options);
+}
+
 }  // namespace aoti::cli

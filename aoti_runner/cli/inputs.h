@@ -14,4 +14,7 @@ namespace aoti::cli {
 // unknown, given twice or missing; dtypes and sizes are for the runtime to check.
 std::vector<Tensor> GatherInputs(const AotiSignature& signature, const InputOptions& options);
 
+// The same, but makes them all up if no file is given.
+std::vector<Tensor> GatherOrMakeUpInputs(const AotiSignature& signature, InputOptions options);
+
 }  // namespace aoti::cli

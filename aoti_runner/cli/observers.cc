@@ -34,6 +34,22 @@ std::string ProfileTable(const Json& report) {
   return FormatTable(rows);
 }
 
+// The phases of the model's load and of its timed runs, side by side.
+std::string TimingTable(const Model& model) {
+  const Counters counters = ModelCounters(model);
+  const auto text = [](int64_t nanoseconds) {
+    return nanoseconds > 0 ? FormatSeconds(static_cast<double>(nanoseconds) * 1e-9) : "-";
+  };
+  Table rows = {
+      {"phase", "load", Concat(counters.timed_runs, counters.timed_runs == 1 ? " run" : " runs")}};
+  const auto add = [&](const char* name, int64_t AotiTiming::* field) {
+    rows.push_back({name, text(counters.load_time.*field), text(counters.run_time.*field)});
+  };
+  for (const TimingPhase& phase : kTimingPhases) add(phase.name, phase.nanoseconds);
+  add("total", &AotiTiming::total_ns);
+  return FormatTable(rows);
+}
+
 }  // namespace
 
 Observers::Observers(const ObserverOptions& options) {
@@ -76,19 +92,9 @@ std::string Observers::Finish() const {
   return profile_ ? ProfileTable(Json::parse(profile_->Finish())) : "";
 }
 
-std::string TimingTable(const Model& model) {
-  const Counters counters = ModelCounters(model);
-  const auto text = [](int64_t nanoseconds) {
-    return nanoseconds > 0 ? FormatSeconds(static_cast<double>(nanoseconds) * 1e-9) : "-";
-  };
-  Table rows = {
-      {"phase", "load", Concat(counters.timed_runs, counters.timed_runs == 1 ? " run" : " runs")}};
-  const auto add = [&](const char* name, int64_t AotiTiming::* field) {
-    rows.push_back({name, text(counters.load_time.*field), text(counters.run_time.*field)});
-  };
-  for (const TimingPhase& phase : kTimingPhases) add(phase.name, phase.nanoseconds);
-  add("total", &AotiTiming::total_ns);
-  return FormatTable(rows);
+void PrintTimes(const std::string& profile, const ObserverOptions& options, const Model& model) {
+  if (!profile.empty()) Print('\n' + profile);
+  if (options.timing) Print('\n' + TimingTable(model));
 }
 
 }  // namespace aoti::cli

@@ -33,7 +33,8 @@ class Observers {
   std::optional<ObserveOptions> observe_;
 };
 
-// The phases of the model's load and of its timed runs, side by side.
-std::string TimingTable(const Model& model);
+// Prints the profile's table that Around returned, and the model's phases if `options` ask for
+// them.
+void PrintTimes(const std::string& profile, const ObserverOptions& options, const Model& model);
 
 }  // namespace aoti::cli

@@ -94,8 +94,7 @@ ExitCode Execute(const RunCommand& command) {
     const std::string label = OutputLabel(signature, i);
     Print(outputs[i] ? Summarize(label, outputs[i]) : Concat(label, ": None"));
   }
-  if (!profile.empty()) Print('\n' + profile);
-  if (command.observers.timing) Print('\n' + TimingTable(model));
+  PrintTimes(profile, command.observers, model);
   return checks ? CheckOutputs(signature, outputs, expected, command.expect) : ExitCode::kSuccess;
 }
 

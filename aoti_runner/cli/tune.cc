@@ -90,13 +90,11 @@ std::string Verdict(const Json& report) {
 
 ExitCode Execute(const TuneCommand& command) {
   const Model model = LoadModel(command.model);
-  InputOptions input_options = command.inputs;
-  if (input_options.files.empty()) input_options.random = true;
   TuneOptions options = command.tune;
   if (options.output_path.empty()) options.output_path = DefaultOutputPath(command.model.path);
 
   const Json report =
-      Json::parse(Tune(model, GatherInputs(model.signature(), input_options), options));
+      Json::parse(Tune(model, GatherOrMakeUpInputs(model.signature(), command.inputs), options));
   if (command.json) {
     Print(report.dump(2, ' ', /*ensure_ascii=*/true));
     return ExitCode::kSuccess;
