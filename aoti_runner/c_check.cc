@@ -3,7 +3,6 @@
 #include <aoti/c/check.h>
 
 #include <nlohmann/json.hpp>
-#include <optional>
 #include <string>
 #include <vector>
 

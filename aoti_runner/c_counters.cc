@@ -19,8 +19,7 @@ namespace aoti::runner {
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-double Seconds(int64_t nanoseconds) { return static_cast<double>(nanoseconds) / 1e9; }
+using observe::Seconds;
 
 Json ToJson(const timing::Times& times) {
   const AotiTiming timing = observe::ToC(times);

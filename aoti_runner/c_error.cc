@@ -2,6 +2,8 @@
 
 #include <aoti/c/model.h>
 
+#include <string>
+
 struct AotiError {
   aoti::ErrorCode code;
   std::string message;

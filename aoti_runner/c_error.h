@@ -3,7 +3,6 @@
 
 #include <aoti/c/error.h>
 
-#include <string>
 #include <string_view>
 
 #include "schemas/fail.h"

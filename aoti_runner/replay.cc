@@ -2,10 +2,8 @@
 
 #include <aoti/tensor.h>
 
-#include <algorithm>
 #include <nlohmann/json.hpp>
-#include <span>
-#include <utility>
+#include <optional>
 #include <vector>
 
 #include "aoti_runner/io/compare.h"

@@ -3,13 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <complex>
-#include <numeric>
 #include <span>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include "aoti_runner/io/dense.h"
 #include "aoti_runner/io/elements.h"
 #include "aoti_runner/observe/tools.h"
 #include "aoti_runner/observe/values.h"
@@ -35,7 +33,7 @@ bool IsPlainlyFinite(const TensorView& tensor) {
                              [](float value) { return std::isfinite(value); });
 }
 
-// "a NaN at [0, 3] (2 of 80 elements are not finite)", or nothing.
+// "a NaN at [0, 3] (2 of 80 elements not finite)", or nothing.
 std::optional<std::string> FindNonFinite(const TensorView& tensor) {
   const io::NumberKind kind = io::KindOf(tensor.dtype());
   if (kind == io::NumberKind::kInteger || kind == io::NumberKind::kPacked) return std::nullopt;

@@ -60,6 +60,8 @@ using Observers = std::vector<std::shared_ptr<Observer>>;
 
 AotiTiming ToC(const timing::Times& times);
 
+inline double Seconds(int64_t nanoseconds) { return static_cast<double>(nanoseconds) / 1e9; }
+
 }  // namespace aoti::observe
 
 struct AotiObserver {

@@ -56,7 +56,6 @@ Subject SubjectOfPhase(std::string_view phase) {
 }
 
 double Microseconds(int64_t nanoseconds) { return static_cast<double>(nanoseconds) / 1e3; }
-double Seconds(int64_t nanoseconds) { return static_cast<double>(nanoseconds) / 1e9; }
 
 class Profile final : public Observer {
  public:

@@ -3,7 +3,6 @@
 #include <mutex>
 #include <optional>
 #include <utility>
-#include <vector>
 
 #include "aoti_runner/io/file.h"
 #include "aoti_runner/observe/tools.h"
