@@ -1,11 +1,14 @@
 workspace(name = "aoti_runner")
 
 load("//third_party/conda:repository.bzl", "conda_repository")
+load("//third_party/cuda:repository.bzl", "cuda_repository")
 load("//tools/bazel:fixtures.bzl", "fixtures_repository")
 
 # Bazel downloads nothing: the compiler and every library come from the environment that ./dev
 # creates, and the rule sets that Bazel itself loads are local.
 conda_repository(name = "conda")
+
+cuda_repository(name = "cuda")
 
 local_repository(
     name = "rules_cc",

@@ -19,9 +19,7 @@ void Copy(const Tensor& destination, const Tensor& source) {
     if (!same_view) Copy(destination, Clone(source));
     return;
   }
-  const DeviceType target = destination.device().type;
-  BackendFor(target != DeviceType::kCpu ? target : source.device().type)
-      .Copy(destination, expanded);
+  CopyElements(destination, expanded);
 }
 
 Tensor EmptyLike(const Tensor& self, DType dtype, MemoryFormat format) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <charconv>
 #include <utility>
 
@@ -47,16 +48,29 @@ class HostBackend final : public DeviceBackend {
 };
 
 constinit const HostBackend kHostBackend;
+constinit std::atomic<const DeviceBackend*> cuda_backend{nullptr};
 
 }  // namespace
 
-bool HasBackend(DeviceType type) { return type == DeviceType::kCpu; }
-
 const DeviceBackend& BackendFor(DeviceType type) {
-  if (!HasBackend(type)) {
+  if (type == DeviceType::kCpu) return kHostBackend;
+  if (type != DeviceType::kCuda) {
     Fail(ErrorCode::kUnsupported, "this runtime has no back end for ", Device{type});
   }
-  return kHostBackend;
+  const DeviceBackend* const backend = cuda_backend.load(std::memory_order_acquire);
+  if (backend == nullptr) {
+    Fail(ErrorCode::kUnsupported, "there is no back end for cuda until a CUDA model is loaded");
+  }
+  return *backend;
+}
+
+void CopyElements(const Tensor& destination, const Tensor& source) {
+  const DeviceType target = destination.device().type;
+  BackendFor(target != DeviceType::kCpu ? target : source.device().type).Copy(destination, source);
+}
+
+void SetCudaBackend(const DeviceBackend& backend) noexcept {
+  cuda_backend.store(&backend, std::memory_order_release);
 }
 
 Device ParseDevice(std::string_view text) {

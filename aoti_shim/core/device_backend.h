@@ -35,7 +35,13 @@ class DeviceBackend {
 
 // Throws kUnsupported for a device that has no back end.
 const DeviceBackend& BackendFor(DeviceType type);
-bool HasBackend(DeviceType type);
+
+// Copies with whichever back end can. The tensors have equal sizes and do not overlap, and either
+// may be one that BorrowFromDLPack gave.
+void CopyElements(const Tensor& destination, const Tensor& source);
+
+// CUDA has none until this is called. `backend` must last as long as the process.
+void SetCudaBackend(const DeviceBackend& backend) noexcept;
 
 // Parses "cpu" or "cuda:1". Throws kInvalidArgument.
 Device ParseDevice(std::string_view text);

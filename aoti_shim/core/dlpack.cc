@@ -43,19 +43,25 @@ void CallDeleter(DLManagedTensorVersioned* tensor) {
   if (tensor->deleter != nullptr) tensor->deleter(tensor);
 }
 
-Device FromDLDevice(DLDevice device) {
-  if (device.device_type == kDLCPU || device.device_type == kDLCUDAHost) return {};
-  if (device.device_type == kDLCUDA) return {DeviceType::kCuda, device.device_id};
-  Fail(kInvalid, "DLPack device type ", static_cast<int32_t>(device.device_type),
-       " is not supported");
-}
-
 }  // namespace
 
+DLDevice ToDLDevice(Device device) {
+  return device.type == DeviceType::kCuda ? DLDevice{kDLCUDA, device.index} : DLDevice{kDLCPU, 0};
+}
+
+Device FromDLDevice(DLDevice device) {
+  if (device.device_type == kDLCPU || device.device_type == kDLCUDAHost) return {};
+  if (device.device_type != kDLCUDA) {
+    Fail(kInvalid, "DLPack device type ", static_cast<int32_t>(device.device_type),
+         " is not supported");
+  }
+  if (device.device_id < 0) Fail(kInvalid, "there is no device cuda:", device.device_id);
+  return {DeviceType::kCuda, device.device_id};
+}
+
 DLTensor DescribeAsDLPack(const Tensor& tensor) {
-  const Device device = tensor.device();
   return {tensor.data(),
-          device.type == DeviceType::kCuda ? DLDevice{kDLCUDA, device.index} : DLDevice{kDLCPU, 0},
+          ToDLDevice(tensor.device()),
           static_cast<int32_t>(tensor.rank()),
           ToDLPack(tensor.dtype()),
           const_cast<int64_t*>(tensor.sizes().data()),
@@ -109,7 +115,7 @@ Tensor AdoptDLPack(DLManagedTensorVersioned* tensor) {
   if (!IsAddressable(view) || (tensor->flags & DLPACK_FLAG_BITMASK_READ_ONLY) != 0) {
     Tensor copy =
         Tensor::Empty(view.dtype(), view.sizes(), MemoryFormat::kContiguous, view.device());
-    BackendFor(view.device().type).Copy(copy, view);
+    CopyElements(copy, view);
     return copy;
   }
   const auto release = [](void*, void* context) {

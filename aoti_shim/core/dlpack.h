@@ -7,6 +7,10 @@
 
 namespace aoti::shim {
 
+DLDevice ToDLDevice(Device device);
+// Pinned memory counts as the CPU's. Throws for a kind of device that is not supported.
+Device FromDLDevice(DLDevice device);
+
 // Describes `tensor`, borrowing its sizes and strides.
 DLTensor DescribeAsDLPack(const Tensor& tensor);
 
@@ -18,7 +22,7 @@ bool IsExported(const DLManagedTensorVersioned& tensor);
 
 // Validates a description from outside and views its memory, which the caller
 // keeps alive. Unlike any other Tensor, the result may have negative strides or
-// be misaligned: unless IsAddressable() holds, pass it to CopyOnHost alone.
+// be misaligned: unless IsAddressable() holds, pass it to CopyElements alone.
 Tensor BorrowFromDLPack(const DLManagedTensorVersioned& managed);
 
 // Takes ownership of `tensor`, even if it throws. The elements are copied if

@@ -31,6 +31,13 @@ const std::string kKernelFolder = FindKernelFolder();
 
 }  // namespace
 
+const std::string& KernelFolder() { return kKernelFolder; }
+
+void FailOnInterfaceVersion(std::string_view library, int32_t version) {
+  Fail(ErrorCode::kUnsupported, library, " does not offer interface version ", version,
+       "; install it from the same build as the runtime");
+}
+
 void* FindKernelSymbol(const std::string& library, const std::string& symbol) {
   const timing::Region linking(timing::Phase::kLink);
   const std::string installed = kKernelFolder + library;

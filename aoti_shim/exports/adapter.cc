@@ -1,5 +1,7 @@
 #include "aoti_shim/exports/adapter.h"
 
+#include "aoti_shim/core/device_backend.h"
+
 namespace aoti::shim {
 namespace {
 
@@ -48,6 +50,10 @@ class WatchedShimOp final : public WatchedOp {
 };
 
 }  // namespace
+
+void FailOffHost(Device device) {
+  Fail(ErrorCode::kUnsupported, "it runs on the CPU alone, and not on ", device);
+}
 
 AOTITorchError CallWatched(const ErasedCall& call) noexcept {
   WatchedShimOp op(call);

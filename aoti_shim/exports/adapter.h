@@ -221,16 +221,50 @@ template <typename Op, size_t kCount, typename... Args>
 
 // The one point that every operator call passes. Decodes `args`, calls `op`, and
 // stores what it returns: nothing, a Tensor, or a std::array of them. An error
-// is prefixed with `name`.
-//
-//   return CallOp("cumsum", cpu::Cumsum, Returns(ret0), self, dim, OptionalDTypeCode{dtype});
+// is prefixed with `name`. The operator sees to the devices of its tensors itself.
 template <typename Op, size_t kCount, typename... Args>
-[[gnu::always_inline]] inline AOTITorchError CallOp(
+[[gnu::always_inline]] inline AOTITorchError CallDeviceOp(
     std::string_view name, const Op& op, const std::array<AtenTensorHandle*, kCount>& outs,
     Args... args) noexcept {
   if (OpWatcher::Current() != nullptr) [[unlikely]]
     return EraseAndCallWatched(name, op, outs, args...);
   return Guard(name, [&] { DecodeAndCall(op, outs, args...); });
+}
+
+[[noreturn]] void FailOffHost(Device device);
+
+// Each throws if a decoded argument is, or names, memory that the host cannot read.
+template <typename Other>
+void RequireHost(const Other& /*argument*/) {}
+inline void RequireHost(const std::optional<Device>& device) {
+  if (device && device->type == DeviceType::kCuda) FailOffHost(*device);
+}
+inline void RequireHost(const Tensor& tensor) {
+  if (tensor.defined()) RequireHost(std::optional(tensor.device()));
+}
+inline void RequireHost(const std::vector<Tensor>& tensors) {
+  for (const Tensor& tensor : tensors) RequireHost(tensor);
+}
+
+template <typename Op>
+struct OnHost {
+  template <typename... Decoded>
+  [[gnu::always_inline]] auto operator()(Decoded&&... arguments) const {
+    (RequireHost(arguments), ...);
+    return op(std::forward<Decoded>(arguments)...);
+  }
+
+  Op op;
+};
+
+// CallDeviceOp for an operator that runs on the CPU alone.
+//
+//   return CallOp("cumsum", cpu::Cumsum, Returns(ret0), self, dim, OptionalDTypeCode{dtype});
+template <typename Op, size_t kCount, typename... Args>
+[[gnu::always_inline]] inline AOTITorchError CallOp(
+    std::string_view name, Op op, const std::array<AtenTensorHandle*, kCount>& outs,
+    Args... args) noexcept {
+  return CallDeviceOp(name, OnHost<Op>{op}, outs, args...);
 }
 
 }  // namespace aoti::shim

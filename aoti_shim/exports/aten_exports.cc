@@ -1,6 +1,5 @@
 // The functions of c_shim_aten.h, which PyTorch's stable C++ API calls, and their CPU twins.
 
-#include <cmath>
 #include <cstdint>
 
 #include "aoti_shim/core/views.h"
@@ -9,17 +8,9 @@
 #include "aoti_shim/cpu/reduce/reduce.h"
 #include "aoti_shim/cpu/shape/pad.h"
 #include "aoti_shim/exports/adapter.h"
+#include "aoti_shim/exports/operand_arguments.h"
 
 namespace aoti::shim {
-namespace {
-
-// C passes every Scalar as a double, but integer tensors need an integer alpha.
-Tensor SubtractScaled(const Tensor& self, const Tensor& other, double alpha) {
-  const bool whole = std::trunc(alpha) == alpha && std::abs(alpha) < 0x1p63;
-  return cpu::Subtract(self, other, whole ? cpu::Number(static_cast<int64_t>(alpha)) : alpha);
-}
-
-}  // namespace
 
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_aten_amax, AtenTensorHandle self, const int64_t* dim,
                    int64_t dim_len, int32_t keepdim, AtenTensorHandle* out) {
@@ -28,38 +19,38 @@ AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_aten_amax, AtenTensorHandle self, 
 
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_aten_fill__Scalar, AtenTensorHandle self,
                    double value) {
-  return CallOp("fill_", cpu::FillInPlace, Returns(), Out{self}, value);
+  return CallDeviceOp("fill_", cpu::FillInPlace, Returns(), Out{self}, value);
 }
 
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_aten_full, const int64_t* size, int64_t size_len,
                    double value, int32_t* dtype, int32_t* layout, int32_t* device,
                    int32_t device_index, int32_t* pin_memory, AtenTensorHandle* out) {
-  return CallOp("full", cpu::Full, Returns(out), IntList{size, size_len}, value,
-                OptionalDTypeCode{dtype}, OptionalLayoutCode{layout},
-                OptionalDeviceCode{device, device_index}, OptionalFlag{pin_memory});
+  return CallDeviceOp("full", cpu::Full, Returns(out), IntList{size, size_len}, value,
+                      OptionalDTypeCode{dtype}, OptionalLayoutCode{layout},
+                      OptionalDeviceCode{device, device_index}, OptionalFlag{pin_memory});
 }
 
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_aten_narrow, AtenTensorHandle self, int64_t dim,
                    int64_t start, int64_t length, AtenTensorHandle* out) {
-  return CallOp("narrow", Narrow, Returns(out), self, dim, start, length);
+  return CallDeviceOp("narrow", Narrow, Returns(out), self, dim, start, length);
 }
 
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_aten_new_empty, AtenTensorHandle self,
                    const int64_t* size, int64_t size_len, int32_t* dtype, int32_t* layout,
                    int32_t* device, int32_t device_index, int32_t* pin_memory,
                    AtenTensorHandle* out) {
-  return CallOp("new_empty", cpu::NewEmpty, Returns(out), self, IntList{size, size_len},
-                OptionalDTypeCode{dtype}, OptionalLayoutCode{layout},
-                OptionalDeviceCode{device, device_index}, OptionalFlag{pin_memory});
+  return CallDeviceOp("new_empty", cpu::NewEmpty, Returns(out), self, IntList{size, size_len},
+                      OptionalDTypeCode{dtype}, OptionalLayoutCode{layout},
+                      OptionalDeviceCode{device, device_index}, OptionalFlag{pin_memory});
 }
 
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_aten_new_zeros, AtenTensorHandle self,
                    const int64_t* size, int64_t size_len, int32_t* dtype, int32_t* layout,
                    int32_t* device, int32_t device_index, int32_t* pin_memory,
                    AtenTensorHandle* out) {
-  return CallOp("new_zeros", cpu::NewZeros, Returns(out), self, IntList{size, size_len},
-                OptionalDTypeCode{dtype}, OptionalLayoutCode{layout},
-                OptionalDeviceCode{device, device_index}, OptionalFlag{pin_memory});
+  return CallDeviceOp("new_zeros", cpu::NewZeros, Returns(out), self, IntList{size, size_len},
+                      OptionalDTypeCode{dtype}, OptionalLayoutCode{layout},
+                      OptionalDeviceCode{device, device_index}, OptionalFlag{pin_memory});
 }
 
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_aten_pad, AtenTensorHandle self, const int64_t* pad,
@@ -69,7 +60,7 @@ AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_aten_pad, AtenTensorHandle self, c
 
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_aten_subtract_Tensor, AtenTensorHandle self,
                    AtenTensorHandle other, double alpha, AtenTensorHandle* out) {
-  return CallOp("subtract", SubtractScaled, Returns(out), self, other, alpha);
+  return CallOp("subtract", cpu::Subtract, Returns(out), self, other, Alpha{alpha});
 }
 
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_narrow, AtenTensorHandle self, int64_t dim,

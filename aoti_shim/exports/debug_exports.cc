@@ -51,7 +51,7 @@ std::string Summarize(const Tensor& tensor) {
 
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_check_inf_and_nan, const char* name,
                    AtenTensorHandle tensor) {
-  return CallOp("check_inf_and_nan", CheckFinite, Returns(), name, tensor);
+  return CallDeviceOp("check_inf_and_nan", CheckFinite, Returns(), name, tensor);
 }
 
 // Prints to standard error, where it cannot corrupt a program's results.

@@ -52,12 +52,12 @@ AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_repeat_interleave_Tensor, AtenTens
 
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_view_as_real, AtenTensorHandle self,
                    AtenTensorHandle* ret0) {
-  return CallOp("view_as_real", ViewAsReal, Returns(ret0), self);
+  return CallDeviceOp("view_as_real", ViewAsReal, Returns(ret0), self);
 }
 
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_view_dtype, AtenTensorHandle self, int32_t dtype,
                    AtenTensorHandle* ret0) {
-  return CallOp("view.dtype", ViewAsDType, Returns(ret0), self, DTypeCode{dtype});
+  return CallDeviceOp("view.dtype", ViewAsDType, Returns(ret0), self, DTypeCode{dtype});
 }
 
 }  // namespace aoti::shim

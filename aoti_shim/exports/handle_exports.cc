@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 
+#include "aoti_shim/cuda/client.h"
 #include "aoti_shim/exports/adapter.h"
 #include "aoti_shim/exports/blob_resolver.h"
 #include "aoti_shim/onednn/opaque_layout.h"
@@ -15,7 +16,10 @@ namespace {
 IntSpan ListOf(const int64_t* data, int64_t size) { return Decode(IntList{data, size}); }
 
 Device DeviceOf(int32_t type, int32_t index) {
-  return type == AOTI_DEVICE_CPU ? Device{} : Device{static_cast<DeviceType>(type), index};
+  if (type == AOTI_DEVICE_CPU) return {};
+  cuda::Library* const library = type == AOTI_DEVICE_CUDA ? cuda::LoadedLibrary() : nullptr;
+  return {static_cast<DeviceType>(type),
+          library != nullptr && index == -1 ? library->CurrentDevice() : index};
 }
 
 Tensor WrapBlob(void* data, IntSpan sizes, IntSpan strides, int64_t offset, DType dtype,
@@ -73,11 +77,20 @@ AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_empty_strided, int64_t rank, const
   });
 }
 
-// Pinning only speeds up copies to an accelerator, so ordinary memory serves.
+// Pinning only speeds up copies to a GPU, so without one ordinary memory serves.
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_empty_strided_pinned, int64_t rank,
                    const int64_t* sizes, const int64_t* strides, int32_t dtype, int32_t device_type,
                    int32_t device_index, AtenTensorHandle* out) {
-  return aoti_torch_empty_strided(rank, sizes, strides, dtype, device_type, device_index, out);
+  if (cuda::LoadedLibrary() == nullptr || device_type != AOTI_DEVICE_CPU) {
+    return aoti_torch_empty_strided(rank, sizes, strides, dtype, device_type, device_index, out);
+  }
+  return Guard("empty_strided_pinned", [&] {
+    const DType type = ToDType(dtype);
+    const int64_t nbytes = SpannedBytes(ListOf(sizes, rank), ListOf(strides, rank),
+                                        static_cast<int64_t>(ElementSize(type)));
+    *out = NewHandle(cuda::AllocateStorage(nbytes, -1, cuda::Memory::kPinned), type,
+                     ListOf(sizes, rank), ListOf(strides, rank));
+  });
 }
 
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch__reinterpret_tensor, AtenTensorHandle self,

@@ -1,4 +1,7 @@
+#include <vector>
+
 #include "aoti_shim/cpu/gemm/matmul.h"
+#include "aoti_shim/cuda/matmul.h"
 #include "aoti_shim/exports/adapter.h"
 
 namespace aoti::shim {
@@ -30,10 +33,15 @@ AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch__mm_plus_mm_out, AtenTensorHandle 
                    AtenTensorHandle a, AtenTensorHandle b, AtenTensorHandle c, AtenTensorHandle d) {
   const auto op = [](const Tensor& result, const Tensor& left, const Tensor& right,
                      const Tensor& other_left, const Tensor& other_right) {
+    if (result.device().type == DeviceType::kCuda) {
+      cuda::MmOut(result, left, right);
+      return cuda::AddmmOut(result, result, other_left, other_right, 1, 1);
+    }
+    RequireHost(std::vector{left, right, other_left, other_right});
     cpu::MmOut(result, left, right);
     cpu::AddmmOut(result, result, other_left, other_right, 1, 1);
   };
-  return CallOp("mm_plus_mm", op, Returns(), Out{out}, a, b, c, d);
+  return CallDeviceOp("mm_plus_mm", op, Returns(), Out{out}, a, b, c, d);
 }
 
 }  // namespace aoti::shim

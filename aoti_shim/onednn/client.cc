@@ -14,21 +14,7 @@ namespace {
 using KernelPtr = std::shared_ptr<const Kernel>;
 
 constexpr const char* kFile = "libaoti_onednn.so";
-
-auto FindEntry() {
-  return reinterpret_cast<decltype(&aoti_onednn_library)>(
-      FindKernelSymbol(kFile, "aoti_onednn_library"));
-}
-
-Library* OpenLibrary() {
-  const auto entry = FindEntry();
-  Library* library = entry != nullptr ? entry(kInterfaceVersion) : nullptr;
-  if (library == nullptr) {
-    Fail(ErrorCode::kUnsupported, kFile, " does not offer interface version ", kInterfaceVersion,
-         "; install it from the same build as the runtime");
-  }
-  return library;
-}
+constexpr const char* kEntryPoint = "aoti_onednn_library";
 
 Tensor Dense(const Tensor& tensor) {
   return !tensor.defined() || tensor.is_dense() ? tensor : Clone(tensor);
@@ -77,7 +63,7 @@ const void* FindPacked(const Tensor& weight, const Kernel& kernel) {
 bool IsInstalled() {
   static const bool installed = [] {
     try {
-      FindEntry();
+      FindKernelSymbol(kFile, kEntryPoint);
       return true;
     } catch (const Error&) {
       return false;
@@ -87,8 +73,8 @@ bool IsInstalled() {
 }
 
 Library& LoadLibrary() {
-  static Library* const library = OpenLibrary();
-  return *library;
+  static Library& library = OpenKernelLibrary<Library>(kFile, kEntryPoint, kInterfaceVersion);
+  return library;
 }
 
 void Convolve(const Tensor& output, const Tensor& input, const Tensor& weight, const Tensor& bias,

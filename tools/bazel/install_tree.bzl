@@ -3,15 +3,18 @@
 def _declare(ctx, path):
     return ctx.actions.declare_file(ctx.label.name + "/" + path)
 
-def _binary(ctx, source, folder, rpath):
-    """Copies an ELF file without its symbols, and points it at the libraries of the tree."""
+def _binary(ctx, source, folder, rpath, yields = False):
+    """Copies an ELF file without its symbols, and points it at the libraries of the tree.
+
+    If it `yields`, LD_LIBRARY_PATH comes before its own path.
+    """
     name = ctx.attr.renamed.get(source.basename, source.basename)
     output = _declare(ctx, folder + "/" + name)
     tools = [ctx.file._strip, ctx.file._patchelf]
 
     # The ABI suite reads the shim's table by the symbols that are kept.
     steps = ['"$3" --strip-unneeded -w -K "_Z*_entry" -K "_Z*_entryE" -o "$2" "$1"', 'chmod 755 "$2"']
-    edits = ["--force-rpath --set-rpath '{}'".format(rpath)]
+    edits = ["{}--set-rpath '{}'".format("" if yields else "--force-rpath ", rpath)]
     edits += ["--replace-needed {} {}".format(old, new) for old, new in ctx.attr.renamed.items()]
     if name != source.basename:
         tools.append(ctx.executable._drop_uniqueness)
@@ -47,6 +50,7 @@ def _install_tree_impl(ctx):
         [_binary(ctx, file, "bin", "$ORIGIN/../lib/aoti:$ORIGIN/../lib") for file in ctx.files.programs] +
         [_binary(ctx, file, "lib", "$ORIGIN/aoti") for file in ctx.files.libraries] +
         [_binary(ctx, file, "lib/aoti", "$ORIGIN") for file in ctx.files.kernel_libraries] +
+        [_binary(ctx, file, "lib/aoti", "$ORIGIN:/usr/local/cuda/lib64", yields = True) for file in ctx.files.cuda_libraries] +
         [_binary(ctx, file, "lib/aoti", "$ORIGIN") for file in ctx.files.runtime_libraries] +
         [_place(ctx, target.files.to_list()[0], path) for target, path in ctx.attr.files.items()] +
         [_text(ctx, file, "include") for file in ctx.files.headers] +
@@ -64,6 +68,7 @@ def _install_tree_impl(ctx):
 install_tree = rule(
     implementation = _install_tree_impl,
     attrs = {
+        "cuda_libraries": attr.label_list(doc = "Kernel libraries that need NVIDIA's, which are not shipped."),
         "files": attr.label_keyed_string_dict(allow_files = True, doc = "Each with its path in the tree."),
         "headers": attr.label_list(allow_files = True),
         "kernel_libraries": attr.label_list(),

@@ -7,7 +7,6 @@
 #include <type_traits>
 
 #include "aoti_shim/core/copy.h"
-#include "aoti_shim/core/device_backend.h"
 #include "aoti_shim/core/parallel.h"
 #include "aoti_shim/core/views.h"
 #include "aoti_shim/cpu/attention/candidates.h"
@@ -42,12 +41,6 @@ void Check(const Tensor& query, const Tensor& key, const Tensor& value, const Te
   }
   if (key.size(1) == 0 ? query.size(1) != 0 : query.size(1) % key.size(1) != 0) {
     fail("a number of key heads that divides the number of query heads");
-  }
-  for (const Tensor* tensor : {&query, &key, &value, &mask}) {
-    if (tensor->defined() && tensor->device().type != DeviceType::kCpu) {
-      Fail(ErrorCode::kInvalidArgument, "expected a CPU tensor, got ", *tensor, " on ",
-           tensor->device());
-    }
   }
   if (!mask.defined()) return;
   if ((mask.rank() != 2 && mask.rank() != 4) ||

@@ -43,9 +43,6 @@ void CheckOperands(const Tensor& input, const Tensor& weight, const Tensor& bias
       Refuse("expected the weight and the bias to be ", input.dtype(), " like the input, got ",
              *operand);
     }
-    if (operand->device().type != DeviceType::kCpu) {
-      Refuse("expected tensors on the CPU, got ", *operand, " on another device");
-    }
   }
 }
 

@@ -7,8 +7,8 @@
 #include <type_traits>
 
 #include "aoti_shim/core/copy.h"
-#include "aoti_shim/core/device_backend.h"
 #include "aoti_shim/core/views.h"
+#include "aoti_shim/cpu/gemm/check.h"
 #include "aoti_shim/cpu/gemm/fused_matmul.h"
 #include "aoti_shim/cpu/gemm/gemm.h"
 #include "schemas/fail.h"
@@ -71,43 +71,6 @@ struct Stack {
   int64_t row_stride = 0;
   int64_t col_stride = 0;
 };
-
-void Check(const Operands& operands, int64_t rank) {
-  const auto& [out, a, b, addend, beta, alpha, visit] = operands;
-  if (a.rank() != rank || b.rank() != rank) {
-    Fail(ErrorCode::kInvalidArgument, "expected two tensors of rank ", rank, ", got ", a, " and ",
-         b);
-  }
-  if (a.size(-1) != b.size(-2) || (rank == 3 && a.size(0) != b.size(0))) {
-    Fail(ErrorCode::kInvalidArgument, "cannot multiply ", a, " by ", b, ": expected sizes ",
-         rank == 3 ? "[b, m, k] and [b, k, n]" : "[m, k] and [k, n]");
-  }
-  if (out.rank() != rank || out.size(0) != a.size(0) || out.size(-2) != a.size(-2) ||
-      out.size(-1) != b.size(-1)) {
-    Fail(ErrorCode::kInvalidArgument, "the product of ", a, " and ", b,
-         " does not fit the output, ", out);
-  }
-  for (const Tensor* tensor : {&a, &b, &out, addend}) {
-    if (tensor == nullptr) continue;
-    if (tensor->dtype() != a.dtype()) {
-      Fail(ErrorCode::kInvalidArgument, "expected tensors of one dtype, got ", a, " and ", *tensor);
-    }
-    if (tensor->device().type != DeviceType::kCpu) {
-      Fail(ErrorCode::kInvalidArgument, "expected a CPU tensor, got ", *tensor, " on ",
-           tensor->device());
-    }
-  }
-  if (addend != nullptr) {
-    bool broadcasts = addend->rank() <= rank;
-    for (int64_t dim = -addend->rank(); broadcasts && dim < 0; ++dim) {
-      broadcasts = addend->size(dim) == 1 || addend->size(dim) == out.size(dim);
-    }
-    if (!broadcasts) {
-      Fail(ErrorCode::kInvalidArgument, "cannot broadcast ", *addend, " to the product, ", out);
-    }
-  }
-  out.CheckWritable();
-}
 
 template <typename T>
 T ToScalar(double value) {
@@ -218,7 +181,7 @@ void MultiplyWidened(const Operands& operands, DType wide) {
 }
 
 void Multiply(const Operands& operands, int64_t rank) {
-  Check(operands, rank);
+  CheckProduct(rank, operands.out, operands.a, operands.b, operands.addend);
   switch (operands.a.dtype()) {
     case DType::kFloat32:
       return MultiplyAs<float>(operands);

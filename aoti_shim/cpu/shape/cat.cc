@@ -24,7 +24,8 @@ Tensor Cat(const std::vector<Tensor>& tensors, int64_t dim) {
     if (tensor.suggest_memory_format() != format) format = MemoryFormat::kContiguous;
   }
   const auto first = std::ranges::find_if(tensors, TakesPart);
-  if (first == tensors.end()) return Tensor::Empty(dtype, {0});
+  if (first == tensors.end())
+    return Tensor::Empty(dtype, {0}, MemoryFormat::kContiguous, tensors[0].device());
 
   const int64_t axis = WrapDim(dim, first->rank());
   Dims sizes = first->sizes();
