@@ -13,9 +13,10 @@
 #include "abi_check/host_cpu.h"
 #include "abi_check/kernel_libraries.h"
 #include "abi_check/library_search.h"
-#include "aoti_shim/core/device_backend.h"
+#include "aoti_shim/cuda/client.h"
 #include "aoti_shim/exports/symbol_table.h"
 #include "aoti_shim/link/cxx_runtime.h"
+#include "schemas/fail.h"
 
 namespace aoti::check {
 namespace {
@@ -115,19 +116,41 @@ std::unique_ptr<Library> Open(std::string_view name, const SearchPath& path) {
 
 class HostTarget final : public Target {
  public:
-  HostTarget() : platform_{"linux", std::string(HostMachine()), HostInstructionSets()} {
-    for (const char* device : {"cpu", "cuda"}) {
-      if (shim::HasBackend(shim::ParseDevice(device).type)) platform_.devices.insert(device);
-    }
-  }
+  HostTarget() : platform_{"linux", std::string(HostMachine()), HostInstructionSets()} {}
 
   const Platform& platform() const override { return platform_; }
+  Gpus FindGpus() const override {
+    if (shim::cuda::LoadedLibrary() == nullptr) {
+      const std::unique_ptr<Library> library = FindKernelLibrary(shim::cuda::kLibraryFile);
+      if (library == nullptr) {
+        return {{},
+                Concat("the CUDA back end, ", shim::cuda::kLibraryFile, ", is not installed"),
+                "unpack the CUDA tarball over this installation, or export the model on the CPU"};
+      }
+      if (const Names missing = library->MissingDependencies(); !missing.empty()) {
+        return {{},
+                Concat("the CUDA back end needs ", Join(missing), ", which cannot be found"),
+                "install CUDA 13 and cuDNN 9, and put their folders on LD_LIBRARY_PATH"};
+      }
+    }
+    try {
+      return {shim::cuda::LoadLibrary().Capabilities()};
+    } catch (const Error& error) {
+      if (error.code() == ErrorCode::kOutOfMemory) throw;
+      return {{},
+              error.what(),
+              "run it where nvidia-smi shows a GPU and CUDA 13 or newer, or export it on the CPU"};
+    }
+  }
   bool HasFunction(std::string_view name) const override {
     return shim::FindShimSymbol(name) != nullptr;
   }
   const schemas::OpSchema* FindOp(std::string_view name) const override {
     const proxy::Op* op = proxy::BuiltinOps().Find(name);
     return op != nullptr ? &op->schema : nullptr;
+  }
+  bool OpRunsOn(std::string_view name, DeviceType device) const override {
+    return proxy::BuiltinOps().Find(name)->RunsOn(device);
   }
   bool ReplacesLibrary(std::string_view /*name*/) const override { return false; }
   std::unique_ptr<Library> FindLibrary(std::string_view name,
@@ -173,11 +196,16 @@ const Target& Host() {
 Manifest DescribeHost(const proxy::OpRegistry& ops) {
   Manifest manifest{.runtime_abi = {AOTI_VERSION_MAJOR, AOTI_VERSION_MINOR},
                     .plugin_abi = {1, AOTI_PLUGIN_ABI_MINOR},
-                    .platform = Host().platform()};
+                    .platform = Host().platform(),
+                    .cuda_capabilities = Host().FindGpus().capabilities};
   for (const shim::ShimSymbol& symbol : shim::ShimSymbols()) manifest.functions.insert(symbol.name);
   for (const auto& [name, address] : ops.shim_functions()) manifest.functions.insert(name);
-  for (const proxy::OpRegistry* registry : {&proxy::BuiltinOps(), &ops}) {
-    for (const auto& [name, op] : registry->ops()) manifest.ops[name] = op->schema;
+  for (const proxy::OpRegistry* registry : {&ops, &proxy::BuiltinOps()}) {
+    for (const auto& [name, op] : registry->ops()) {
+      if (!manifest.ops.emplace(name, op->schema).second) continue;
+      if (op->RunsOn(DeviceType::kCuda)) manifest.cuda_ops.insert(name);
+      if (!op->RunsOn(DeviceType::kCpu)) manifest.cuda_only_ops.insert(name);
+    }
   }
   manifest.op_libraries.insert(ops.library_names().begin(), ops.library_names().end());
   for (const std::string_view name : kSystemLibraries) {

@@ -9,6 +9,7 @@
 #include <sstream>
 
 #include "abi_check/host_cpu.h"
+#include "aoti_shim/core/kernel_library.h"
 #include "schemas/fail.h"
 
 namespace aoti::check {
@@ -60,18 +61,6 @@ std::optional<LibraryFile> SearchCache(std::string_view name) {
   return std::nullopt;
 }
 
-SearchPath FindKernelFolder() {
-  Dl_info self{};
-  if (dladdr(reinterpret_cast<void*>(&FindKernelFolder), &self) == 0) return {};
-  std::error_code error;
-  const fs::path runtime = fs::canonical(self.dli_fname, error);
-  if (error) return {};
-  return {.rpath = {(runtime.parent_path() / "aoti").string()}};
-}
-
-// Resolved at start: the runtime's path may be relative to a working directory that changes.
-const SearchPath kKernelSearchPath = FindKernelFolder();
-
 }  // namespace
 
 SearchPath SearchPath::Extend(const schemas::ElfFile& elf, std::string_view origin) const {
@@ -104,6 +93,8 @@ std::optional<LibraryFile> SearchForLibrary(std::string_view name, const SearchP
   return SearchCache(name);
 }
 
-const SearchPath& KernelSearchPath() { return kKernelSearchPath; }
+SearchPath KernelSearchPath() {
+  return shim::KernelFolder().empty() ? SearchPath() : SearchPath{.rpath = {shim::KernelFolder()}};
+}
 
 }  // namespace aoti::check

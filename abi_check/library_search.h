@@ -31,6 +31,6 @@ std::optional<LibraryFile> ReadLibraryFile(const std::string& path);
 std::optional<LibraryFile> SearchForLibrary(std::string_view name, const SearchPath& path);
 
 // The path under which kernel libraries are sought.
-const SearchPath& KernelSearchPath();
+SearchPath KernelSearchPath();
 
 }  // namespace aoti::check

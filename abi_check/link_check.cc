@@ -4,6 +4,7 @@
 #include <map>
 #include <utility>
 
+#include "abi_check/gpu_check.h"
 #include "abi_check/kernel_libraries.h"
 #include "aoti_shim/link/torch_imports.h"
 #include "schemas/fail.h"
@@ -86,7 +87,7 @@ class LinkCheck {
   bool FindLibraries() {
     const size_t reported = findings_->size();
     for (const std::string_view name : model_->elf.DynamicStrings(DT_NEEDED)) {
-      if (IsDropped(name)) continue;
+      if (IsDropped(name) || (for_cuda_ && IsCudaDriver(name))) continue;
       std::unique_ptr<Library> library =
           Require("library", name, target_->FindLibrary(name, model_->elf),
                   "pass that file with --ops if it is an op library, or else put its folder on "
@@ -136,6 +137,7 @@ class LinkCheck {
     Names missing;
     for (const ElfImport& import : model_->elf.imports()) {
       if (import.weak || shim::IsTorchFunction(import.name) || IsBound(import.name)) continue;
+      if (for_cuda_ && IsCudaFunction(import.name)) continue;
       if (lacking_versions_.contains(import.version) || IsDefined(import)) continue;
       missing.emplace(import.name);
     }
@@ -149,6 +151,7 @@ class LinkCheck {
   const proxy::OpRegistry* ops_;
   const Target* target_;
   std::vector<Finding>* findings_;
+  bool for_cuda_ = model_->is_for_cuda();
   std::map<std::string_view, std::unique_ptr<Library>> libraries_;
   Names lacking_versions_;
 };

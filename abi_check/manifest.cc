@@ -36,7 +36,7 @@ std::string Text(const Json& object, std::string_view key) {
 int Number(const Json& object, std::string_view key) {
   const auto number = Field(object, key, Json::value_t::number_unsigned).get<uint64_t>();
   if (!std::in_range<int>(number)) {
-    Fail(ErrorCode::kBadFormat, "expected \"", key, "\" to be a version number, found ", number,
+    Fail(ErrorCode::kBadFormat, "expected \"", key, "\" to be a small number, found ", number,
          "; write it with `aoti abi dump`");
   }
   return static_cast<int>(number);
@@ -49,6 +49,14 @@ Names NameList(const Json& object, std::string_view key) {
     names.insert(name.get<std::string>());
   }
   return names;
+}
+
+std::vector<int32_t> Capabilities(const Json& object) {
+  std::vector<int32_t> capabilities;
+  for (const Json& gpu : Field(object, "gpus", Json::value_t::array)) {
+    capabilities.push_back(Number(gpu, "compute_capability"));
+  }
+  return capabilities;
 }
 
 AbiVersion Version(const Json& object, std::string_view key) {
@@ -65,8 +73,11 @@ Manifest FromJson(const Json& json) {
   Manifest manifest{.runtime_abi = Version(json, "runtime_abi"),
                     .plugin_abi = Version(json, "plugin_abi"),
                     .platform = {Text(json, "platform"), Text(json, "machine"),
-                                 NameList(json, "instruction_sets"), NameList(json, "devices")},
+                                 NameList(json, "instruction_sets")},
+                    .cuda_capabilities = Capabilities(json),
                     .functions = NameList(json, "shim_functions"),
+                    .cuda_ops = NameList(json, "cuda_ops"),
+                    .cuda_only_ops = NameList(json, "cuda_only_ops"),
                     .op_libraries = NameList(json, "op_libraries")};
   const Json& ops = Object(json, "ops");
   for (const auto& op : ops.items()) {
@@ -99,12 +110,21 @@ class ManifestTarget final : public Target {
   explicit ManifestTarget(Manifest manifest) : manifest_(std::move(manifest)) {}
 
   const Platform& platform() const override { return manifest_.platform; }
+  Gpus FindGpus() const override {
+    return {manifest_.cuda_capabilities, "the target has no GPU that the runtime can use",
+            "dump the manifest on a machine with a GPU and the CUDA back end, or export the model "
+            "on the CPU"};
+  }
   bool HasFunction(std::string_view name) const override {
     return manifest_.functions.contains(name);
   }
   const schemas::OpSchema* FindOp(std::string_view name) const override {
     const auto found = manifest_.ops.find(name);
     return found != manifest_.ops.end() ? &found->second : nullptr;
+  }
+  bool OpRunsOn(std::string_view name, DeviceType device) const override {
+    return device == DeviceType::kCuda ? manifest_.cuda_ops.contains(name)
+                                       : !manifest_.cuda_only_ops.contains(name);
   }
   bool ReplacesLibrary(std::string_view name) const override {
     return manifest_.op_libraries.contains(name);
@@ -138,11 +158,16 @@ std::string WriteManifest(const Manifest& manifest) {
                {"platform", manifest.platform.system},
                {"machine", manifest.platform.machine},
                {"instruction_sets", manifest.platform.instruction_sets},
-               {"devices", manifest.platform.devices},
+               {"gpus", Json::array()},
                {"shim_functions", manifest.functions},
                {"ops", Json::object()},
+               {"cuda_ops", manifest.cuda_ops},
+               {"cuda_only_ops", manifest.cuda_only_ops},
                {"op_libraries", manifest.op_libraries},
                {"libraries", Json::object()}};
+  for (const int32_t capability : manifest.cuda_capabilities) {
+    json["gpus"].push_back({{"compute_capability", capability}});
+  }
   for (const auto& [name, schema] : manifest.ops) json["ops"][name] = FullSchemaText(schema);
   for (const auto& [name, library] : manifest.libraries) {
     json["libraries"][name] = {{"versions", library.versions}, {"symbols", library.symbols}};

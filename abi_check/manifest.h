@@ -1,10 +1,12 @@
 // A target, written down. docs/manifest.md gives the format.
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "abi_check/target.h"
 
@@ -24,8 +26,11 @@ struct Manifest {
   AbiVersion runtime_abi;
   AbiVersion plugin_abi;
   Platform platform;
+  std::vector<int32_t> cuda_capabilities;
   Names functions;
   std::map<std::string, schemas::OpSchema, std::less<>> ops;
+  Names cuda_ops;       // Those of `ops` that run on CUDA,
+  Names cuda_only_ops;  // and those that do not run on the CPU.
   Names op_libraries;
   std::map<std::string, LibraryContents, std::less<>> libraries;
 };

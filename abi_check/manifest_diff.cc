@@ -41,8 +41,27 @@ Names Keys(const Map& map) {
   return keys;
 }
 
+Names Capabilities(const Manifest& manifest) {
+  Names names;
+  for (const int32_t each : manifest.cuda_capabilities)
+    names.insert(Concat(each / 10, '.', each % 10));
+  return names;
+}
+
+// "demo::scale on cuda", for the ops that `other` has too.
+Names Kernels(const Manifest& manifest, const Manifest& other) {
+  Names kernels;
+  for (const auto& [name, schema] : manifest.ops) {
+    if (!other.ops.contains(name)) continue;
+    if (manifest.cuda_ops.contains(name)) kernels.insert(name + " on cuda");
+    if (!manifest.cuda_only_ops.contains(name)) kernels.insert(name + " on cpu");
+  }
+  return kernels;
+}
+
 void DiffOps(const Manifest& before, const Manifest& after, Changes& changes) {
   Diff("op", Keys(before.ops), Keys(after.ops), changes);
+  Diff("kernel", Kernels(before, after), Kernels(after, before), changes);
   for (const auto& [name, schema] : before.ops) {
     const auto now = after.ops.find(name);
     if (now == after.ops.end() || FullSchemaText(schema) == FullSchemaText(now->second)) continue;
@@ -72,7 +91,7 @@ std::vector<Change> DiffManifests(const Manifest& before, const Manifest& after)
   Diff("machine", before.platform.machine, after.platform.machine, changes);
   Diff("instruction set", before.platform.instruction_sets, after.platform.instruction_sets,
        changes);
-  Diff("device", before.platform.devices, after.platform.devices, changes);
+  Diff("GPU of compute capability", Capabilities(before), Capabilities(after), changes);
   Diff("shim function", before.functions, after.functions, changes);
   DiffOps(before, after, changes);
   Diff("op library", before.op_libraries, after.op_libraries, changes);

@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <string_view>
 
+#include "abi_check/gpu_check.h"
 #include "abi_check/host_cpu.h"
 #include "abi_check/instruction_sets.h"
 #include "abi_check/link_check.h"
+#include "aoti_shim/core/device_backend.h"
 #include "proxy_executor/op_stub.h"
 #include "proxy_executor/op_usage.h"
 #include "schemas/fail.h"
@@ -31,11 +34,11 @@ void CheckPlatform(const CompiledModel& model, const Platform& platform,
          Concat("compile it on ", platform.system)});
   }
   const std::string device = model.Device();
-  if (!platform.devices.contains(device.substr(0, device.find(':')))) {
+  if (device != "cpu" && !model.is_for_cuda()) {
     findings.push_back({"device",
                         Concat("it was compiled for the device ", device,
                                ", for which this runtime has no back end"),
-                        "move the model and its inputs to the CPU before exporting it"});
+                        "move the model and its inputs to the CPU or to CUDA before exporting it"});
   }
   if (model.elf.Machine() != platform.machine) {
     findings.push_back({"architecture",
@@ -68,6 +71,27 @@ void CheckEntryPoints(const CompiledModel& model, std::vector<Finding>& findings
                       "compile the model with PyTorch 2.6 or newer"});
 }
 
+// These have no device in their names, and no CUDA kernel behind them.
+void CheckHostOnlyFunctions(const CompiledModel& model, std::vector<Finding>& findings) {
+  constexpr auto kHostOnly = std::to_array<std::string_view>(
+      {"aoti_torch_index_put_out", "aoti_torch_nonzero", "aoti_torch_repeat_interleave_Tensor",
+       "aoti_torch_scatter_out", "aoti_torch_scatter_reduce_out"});
+  Names called;
+  for (const schemas::ElfImport& import : model.elf.imports()) {
+    if (std::ranges::count(kHostOnly, import.name) > 0) called.emplace(import.name);
+  }
+  if (called.empty()) return;
+  findings.push_back({"shim_symbol",
+                      Concat("it calls functions that this runtime lacks for cuda: ", Join(called)),
+                      "export the model without those operators"});
+}
+
+// Empty where only each call can tell.
+std::optional<DeviceType> DeviceOfEveryOp(const CompiledModel& model) {
+  if (!model.is_for_cuda()) return DeviceType::kCpu;
+  return model.may_use_host_tensors ? std::nullopt : std::optional(DeviceType::kCuda);
+}
+
 void CheckCustomOps(const CompiledModel& model, const proxy::OpRegistry& ops, const Target& target,
                     std::vector<Finding>& findings) {
   if (model.node_coverage == schemas::NodeCoverage::kNoFile) {
@@ -86,6 +110,12 @@ void CheckCustomOps(const CompiledModel& model, const proxy::OpRegistry& ops, co
     const auto supplied = ops.ops().find(name);
     return supplied != ops.ops().end() ? &supplied->second->schema : target.FindOp(name);
   };
+  const std::optional<DeviceType> device = DeviceOfEveryOp(model);
+  const auto runs_on = [&](std::string_view name, DeviceType type) {
+    const auto supplied = ops.ops().find(name);
+    return supplied != ops.ops().end() ? supplied->second->RunsOn(type)
+                                       : target.OpRunsOn(name, type);
+  };
   for (const proxy::OpUsage& usage : proxy::CheckOps(model.op_calls(), find_schema)) {
     const std::string& name = usage.schema.name;
     if (usage.status == proxy::OpStatus::kMissing) {
@@ -101,6 +131,10 @@ void CheckCustomOps(const CompiledModel& model, const proxy::OpRegistry& ops, co
       findings.push_back(
           {"op", Concat("the op ", name, " cannot be called: ", usage.reason),
            "change the op to take tensors and plain values, and export the model again"});
+    } else if (device && !runs_on(name, *device)) {
+      findings.push_back({"op", Concat("the op ", name, " has no kernel for ", Device{*device}),
+                          Concat("supply one for that device with --ops, as: ",
+                                 proxy::CppSignature(usage.schema))});
     }
   }
 }
@@ -150,12 +184,14 @@ void CheckWeights(const CompiledModel& model, std::vector<Finding>& findings) {
 }  // namespace
 
 std::vector<Finding> CheckModel(const CompiledModel& model, const proxy::OpRegistry& ops,
-                                const Target& target) {
+                                const Target& target, int32_t gpu) {
   std::vector<Finding> findings;
   CheckPlatform(model, target.platform(), findings);
   try {
     CheckEntryPoints(model, findings);
     CheckLinking(model, ops, target, findings);
+    if (model.is_for_cuda()) CheckGpu(model, target, gpu, findings);
+    if (DeviceOfEveryOp(model) == DeviceType::kCuda) CheckHostOnlyFunctions(model, findings);
   } catch (const Error& error) {
     findings.push_back({"file", error.what(), "copy the file again, or compile the model anew"});
   }

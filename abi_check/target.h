@@ -2,11 +2,15 @@
 // they give the same answers for the live host as for its manifest.
 #pragma once
 
+#include <aoti/device.h>
+
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "schemas/elf.h"
 #include "schemas/op_schema.h"
@@ -19,7 +23,13 @@ struct Platform {
   std::string system;      // "linux"
   std::string machine;     // "x86_64"
   Names instruction_sets;  // Of those that IsKnownInstructionSet.
-  Names devices;           // "cpu"
+};
+
+struct Gpus {
+  std::vector<int32_t> capabilities;  // Of each CUDA device, as 86 for 8.6.
+  // If there are none.
+  std::string why_none;
+  std::string remedy;
 };
 
 // A shared library of a target.
@@ -43,11 +53,17 @@ class Target {
 
   virtual const Platform& platform() const = 0;
 
+  // On the live host, this starts the driver.
+  virtual Gpus FindGpus() const = 0;
+
   // Whether the runtime itself binds an import of this name.
   virtual bool HasFunction(std::string_view name) const = 0;
 
   // Null if there is no such op.
   virtual const schemas::OpSchema* FindOp(std::string_view name) const = 0;
+
+  // For an op that FindOp finds.
+  virtual bool OpRunsOn(std::string_view name, DeviceType device) const = 0;
 
   // Whether an op library of the target stands in for this needed library.
   virtual bool ReplacesLibrary(std::string_view name) const = 0;

@@ -37,7 +37,7 @@ std::vector<Finding> CheckSelected(const schemas::Package& package, const LoadSe
   std::vector<Finding> findings;
   try {
     const schemas::CompiledModel model = ReadModel(package, settings);
-    findings = check::CheckModel(model, settings.ops, target);
+    findings = check::CheckModel(model, settings.ops, target, settings.gpu());
     if (model.weights.storage == schemas::WeightStorage::kAbsent) {
       notes.push_back(
           Concat("the weights of ", model.files.name,
@@ -52,6 +52,7 @@ std::vector<Finding> CheckSelected(const schemas::Package& package, const LoadSe
     // ReadModel has verified the other files that a load reads.
     model.files.library.Verify();
     if (model.files.weights_blob) model.files.weights_blob->Verify();
+    for (const schemas::Member& binary : model.files.kernel_binaries) binary.Verify();
   } catch (const Error& error) {
     findings.push_back(Unreadable(error));
   }

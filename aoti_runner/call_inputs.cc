@@ -4,7 +4,6 @@
 
 #include "aoti_shim/core/device_backend.h"
 #include "aoti_shim/core/dlpack.h"
-#include "aoti_shim/core/host_copy.h"
 #include "aoti_shim/core/strided_loop.h"
 #include "schemas/fail.h"
 
@@ -15,7 +14,24 @@ using shim::Tensor;
 
 constexpr ErrorCode kInvalid = ErrorCode::kInvalidArgument;
 
+bool IsOnGpu(const Tensor& tensor) { return tensor.device().type == DeviceType::kCuda; }
+
+Tensor HostCopy(const Tensor& tensor) {
+  Tensor copy = Tensor::Empty(tensor.dtype(), tensor.sizes());
+  shim::CopyElements(copy, tensor);
+  return copy;
+}
+
+// Triton's kernels assume 16 bytes. The model would copy an input that has less, and lose its
+// writes to it.
+bool IsUsable(const Tensor& tensor) {
+  return shim::IsAddressable(tensor) &&
+         (!IsOnGpu(tensor) || reinterpret_cast<uintptr_t>(tensor.data()) % 16 == 0);
+}
+
+// For a GPU this waits, so it is only for strides that repeat elements.
 bool HaveSameBytes(const Tensor& a, const Tensor& b) {
+  if (IsOnGpu(a)) return HaveSameBytes(HostCopy(a), HostCopy(b));
   bool same = true;
   shim::ForEachRow({&a, &b}, shim::kInOrder, [&](const shim::Row& row) {
     const bool packed = row.step[0] == a.element_size() && row.step[1] == a.element_size();
@@ -29,8 +45,9 @@ bool HaveSameBytes(const Tensor& a, const Tensor& b) {
 
 }  // namespace
 
-CallInputs::CallInputs(const schemas::Signature* signature)
+CallInputs::CallInputs(const schemas::Signature* signature, Device device)
     : signature_(signature),
+      device_(device),
       expected_strides_(signature != nullptr ? signature->total_rank() : 0),
       symbols_(signature != nullptr ? signature->num_symbols() : 0) {}
 
@@ -67,8 +84,9 @@ void CallInputs::Borrow(size_t index, const DLManagedTensorVersioned* tensor) {
   try {
     if (tensor == nullptr) Fail(kInvalid, "it is a null pointer");
     input.given = shim::BorrowFromDLPack(*tensor);
-    if (input.given.device().type != DeviceType::kCpu) {
-      Fail(kInvalid, "expected a tensor on cpu, got one on ", input.given.device());
+    const Device expected = InputDevice(signature_, index, device_);
+    if (input.given.device() != expected) {
+      Fail(kInvalid, "expected a tensor on ", expected, ", got one on ", input.given.device());
     }
   } catch (const Error&) {
     RethrowWithContext(Label(index));
@@ -84,14 +102,16 @@ void CallInputs::Pass(size_t index, shim::IntSpan strides) {
                  (input.read_only && MayBeWritten(index));
   if (!input.copied) {
     input.passed = given.AsStrided(given.sizes(), strides, 0);
-    input.copied = !shim::IsAddressable(input.passed);
+    input.copied = !IsUsable(input.passed);
   }
   if (!input.copied) return;
 
-  input.passed = Tensor::EmptyStrided(given.dtype(), given.sizes(), strides);
-  shim::CopyOnHost(input.passed, given);
+  input.passed = Tensor::EmptyStrided(given.dtype(), given.sizes(), strides, given.device());
+  shim::CopyElements(input.passed, given);
   // A model that was compiled for a broadcast input reads one element for many.
-  if (!input.passed.is_dense() && !HaveSameBytes(input.passed, given)) {
+  const bool may_repeat =
+      IsOnGpu(given) ? shim::HasRepeatedElements(given.sizes(), strides) : !input.passed.is_dense();
+  if (may_repeat && !HaveSameBytes(input.passed, given)) {
     Fail(kInvalid, Label(index), ": the model was compiled for strides ", strides,
          ", which cannot hold these values; export it with a contiguous example input");
   }
@@ -114,12 +134,14 @@ void CallInputs::NewHandles(std::span<AtenTensorHandle> handles) const {
 void CallInputs::WriteBack() const {
   for (size_t i = 0; i < inputs_.size(); ++i) {
     const auto& [given, passed, read_only, copied] = inputs_[i];
-    if (!copied || read_only || !MayBeWritten(i) || HaveSameBytes(passed, given)) continue;
-    if (shim::HasRepeatedElements(given.sizes(), given.strides())) {
+    if (!copied || read_only || !MayBeWritten(i)) continue;
+    const bool repeats = shim::HasRepeatedElements(given.sizes(), given.strides());
+    if ((repeats || !IsOnGpu(given)) && HaveSameBytes(passed, given)) continue;
+    if (repeats) {
       Fail(kInvalid, Label(i), ": the model writes to this input, but with strides ",
            given.strides(), " several of its elements share one address; pass a contiguous tensor");
     }
-    shim::CopyOnHost(given, passed);
+    shim::CopyElements(given, passed);
   }
 }
 

@@ -15,13 +15,18 @@ namespace aoti::runner {
 
 using DLPackInputs = std::span<const DLManagedTensorVersioned* const>;
 
+// Where a model on `device` takes an input. `signature` may be null.
+inline Device InputDevice(const schemas::Signature* signature, size_t index, Device device) {
+  return signature != nullptr && signature->inputs()[index].on_host ? Device() : device;
+}
+
 // Turns a caller's tensors into what the compiled code assumes. An input is used
 // in place unless its strides or alignment differ, or it is read-only and the
 // model might write to it. Reused from run to run, so it does not allocate.
 class CallInputs {
  public:
   // `signature` must outlive this object, and is null for a model that has none.
-  explicit CallInputs(const schemas::Signature* signature);
+  CallInputs(const schemas::Signature* signature, Device device);
 
   // Validates the inputs against the model's `names`, and borrows both until Clear.
   void Bind(DLPackInputs inputs, std::span<const std::string> names);
@@ -35,6 +40,10 @@ class CallInputs {
 
   // The values of the signature's symbols for the bound inputs.
   std::span<const int64_t> symbols() const { return symbols_; }
+
+  // What the model is to get, once they are bound.
+  const shim::Tensor& passed(size_t index) const { return inputs_[index].passed; }
+  bool MayBeWritten(size_t index) const;
 
   // Writes a new handle for each input.
   void NewHandles(std::span<AtenTensorHandle> handles) const;
@@ -54,10 +63,10 @@ class CallInputs {
 
   void Borrow(size_t index, const DLManagedTensorVersioned* tensor);
   void Pass(size_t index, shim::IntSpan strides);
-  bool MayBeWritten(size_t index) const;
   std::string Label(size_t index) const;
 
   const schemas::Signature* signature_;
+  Device device_;
   std::span<const std::string> names_;
   std::vector<Input> inputs_;
   std::vector<schemas::InputShape> shapes_;

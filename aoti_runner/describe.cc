@@ -29,7 +29,7 @@ std::string TypeText(const schemas::InputSpec& input) {
   return Concat(input.dtype, '[', Join(dims), ']');
 }
 
-Json DescribeInput(const schemas::InputSpec& input) {
+Json DescribeInput(const schemas::InputSpec& input, const std::string& device) {
   Json dims = Json::array();
   for (const schemas::DimSpec& dim : input.dims) {
     const std::optional<int64_t> stride = dim.stride ? dim.stride->AsConstant() : std::nullopt;
@@ -42,6 +42,7 @@ Json DescribeInput(const schemas::InputSpec& input) {
           {"dtype", Name(input.dtype)},
           {"type", TypeText(input)},
           {"dims", dims},
+          {"device", input.on_host ? "cpu" : device},
           {"may_be_written", input.may_be_written}};
 }
 
@@ -52,21 +53,19 @@ Json DescribeWeight(std::string_view name, DType dtype, const std::vector<int64_
           {"bytes", shim::Product(shape) * ElementSize(dtype)}};
 }
 
-Json DescribeUntypedInput(std::string_view name) {
-  return {{"name", name},
-          {"dtype", nullptr},
-          {"type", nullptr},
-          {"dims", nullptr},
-          {"may_be_written", true}};
+Json DescribeUntypedInput(std::string_view name, const std::string& device) {
+  return {{"name", name},    {"dtype", nullptr}, {"type", nullptr},
+          {"dims", nullptr}, {"device", device}, {"may_be_written", true}};
 }
 
-void DescribeFromSource(const schemas::WrapperSource& source, Json& signature, Json& weights) {
+void DescribeFromSource(const schemas::WrapperSource& source, const std::string& device,
+                        Json& signature, Json& weights) {
   const std::vector<schemas::InputSpec>& typed = source.signature.inputs();
   const std::vector<std::string> names =
       schemas::InputNames(source.in_spec, source.argument_names.size(), source.argument_names);
   for (size_t i = 0; i < names.size(); ++i) {
-    signature["inputs"].push_back(typed.empty() ? DescribeUntypedInput(names[i])
-                                                : DescribeInput(typed[i]));
+    signature["inputs"].push_back(typed.empty() ? DescribeUntypedInput(names[i], device)
+                                                : DescribeInput(typed[i], device));
   }
   for (const std::string& name : schemas::OutputNames(source.out_spec, source.output_count)) {
     signature["outputs"].push_back({{"name", name}});
@@ -78,10 +77,11 @@ void DescribeFromSource(const schemas::WrapperSource& source, Json& signature, J
   }
 }
 
-void DescribeFromLoaded(const Model& model, Json& signature, Json& weights) {
+void DescribeFromLoaded(const Model& model, const std::string& device, Json& signature,
+                        Json& weights) {
   const AotiSignature& loaded = model.signature();
   for (const AotiInputInfo* input : std::span(loaded.inputs, loaded.num_inputs)) {
-    signature["inputs"].push_back(DescribeUntypedInput(input->name));
+    signature["inputs"].push_back(DescribeUntypedInput(input->name, device));
   }
   for (const AotiOutputInfo* output : std::span(loaded.outputs, loaded.num_outputs)) {
     signature["outputs"].push_back({{"name", output->name}});
@@ -140,7 +140,8 @@ std::string DescribeModel(const std::string& path, const LoadSettings& settings)
   const schemas::Package package = schemas::Package::Open(path);
   package.Verify();
   const schemas::CompiledModel compiled = ReadModel(package, settings);
-  std::vector<check::Finding> findings = check::CheckModel(compiled, settings.ops);
+  std::vector<check::Finding> findings =
+      check::CheckModel(compiled, settings.ops, check::Host(), settings.gpu());
 
   const bool complete = compiled.signature() != nullptr;
   Json signature = {
@@ -150,10 +151,11 @@ std::string DescribeModel(const std::string& path, const LoadSettings& settings)
       {"outputs", Json::array()}};
   Json weights = Json::array();
   if (compiled.source) {
-    DescribeFromSource(*compiled.source, signature, weights);
+    DescribeFromSource(*compiled.source, compiled.Device(), signature, weights);
   } else {
     try {
-      if (findings.empty()) DescribeFromLoaded(Model(compiled, settings), signature, weights);
+      if (findings.empty())
+        DescribeFromLoaded(Model(compiled, settings), compiled.Device(), signature, weights);
     } catch (const Error& error) {
       findings.push_back({"file", error.what(), "compile the model again, as a .pt2 package"});
     }
@@ -169,11 +171,14 @@ std::string DescribeModel(const std::string& path, const LoadSettings& settings)
   }
 
   const std::string& instruction_set = compiled.files.metadata.cpu_isa;
+  const std::string& capability = compiled.files.metadata.compute_capability;
   const Json description = {
       {"path", path},
       {"model", compiled.files.name},
       {"models", package.model_names()},
       {"device", compiled.Device()},
+      {"compute_capability",
+       compiled.is_for_cuda() && !capability.empty() ? Json(capability) : Json()},
       {"machine", compiled.elf.Machine()},
       {"instruction_set", instruction_set.empty() ? Json() : Json(instruction_set)},
       {"signature", signature},

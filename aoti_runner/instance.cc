@@ -7,10 +7,12 @@
 #include <utility>
 
 #include "aoti_runner/weight_binder.h"
+#include "aoti_shim/core/device_backend.h"
 #include "aoti_shim/core/function_ref.h"
 #include "aoti_shim/core/model_team.h"
 #include "aoti_shim/core/parallel.h"
 #include "aoti_shim/core/pending_error.h"
+#include "aoti_shim/cuda/client.h"
 #include "schemas/fail.h"
 #include "timing/ledger.h"
 
@@ -20,8 +22,12 @@ namespace {
 // The model's getenv: its input checks follow the load options, not the environment.
 template <bool kCheckInputs>
 const char* Getenv(const char* name) noexcept {
-  if (std::string_view(name) != "AOTI_RUNTIME_CHECK_INPUTS") return std::getenv(name);
-  return kCheckInputs ? "1" : nullptr;
+  const std::string_view variable = name;
+  if (variable == "AOTI_RUNTIME_CHECK_INPUTS") return kCheckInputs ? "1" : nullptr;
+  // These would have it copy its weights to a GPU in ways that WeightBinder cannot skip.
+  if (variable == "AOTI_COPY_USE_PINNED_ASYNC" || variable == "AOTI_CUDA_COPY_CHUNK_SIZE")
+    return nullptr;
+  return std::getenv(name);
 }
 
 // The last "Error: ..." that the model printed, without the prefix.
@@ -47,17 +53,31 @@ int32_t DeletingLostHandles(shim::FunctionRef<int32_t()> run,
 
 Instance::Instance(const Program& program, const Weights& weights)
     : program_(program),
-      inputs_(program.signature ? &*program.signature : nullptr),
+      inputs_(program.signature ? &*program.signature : nullptr, program.device),
       library_(
           program.image, [this](std::string_view name) { return FindHook(name); },
           program.ops.library_names()),
       entry_(library_) {
+  if (program.gpu == nullptr) {
+    SetUp(weights);
+    return;
+  }
+  gpu_ = std::make_unique<Gpu>(shim::cuda::ModelKernels(program.gpu->binaries()));
+  program.gpu->Enter(nullptr, gpu_->kernels, [&] { SetUp(weights); });
+}
+
+void Instance::SetUp(const Weights& weights) {
   const shim::HandleTracker::Scope tracking(setup_handles_);
   CreateContainer(weights);
   if (missing_weights_.empty()) FoldConstants();
 }
 
 void Instance::DestroyContainer::operator()(void* container) const noexcept {
+  try {
+    // Runs on any stream may still be reading the folded constants.
+    if (instance->gpu_) instance->program_.gpu->WaitForDevice();
+  } catch (...) {  // NOLINT(bugprone-empty-catch): a kernel has failed, so none is running.
+  }
   const shim::HandleTracker::Scope tracking(instance->setup_handles_);
   instance->entry_.destroy(container);
 }
@@ -69,7 +89,11 @@ void* Instance::FindHook(std::string_view name) {
   }
   if (void* hook = shim::FindModelTeamHook(name)) return hook;
   if (void* function = program_.ops.FindShimFunction(name)) return function;
-  return WeightBinder::FindHook(name);
+  if (void* hook = WeightBinder::FindHook(name); hook != nullptr || !program_.gpu) return hook;
+  if (void* hook = WeightBinder::FindGpuHook(name)) return hook;
+  if (void* hook = shim::cuda::ModelKernels::FindHook(name)) return hook;
+  const bool is_ours = shim::cuda::IsRuntimeFunction(name) && !program_.links_cuda_runtime;
+  return is_ours ? shim::cuda::FindRuntimeFunction(std::string(name)) : nullptr;
 }
 
 void Instance::CreateContainer(const Weights& weights) {
@@ -79,7 +103,7 @@ void Instance::CreateContainer(const Weights& weights) {
 
   shim::TakePendingError();
   void* container = nullptr;
-  const int32_t status = entry_.create(&container, 1, "cpu", nullptr);
+  const int32_t status = entry_.create(&container, 1, Concat(program_.device).c_str(), nullptr);
   container_.reset(container);
   Check(status);
   if (program_.storage == schemas::WeightStorage::kBlob && entry_.load_blob != nullptr) {
@@ -174,12 +198,14 @@ CallInterface Instance::ReadInterface() {
 void Instance::Run(std::span<AtenTensorHandle> inputs, std::span<AtenTensorHandle> outputs,
                    std::span<const int64_t> symbols) {
   if (!missing_weights_.empty()) Fail(ErrorCode::kInvalidArgument, missing_weights_);
-  proxy::ProxyRun proxy_run{program_.executor, symbols, {&program_.ops}};
+  void* const stream =
+      gpu_ ? shim::cuda::LoadLibrary().CurrentStream(program_.device.index) : nullptr;
+  proxy::ProxyRun proxy_run{program_.executor, symbols, {&program_.ops, program_.device, stream}};
   const shim::ModelTeamScope teams = teams_.Enter();
   shim::TakePendingError();
   const auto run = [&] {
     return entry_.run(container_.get(), inputs.data(), inputs.size(), outputs.data(),
-                      outputs.size(), nullptr, &proxy_run);
+                      outputs.size(), stream, &proxy_run);
   };
   const timing::Region running(timing::Phase::kKernels);
   Check(program_.loses_handles ? DeletingLostHandles(run, outputs) : run());

@@ -11,11 +11,13 @@
 
 #include "aoti_runner/call_inputs.h"
 #include "aoti_runner/entry_points.h"
+#include "aoti_runner/graph_replay.h"
 #include "aoti_runner/kernel_needs.h"
 #include "aoti_runner/program.h"
 #include "aoti_runner/weights.h"
 #include "aoti_shim/core/memory_pool.h"
 #include "aoti_shim/core/tensor.h"
+#include "aoti_shim/cuda/model_kernels.h"
 #include "aoti_shim/exports/handle_tracker.h"
 #include "aoti_shim/link/private_library.h"
 
@@ -45,6 +47,13 @@ class Instance {
   shim::MemoryPool& pool() { return *pool_; }
   CallInputs& inputs() { return inputs_; }
 
+  // What only an instance of a CUDA model has. Its Run needs GpuProgram::Enter around it.
+  struct Gpu {
+    shim::cuda::ModelKernels kernels;
+    GraphReplay graph;
+  };
+  Gpu& gpu() { return *gpu_; }
+
   // Takes the input handles. Fills `outputs`, which arrive null, with handles
   // that the caller owns, one of which may appear more than once. Whether or not
   // it throws, the caller deletes each handle that is left in either array.
@@ -58,6 +67,7 @@ class Instance {
   };
 
   void* FindHook(std::string_view name);
+  void SetUp(const Weights& weights);
   void CreateContainer(const Weights& weights);
   // The names that `get` gives to the constants that are not folded.
   std::vector<std::string> WeightNames(const EntryPoints::GetName& get);
@@ -69,6 +79,7 @@ class Instance {
   const Program& program_;
   shim::MemoryPool::Ptr pool_ = shim::MemoryPool::Create();
   CallInputs inputs_;
+  std::unique_ptr<Gpu> gpu_;
   // The library's std::cerr. It reports failures there, and must not print unasked.
   std::ostringstream log_;
   shim::PrivateLibrary library_;

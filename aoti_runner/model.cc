@@ -1,6 +1,6 @@
 #include "aoti_runner/model.h"
 
-#include <algorithm>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -8,8 +8,10 @@
 #include <string_view>
 #include <utility>
 
+#include "abi_check/gpu_check.h"
 #include "abi_check/kernel_libraries.h"
 #include "abi_check/model_check.h"
+#include "aoti_runner/handle_array.h"
 #include "aoti_runner/observe/observed_run.h"
 #include "aoti_runner/tuning.h"
 #include "aoti_runner/weight_access.h"
@@ -17,6 +19,7 @@
 #include "aoti_shim/core/device_backend.h"
 #include "aoti_shim/core/dlpack.h"
 #include "aoti_shim/core/parallel.h"
+#include "aoti_shim/cuda/client.h"
 #include "schemas/fail.h"
 #include "schemas/sized_struct.h"
 #include "timing/ledger.h"
@@ -26,41 +29,34 @@ namespace {
 
 using timing::Phase;
 
-// An array of handles that deletes each distinct one that is left in it.
-class HandleArray {
- public:
-  explicit HandleArray(size_t size) : handles_(static_cast<int64_t>(size)), size_(size) {
-    std::ranges::fill(span(), nullptr);
-  }
-  HandleArray(const HandleArray&) = delete;
-  HandleArray& operator=(const HandleArray&) = delete;
-  ~HandleArray() {
-    const std::span<AtenTensorHandle> all = span();
-    std::ranges::sort(all);
-    std::for_each(all.begin(), std::ranges::unique(all).begin(), shim::DeleteHandle);
-  }
-
-  std::span<AtenTensorHandle> span() const { return {handles_.data(), size_}; }
-
- private:
-  shim::Scratch<AtenTensorHandle> handles_;
-  size_t size_;
-};
-
-void RequireLoadable(const schemas::CompiledModel& compiled, const LoadSettings& settings) {
-  const timing::Region verifying(Phase::kVerify);
+void RequireNone(const std::vector<check::Finding>& findings,
+                 const schemas::CompiledModel& compiled) {
   std::string report;
-  for (const check::Finding& finding : check::CheckModel(compiled, settings.ops)) {
+  for (const check::Finding& finding : findings) {
     report += Concat("\n  - ", finding.message, "\n    remedy: ", finding.remedy);
   }
   if (!report.empty()) {
     compiled.files.library.Verify();  // A wrong checksum is the better explanation.
     Fail(ErrorCode::kUnsupported, "this model cannot run here:", report);
   }
+}
+
+// Returns the device that it is to run on.
+Device RequireLoadable(const schemas::CompiledModel& compiled, const LoadSettings& settings) {
+  const timing::Region verifying(Phase::kVerify);
+  RequireNone(check::CheckModel(compiled, settings.ops, check::Host(), settings.gpu()), compiled);
   if (settings.device && settings.device->type != shim::ParseDevice(compiled.Device()).type) {
     Fail(ErrorCode::kInvalidArgument, "the model was compiled for ", compiled.Device(),
          " and cannot be loaded on ", *settings.device);
   }
+  if (!compiled.is_for_cuda()) return {};
+  if (settings.gpu() >= 0) return *settings.device;
+  // Some GPU suits it, but that may not be the current one.
+  const int32_t current = shim::cuda::LoadLibrary().CurrentDevice();
+  std::vector<check::Finding> findings;
+  check::CheckGpu(compiled, check::Host(), current, findings);
+  RequireNone(findings, compiled);
+  return {DeviceType::kCuda, current};
 }
 
 // Weights that the model writes to get one instance, so their runs take turns.
@@ -100,12 +96,17 @@ void ExportOutputs(std::span<const AtenTensorHandle> handles,
   }
 }
 
-void RunBoundInputs(Instance& instance, std::span<DLManagedTensorVersioned*> outputs) {
+void RunBoundInputs(Instance& instance, std::span<DLManagedTensorVersioned*> outputs,
+                    bool as_graph) {
   const CallInputs& inputs = instance.inputs();
-  const HandleArray input_handles(inputs.size());
   const HandleArray output_handles(outputs.size());
-  inputs.NewHandles(input_handles.span());
-  instance.Run(input_handles.span(), output_handles.span(), inputs.symbols());
+  if (as_graph) {
+    instance.gpu().graph.Run(instance, output_handles.span());
+  } else {
+    const HandleArray input_handles(inputs.size());
+    inputs.NewHandles(input_handles.span());
+    instance.Run(input_handles.span(), output_handles.span(), inputs.symbols());
+  }
   inputs.WriteBack();
   ExportOutputs(output_handles.span(), outputs);
 }
@@ -136,11 +137,12 @@ bool HasOwnInputChecks(const schemas::CompiledModel& compiled) {
 // The first instance, and what it was made from.
 struct Model::Loaded {
   Loaded(const schemas::CompiledModel& compiled, const LoadSettings& settings) {
-    RequireLoadable(compiled, settings);
+    const Device device = RequireLoadable(compiled, settings);
     const timing::Region linking(Phase::kLink);
     check::LoadKernelLibraries(compiled);
-    weights = std::make_shared<Weights>(compiled);
-    program = std::make_shared<const Program>(compiled, settings, weights->packaged->bytes());
+    weights = std::make_shared<Weights>(compiled, device);
+    program =
+        std::make_shared<const Program>(compiled, settings, device, weights->packaged->bytes());
     instance = std::make_unique<Instance>(*program, *weights);
     if (weights->list.empty()) weights->list = instance->TakeDiscoveredWeights();
   }
@@ -162,13 +164,17 @@ Model::Model(const schemas::CompiledModel& compiled, const LoadSettings& setting
     : tuning_(LoadTuning(settings, warnings_)),
       program_(loaded.program),
       public_signature_(ReadMatchingInterface(*loaded.instance, compiled), compiled.signature(),
-                        DescribeMissingSignature(compiled, settings)),
+                        DescribeMissingSignature(compiled, settings), program_->device),
       weight_index_(*loaded.weights),
       instances_(*program_, loaded.weights, std::move(loaded.instance),
                  InstanceLimit(*loaded.weights, settings)),
       observation_(ObservationOf(settings)),
       is_observed_(observation_.is_on()),
-      meter_(settings.label, instances_) {}
+      meter_(settings.label, instances_) {
+  if (program_->gpu && loaded.weights->is_mutable()) {
+    last_gpu_run_ = shim::cuda::DeviceGuard(program_->device.index).library().NewFence();
+  }
+}
 
 bool Model::WeightHasValue(size_t index) const {
   const WeightIndex::Entry* entry = weight_index_.At(index);
@@ -193,10 +199,10 @@ void Model::UpdateWeights(const WeightUpdate& update) {
 }
 
 // Inline in Run, where a call would show.
-[[gnu::always_inline]] inline void Model::RunOn(Instance& instance, const RunSettings& settings,
-                                                DLPackInputs inputs,
-                                                std::span<DLManagedTensorVersioned*> outputs) {
-  if (settings.stream != nullptr) Fail(ErrorCode::kInvalidArgument, "a CPU model takes no stream");
+[[gnu::always_inline]] inline void Model::RunHere(Instance& instance, const RunSettings& settings,
+                                                  DLPackInputs inputs,
+                                                  std::span<DLManagedTensorVersioned*> outputs,
+                                                  bool as_graph) {
   if (outputs.size() != signature().num_outputs) {
     Fail(ErrorCode::kInvalidArgument, "the model has ", signature().num_outputs,
          " outputs, but there is room for ", outputs.size());
@@ -211,15 +217,36 @@ void Model::UpdateWeights(const WeightUpdate& update) {
   instance.inputs().Bind(inputs, public_signature_.input_names());
   const shim::cpu::Generator::Scope generator_scope(generator_, settings.seed);
   try {
-    RunBoundInputs(instance, outputs);
+    RunBoundInputs(instance, outputs, as_graph);
   } catch (const Error& error) {
     // The model's own checks come before all else that it does, so it can start again.
     const bool wrong_strides =
         error.code() == ErrorCode::kInvalidArgument &&
         std::string_view(error.what()).find("unmatched stride") != std::string_view::npos;
     if (!wrong_strides || !instance.inputs().MakeContiguous()) throw;
-    RunBoundInputs(instance, outputs);
+    RunBoundInputs(instance, outputs, as_graph);
   }
+}
+
+[[gnu::noinline]] void Model::RunOnGpu(Instance& instance, const RunSettings& settings,
+                                       DLPackInputs inputs,
+                                       std::span<DLManagedTensorVersioned*> outputs) {
+  // A replay calls no operator, so an observer would see none.
+  const bool as_graph = program_->gpu->replays_graph() && shim::OpWatcher::Current() == nullptr;
+  const auto run = [&] {
+    std::optional<shim::cuda::InTurn> turn;
+    if (last_gpu_run_) turn.emplace(*last_gpu_run_);
+    RunHere(instance, settings, inputs, outputs, as_graph);
+  };
+  program_->gpu->Enter(settings.stream, instance.gpu().kernels, std::cref(run));
+}
+
+[[gnu::always_inline]] inline void Model::RunOn(Instance& instance, const RunSettings& settings,
+                                                DLPackInputs inputs,
+                                                std::span<DLManagedTensorVersioned*> outputs) {
+  if (program_->gpu) return RunOnGpu(instance, settings, inputs, outputs);
+  if (settings.stream != nullptr) Fail(ErrorCode::kInvalidArgument, "a CPU model takes no stream");
+  RunHere(instance, settings, inputs, outputs, /*as_graph=*/false);
 }
 
 void Model::Run(const RunSettings& settings, DLPackInputs inputs,

@@ -55,6 +55,11 @@ class Model {
                    std::span<DLManagedTensorVersioned*> outputs);
   void RunOn(Instance& instance, const RunSettings& settings, DLPackInputs inputs,
              std::span<DLManagedTensorVersioned*> outputs);
+  void RunOnGpu(Instance& instance, const RunSettings& settings, DLPackInputs inputs,
+                std::span<DLManagedTensorVersioned*> outputs);
+  // With the model's device and the run's stream current.
+  void RunHere(Instance& instance, const RunSettings& settings, DLPackInputs inputs,
+               std::span<DLManagedTensorVersioned*> outputs, bool as_graph);
 
   std::vector<std::string> warnings_;
   std::unique_ptr<shim::tuning::ChoiceTable> tuning_;  // Null where the heuristics decide.
@@ -63,6 +68,8 @@ class Model {
   WeightIndex weight_index_;
   InstancePool instances_;
   std::mutex update_mutex_;
+  // Set if runs on a GPU write to the weights. They take turns, but each may be on another stream.
+  std::unique_ptr<shim::cuda::Fence> last_gpu_run_;
   shim::cpu::Generator generator_;
   observe::Observation observation_;
   bool is_observed_;  // Whether it is on, in a form that is quick to read.

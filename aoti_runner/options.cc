@@ -65,7 +65,9 @@ std::optional<schemas::Member> NodeFile(const AotiLoadOptions& options) {
 
 LoadSettings ReadOptions(const AotiLoadOptions* options) {
   const AotiLoadOptions given = schemas::ReadSizedStruct(options, "AotiLoadOptions");
-  CheckFlags(given.flags, AOTI_LOAD_NO_FALLBACK_CHECKS | AOTI_LOAD_IGNORE_UNKNOWN_WEIGHTS);
+  CheckFlags(given.flags, AOTI_LOAD_NO_FALLBACK_CHECKS | AOTI_LOAD_IGNORE_UNKNOWN_WEIGHTS |
+                              AOTI_LOAD_CUDA_TF32 | AOTI_LOAD_CUDA_GRAPH |
+                              AOTI_LOAD_CUDA_SHARED_WORKSPACE);
   LoadSettings settings;
   if (given.model_name != nullptr) settings.model_name = given.model_name;
   if (given.device != nullptr) settings.device = shim::ParseDevice(given.device);
@@ -87,6 +89,9 @@ LoadSettings ReadOptions(const AotiLoadOptions* options) {
   settings.weights.ignore_unknown = (given.flags & AOTI_LOAD_IGNORE_UNKNOWN_WEIGHTS) != 0;
   if (given.label != nullptr) settings.label = given.label;
   settings.observe = ReadOptions(given.observe);
+  settings.cuda = {.allow_tf32 = (given.flags & AOTI_LOAD_CUDA_TF32) != 0,
+                   .share_workspace = (given.flags & AOTI_LOAD_CUDA_SHARED_WORKSPACE) != 0};
+  settings.cuda_graph = (given.flags & AOTI_LOAD_CUDA_GRAPH) != 0;
   return settings;
 }
 

@@ -14,6 +14,7 @@
 #include <string>
 
 #include "aoti_runner/observe/observation.h"
+#include "aoti_shim/cuda/interface.h"
 #include "aoti_shim/tuning/choice.h"
 #include "proxy_executor/op_registry.h"
 #include "schemas/compiled_model.h"
@@ -27,6 +28,9 @@ struct WeightUpdate {
 };
 
 struct LoadSettings {
+  // The index of the CUDA device that is asked for, or -1.
+  int32_t gpu() const { return device && device->type == DeviceType::kCuda ? device->index : -1; }
+
   std::optional<std::string> model_name;
   std::optional<Device> device;
   int num_threads = 0;
@@ -40,6 +44,8 @@ struct LoadSettings {
   WeightUpdate weights;
   std::string label;
   observe::Overrides observe;
+  shim::cuda::RunOptions cuda;
+  bool cuda_graph = false;
 };
 
 struct RunSettings {

@@ -16,11 +16,19 @@ bool LosesHandles(const schemas::ElfFile& library) {
   return std::ranges::count(library.imports(), kCall, &schemas::ElfImport::name) > 0;
 }
 
+bool LinksCudaRuntime(const schemas::ElfFile& library) {
+  return std::ranges::any_of(library.DynamicStrings(DT_NEEDED),
+                             [](std::string_view name) { return name.starts_with("libcudart."); });
+}
+
 }  // namespace
 
 Program::Program(const schemas::CompiledModel& model, const LoadSettings& settings,
-                 std::span<std::byte> weight_bytes)
-    : num_threads(settings.num_threads),
+                 Device its_device, std::span<std::byte> weight_bytes)
+    : device(its_device),
+      gpu(device.type == DeviceType::kCuda ? std::make_unique<GpuProgram>(model, settings, device)
+                                           : nullptr),
+      num_threads(settings.num_threads),
       storage(model.weights.storage),
       signature(model.signature() != nullptr ? std::optional(*model.signature()) : std::nullopt),
       model_checks_inputs(model.signature() == nullptr && settings.fallback_checks),
@@ -28,6 +36,7 @@ Program::Program(const schemas::CompiledModel& model, const LoadSettings& settin
       ops(settings.ops),
       executor(model.op_calls(), ops,
                model.signature() != nullptr ? model.source->buffers : proxy::BufferSpecs()),
+      links_cuda_runtime(LinksCudaRuntime(model.elf)),
       loses_handles(LosesHandles(model.elf) && !ops.uses_handles()) {
   if (model.may_use_matrix_unit) EnableMatrixUnit();
   std::span<std::byte> weights_in_library = weight_bytes;

@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 
+#include "aoti_runner/gpu_program.h"
 #include "aoti_runner/options.h"
 #include "aoti_shim/link/library_image.h"
 #include "proxy_executor/executor.h"
@@ -16,10 +17,12 @@ namespace aoti::runner {
 struct Program {
   // Reads and verifies the code, and in the same pass the packaged weights into
   // `weight_bytes`. Plans the custom op calls.
-  Program(const schemas::CompiledModel& model, const LoadSettings& settings,
+  Program(const schemas::CompiledModel& model, const LoadSettings& settings, Device its_device,
           std::span<std::byte> weight_bytes);
 
-  int num_threads;  // 0 is OpenMP's default.
+  Device device;
+  std::unique_ptr<const GpuProgram> gpu;  // Null for a CPU model.
+  int num_threads;                        // 0 is OpenMP's default.
   schemas::WeightStorage storage;
   std::optional<schemas::Signature> signature;
   std::shared_ptr<const shim::LibraryImage> image;
@@ -27,7 +30,8 @@ struct Program {
   schemas::TeamRules team_rules;
   proxy::OpRegistry ops;
   proxy::Executor executor;
-  bool loses_handles;  // On every run, so that the runtime must delete them.
+  bool links_cuda_runtime;  // Whether it names one among its libraries, and so is not to get ours.
+  bool loses_handles;       // On every run, so that the runtime must delete them.
 };
 
 }  // namespace aoti::runner

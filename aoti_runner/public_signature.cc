@@ -2,13 +2,14 @@
 
 #include <utility>
 
+#include "aoti_shim/core/dlpack.h"
 #include "schemas/call_spec.h"
 
 namespace aoti::runner {
 
 PublicSignature::PublicSignature(const CallInterface& interface,
                                  const schemas::Signature* signature,
-                                 const std::string& incomplete_reason)
+                                 const std::string& incomplete_reason, Device device)
     : input_names_(schemas::InputNames(interface.in_spec, interface.argument_names.size(),
                                        interface.argument_names)) {
   const auto examples =
@@ -16,6 +17,7 @@ PublicSignature::PublicSignature(const CallInterface& interface,
   for (size_t i = 0; i < input_names_.size(); ++i) {
     AotiInputInfo& info =
         inputs_.emplace_back(AotiInputInfo{sizeof(AotiInputInfo), input_names_[i].c_str(), -1, -1});
+    info.device = shim::ToDLDevice(InputDevice(signature, i, device));
     input_pointers_.push_back(&info);
     if (signature == nullptr) continue;
 
@@ -37,7 +39,8 @@ PublicSignature::PublicSignature(const CallInterface& interface,
   signature_ = {sizeof(AotiSignature),    input_pointers_.size(),
                 input_pointers_.data(),   output_pointers_.size(),
                 output_pointers_.data(),  Keep(interface.in_spec),
-                Keep(interface.out_spec), signature != nullptr ? nullptr : Keep(incomplete_reason)};
+                Keep(interface.out_spec), signature != nullptr ? nullptr : Keep(incomplete_reason),
+                shim::ToDLDevice(device)};
 }
 
 const char* PublicSignature::Keep(std::string text) {

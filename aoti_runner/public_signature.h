@@ -16,7 +16,7 @@ class PublicSignature {
  public:
   // `signature` is null, and `incomplete_reason` says why, for a model without one.
   PublicSignature(const CallInterface& interface, const schemas::Signature* signature,
-                  const std::string& incomplete_reason);
+                  const std::string& incomplete_reason, Device device);
   PublicSignature(const PublicSignature&) = delete;
   PublicSignature& operator=(const PublicSignature&) = delete;
 

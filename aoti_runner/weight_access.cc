@@ -9,8 +9,8 @@
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/device_backend.h"
 #include "aoti_shim/core/dlpack.h"
-#include "aoti_shim/core/host_copy.h"
 #include "aoti_shim/core/parallel.h"
+#include "aoti_shim/cuda/client.h"
 #include "schemas/fail.h"
 
 namespace aoti::runner {
@@ -53,13 +53,26 @@ class Problems {
 
 struct Replacement {
   size_t position;
-  Tensor source;  // The caller's, fit only for CopyOnHost.
+  Tensor source;  // The caller's, fit only for CopyElements.
 };
+
+bool IsOnGpu(Device device) { return device.type == DeviceType::kCuda; }
+
+void WaitForWrites(const Tensor& tensor) {
+  if (!IsOnGpu(tensor.device())) return;
+  shim::cuda::DeviceGuard(tensor.device().index).library().SynchronizeDevice();
+}
 
 void Write(const Tensor& destination, const Tensor& source) {
   // Unless it is dense, two threads might write to one address.
   const shim::ThreadCountScope threads(destination.is_dense() ? 0 : 1);
-  shim::CopyOnHost(destination, source);
+  // Nothing says which stream wrote the source, or which will read the destination.
+  WaitForWrites(source);
+  shim::CopyElements(destination, source);
+  if (IsOnGpu(destination.device())) {
+    const shim::cuda::DeviceGuard guard(destination.device().index);
+    guard.library().Synchronize(guard.library().CurrentStream(guard.index()));
+  }
 }
 
 // Whether `source` can be stored with the weight's strides, under which several
@@ -78,7 +91,7 @@ Tensor BorrowValue(const Weight& weight, const DLManagedTensorVersioned* value) 
   constexpr ErrorCode kInvalid = ErrorCode::kInvalidArgument;
   if (value == nullptr) Fail(kInvalid, "the tensor is null");
   Tensor source = shim::BorrowFromDLPack(*value);
-  if (source.device().type != Device{}.type) {
+  if (IsOnGpu(source.device()) && !IsOnGpu(weight.device)) {
     Fail(kInvalid, "expected a tensor on the CPU, got one on ", source.device());
   }
   const shim::IntSpan sizes = weight.sizes;
@@ -146,7 +159,12 @@ std::vector<Tensor> CopyWeights(const Weights& weights, const WeightIndex& index
     }
   }
   problems.ThrowIfAny("cannot read these weights");
-  for (Tensor& value : values) value = shim::Clone(value, MemoryFormat::kContiguous);
+  for (Tensor& value : values) {
+    if (weights.is_mutable()) WaitForWrites(value);
+    const Tensor on_host = Tensor::Empty(value.dtype(), value.sizes());
+    shim::Copy(on_host, value);
+    value = on_host;
+  }
   return values;
 }
 
@@ -157,6 +175,7 @@ std::shared_ptr<const Weights> ApplyUpdate(const Weights& weights, const WeightI
 
   size_t total = 0;
   for (const Replacement& replacement : replacements) {
+    if (IsOnGpu(weights.list[replacement.position].device)) continue;
     if (__builtin_add_overflow(total, PaddedBytes(weights.list[replacement.position]), &total)) {
       Fail(ErrorCode::kOutOfMemory, "the weights are larger than the address space");
     }
@@ -167,10 +186,13 @@ std::shared_ptr<const Weights> ApplyUpdate(const Weights& weights, const WeightI
   for (const auto& [position, source] : replacements) {
     Weight& weight = next->list[position];
     const size_t size = PaddedBytes(weight);
-    weight.value = Tensor(memory->Carve(offset, size, weight.kind), weight.dtype, weight.sizes,
-                          weight.strides);
+    shim::Storage storage =
+        IsOnGpu(weight.device)
+            ? shim::cuda::AllocateStorage(size, weight.device.index, shim::cuda::Memory::kLasting,
+                                          weight.kind)
+            : memory->Carve(std::exchange(offset, offset + size), size, weight.kind);
+    weight.value = Tensor(std::move(storage), weight.dtype, weight.sizes, weight.strides);
     Write(weight.value, source);
-    offset += size;
   }
   return next;
 }

@@ -7,16 +7,50 @@
 #include <cstdint>
 #include <cstring>
 
+#include "aoti_shim/cuda/client.h"
+#include "aoti_shim/exports/symbol_table.h"
 #include "schemas/fail.h"
 #include "timing/ledger.h"
 
 namespace aoti::runner {
 namespace {
 
+constexpr std::string_view kRawAllocate = "aoti_torch_cuda_caching_allocator_raw_alloc";
+
 // Kernels call memcpy in their inner loops. This spares them a thread-local lookup.
 std::atomic<int> binders_in_process{0};
 
+// What a model gets for the device memory that its weights would fill. No page can be there.
+void* NoMemory() { return reinterpret_cast<void*>(uintptr_t{1} << 62); }
+
+// The library is loaded, so the lookup cannot fail.
+template <typename Function>
+Function* RuntimeFunction(const char* name) noexcept {
+  return reinterpret_cast<Function*>(shim::cuda::FindRuntimeFunction(name));
+}
+
+shim::Storage MoveToGpu(const shim::Storage& on_host, Device device) {
+  const timing::Region copying(timing::Phase::kRead);
+  shim::Storage storage = shim::cuda::AllocateStorage(on_host.nbytes(), device.index,
+                                                      shim::cuda::Memory::kLasting, on_host.kind());
+  shim::cuda::LoadLibrary().CopyBytes(storage.data(), on_host.data(), on_host.nbytes(),
+                                      /*wait=*/true);
+  return storage;
+}
+
+int CudaFree(void* memory) noexcept {
+  return memory == NoMemory() ? 0 : RuntimeFunction<int(void*)>("cudaFree")(memory);
+}
+
 }  // namespace
+
+void* WeightBinder::FindGpuHook(std::string_view name) {
+  if (name == "cudaMalloc") return reinterpret_cast<void*>(&CudaMalloc);
+  if (name == "cudaMemcpy") return reinterpret_cast<void*>(&CudaMemcpy);
+  if (name == "cudaFree") return reinterpret_cast<void*>(&CudaFree);
+  // Its counterpart ignores an address that it does not know.
+  return name == kRawAllocate ? reinterpret_cast<void*>(&RawAllocate) : nullptr;
+}
 
 void* WeightBinder::FindHook(std::string_view name) {
   if (name == "memcpy") return reinterpret_cast<void*>(&Memcpy);
@@ -36,8 +70,11 @@ shim::Tensor WeightBinder::Resolve(const shim::Tensor& borrowed) {
     // An empty weight has no bytes.
     if (borrowed.storage().kind() != shim::StorageKind::kBorrowed) return borrowed;
     const SkippedCopy source = Locate(borrowed.storage().data(), borrowed.storage().nbytes());
-    shim::Tensor value(weights_.packaged->Carve(source.offset, source.size, weights_.kind),
-                       borrowed.dtype(), borrowed.sizes(), borrowed.strides(), borrowed.offset());
+    shim::Storage storage = weights_.packaged->Carve(source.offset, source.size, weights_.kind);
+    if (borrowed.device().type == DeviceType::kCuda)
+      storage = MoveToGpu(storage, borrowed.device());
+    shim::Tensor value(std::move(storage), borrowed.dtype(), borrowed.sizes(), borrowed.strides(),
+                       borrowed.offset());
     value.CheckInBounds();
     return value;
   };
@@ -74,7 +111,7 @@ const Weight& WeightBinder::Next(shim::FunctionRef<shim::Tensor()> find) {
   }
   const shim::Tensor value = find();
   discovered_.push_back({"", value.dtype(), value.sizes().ToVector(), value.strides().ToVector(),
-                         value.storage().kind(), value});
+                         value.storage().kind(), value.device(), value});
   return discovered_.back();
 }
 
@@ -96,17 +133,37 @@ WeightBinder* WeightBinder::Active() noexcept {
   return dynamic_cast<WeightBinder*>(Current());
 }
 
+inline bool WeightBinder::Skips(void* destination, const void* source, size_t size) noexcept {
+  WeightBinder* const binder = Active();
+  if (binder == nullptr) return false;
+  const size_t total = binder->packaged_.size();
+  const size_t offset =
+      reinterpret_cast<uintptr_t>(source) - reinterpret_cast<uintptr_t>(binder->origin_);
+  if (offset >= total || size > total - offset) return false;
+  binder->last_copy_ = {destination, offset, size};
+  return true;
+}
+
 void* WeightBinder::Memcpy(void* destination, const void* source, size_t size) noexcept {
-  if (WeightBinder* binder = Active()) {
-    const size_t total = binder->packaged_.size();
-    const size_t offset =
-        reinterpret_cast<uintptr_t>(source) - reinterpret_cast<uintptr_t>(binder->origin_);
-    if (offset < total && size <= total - offset) {
-      binder->last_copy_ = {destination, offset, size};
-      return destination;
-    }
-  }
-  return std::memcpy(destination, source, size);
+  return Skips(destination, source, size) ? destination : std::memcpy(destination, source, size);
+}
+
+int WeightBinder::CudaMemcpy(void* destination, const void* source, size_t size,
+                             int kind) noexcept {
+  if (Skips(destination, source, size)) return 0;
+  return RuntimeFunction<int(void*, const void*, size_t, int)>("cudaMemcpy")(destination, source,
+                                                                             size, kind);
+}
+
+int WeightBinder::CudaMalloc(void** memory, size_t size) noexcept {
+  if (Active() == nullptr) return RuntimeFunction<int(void**, size_t)>("cudaMalloc")(memory, size);
+  *memory = NoMemory();
+  return 0;
+}
+
+int32_t WeightBinder::RawAllocate(uint64_t size, void** memory) noexcept {
+  if (Active() != nullptr) return CudaMalloc(memory, size);
+  return reinterpret_cast<decltype(&RawAllocate)>(shim::FindShimSymbol(kRawAllocate))(size, memory);
 }
 
 // A model maps the end of its own file to reach appended weights.

@@ -4,12 +4,14 @@
 // a buffer, memcpy's each weight into it, and wraps the result as a tensor. We
 // supply its memcpy and that wrapping. The copy is noted and skipped, so the
 // buffer's pages are never touched, and the tensor views the original, or
-// whatever has replaced it.
+// whatever has replaced it. A model for a GPU does the same with cudaMalloc and cudaMemcpy. It gets
+// no memory, and the first instance's weights are each moved to the device.
 #pragma once
 
 #include <sys/types.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -26,6 +28,8 @@ class WeightBinder final : public shim::BlobResolver {
  public:
   // The stand-in for one of the model's imports, or null if it needs none.
   static void* FindHook(std::string_view name);
+  // The further ones for a CUDA model.
+  static void* FindGpuHook(std::string_view name);
 
   // `origin` is the address at which the model believes its weights to be.
   WeightBinder(const Weights& weights, const void* origin);
@@ -54,6 +58,11 @@ class WeightBinder final : public shim::BlobResolver {
 
   static WeightBinder* Active() noexcept;
   static void* Memcpy(void* destination, const void* source, size_t size) noexcept;
+  // Whether a binder has noted this as a copy of a weight.
+  static bool Skips(void* destination, const void* source, size_t size) noexcept;
+  static int CudaMalloc(void** memory, size_t size) noexcept;
+  static int CudaMemcpy(void* destination, const void* source, size_t size, int kind) noexcept;
+  static int32_t RawAllocate(uint64_t size, void** memory) noexcept;
   static void* Mmap(void* address, size_t size, int protection, int flags, int descriptor,
                     off_t offset) noexcept;
 

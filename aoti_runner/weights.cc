@@ -9,14 +9,21 @@
 namespace aoti::runner {
 namespace {
 
-Weight AbsentWeight(const schemas::WeightSpec& spec, shim::StorageKind kind) {
+Weight AbsentWeight(const schemas::WeightSpec& spec, shim::StorageKind kind, Device device) {
   if (!spec.dtype || spec.shape.size() != spec.strides.size()) {
     Fail(ErrorCode::kBadFormat, "the packaged source does not describe the weight ",
          spec.original_fqn);
   }
-  Weight weight{spec.original_fqn, *spec.dtype, spec.shape, spec.strides, kind, {}};
+  Weight weight{spec.original_fqn,
+                *spec.dtype,
+                spec.shape,
+                spec.strides,
+                kind,
+                spec.on_host ? Device() : device,
+                {}};
   if (shim::SpannedBytes(weight.sizes, weight.strides, 1) == 0) {
-    weight.value = shim::Tensor::EmptyStrided(weight.dtype, weight.sizes, weight.strides);
+    weight.value =
+        shim::Tensor::EmptyStrided(weight.dtype, weight.sizes, weight.strides, weight.device);
   }
   return weight;
 }
@@ -27,13 +34,13 @@ shim::Tensor Weight::NewAlias() const {
   return {AliasOf(value.storage()), dtype, sizes, strides, value.offset()};
 }
 
-Weights::Weights(const schemas::CompiledModel& model)
+Weights::Weights(const schemas::CompiledModel& model, Device device)
     : packaged(std::make_shared<WeightMemory>(model.weights.bytes)),
       kind(HasConstantWeights(model) ? shim::StorageKind::kConstantWeight
                                      : shim::StorageKind::kMutableWeight) {
   if (model.weights.storage != schemas::WeightStorage::kAbsent || !model.source) return;
   for (const schemas::WeightSpec& spec : model.source->weights) {
-    if (!spec.from_folded) list.push_back(AbsentWeight(spec, kind));
+    if (!spec.from_folded) list.push_back(AbsentWeight(spec, kind, device));
   }
 }
 

@@ -29,6 +29,7 @@ struct Weight {
   std::vector<int64_t> sizes;
   std::vector<int64_t> strides;
   shim::StorageKind kind = shim::StorageKind::kMutableWeight;
+  Device device;
   shim::Tensor value;  // Undefined until it is given, if the package came without it.
 };
 
@@ -36,7 +37,7 @@ struct Weight {
 // it does not replace.
 struct Weights {
   // Reserves the memory for what is packaged, and lists what is not.
-  explicit Weights(const schemas::CompiledModel& model);
+  Weights(const schemas::CompiledModel& model, Device device);
 
   bool is_mutable() const { return !list.empty() && kind == shim::StorageKind::kMutableWeight; }
 

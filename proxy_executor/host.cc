@@ -54,8 +54,9 @@ struct HostFunctions {
       const shim::IntSpan shape(sizes, rank);
       const shim::Dims layout =
           strides != nullptr ? shim::Dims(shim::IntSpan(strides, rank)) : shim::DenseStrides(shape);
-      *tensor = shim::ExportToDLPack(shim::Tensor::EmptyStrided(shim::ToDType(dtype), shape, layout,
-                                                                call.environment_.device));
+      const Device device = {static_cast<DeviceType>(context->device.type), context->device.index};
+      *tensor = shim::ExportToDLPack(
+          shim::Tensor::EmptyStrided(shim::ToDType(dtype), shape, layout, device));
     });
   }
 

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <bit>
+#include <optional>
 #include <utility>
 
 #include "aoti_shim/core/copy.h"
+#include "aoti_shim/core/device_backend.h"
 #include "aoti_shim/core/dlpack.h"
 #include "aoti_shim/exports/value_list.h"
 #include "schemas/fail.h"
@@ -67,6 +69,19 @@ bool OverlapsAny(const shim::Tensor& tensor, std::span<const AotiValue> values) 
   });
 }
 
+// That of the first tensor on a GPU, or else the CPU if there are any tensors.
+std::optional<Device> DeviceOf(std::span<const AotiValue> values) {
+  std::optional<Device> found;
+  for (const AotiValue& value : values) {
+    for (const AotiValue& item : ItemsOf(value)) {
+      if (item.kind != AOTI_VALUE_TENSOR) continue;
+      found = LentTensor(item).device();
+      if (found->type != DeviceType::kCpu) return found;
+    }
+  }
+  return found;
+}
+
 }  // namespace
 
 AotiValue LendTensor(const shim::Tensor& tensor, bool writable,
@@ -89,8 +104,19 @@ OpCall::OpCall(const Op& op, const OpEnvironment& environment) noexcept
 
 const OpEnvironment* OpCall::CurrentEnvironment() noexcept { return current_environment; }
 
+// A CUDA model may give an op host tensors too.
+void OpCall::ChooseDevice() {
+  const Device usual = op_.RunsOn(DeviceType::kCuda) ? environment_.device : Device();
+  const Device chosen = DeviceOf(arguments_).value_or(usual);
+  if (!op_.RunsOn(chosen.type))
+    Fail(ErrorCode::kUnsupported, "it has no kernel for ", Device{chosen.type});
+  device = {static_cast<int32_t>(chosen.type), chosen.index};
+  if (chosen.type == DeviceType::kCpu) stream = nullptr;
+}
+
 void OpCall::Run(std::span<const AotiValue> arguments, shim::ValueList* kept_results) {
   arguments_ = arguments;
+  if (device.type != AOTI_DEVICE_CPU || !op_.RunsOn(DeviceType::kCpu)) ChooseDevice();
   kept_results_ = kept_results;
   const OpEnvironment*& current = current_environment;
   const OpEnvironment* outer = std::exchange(current, &environment_);

@@ -27,7 +27,7 @@ inline const shim::Tensor& LentTensor(const AotiValue& value) {
   return *static_cast<const shim::Tensor*>(value.as.tensor->manager_ctx);
 }
 
-// Where an op runs.
+// Where the model that calls an op runs.
 struct OpEnvironment {
   const OpRegistry* ops = nullptr;  // For an op that calls others.
   Device device;
@@ -64,6 +64,7 @@ class OpCall : private AotiOpContext {
  private:
   friend struct HostFunctions;
 
+  void ChooseDevice();
   void SetResult(size_t index, const AotiValue& value);
   void KeepResult(size_t index, const AotiValue& value, const std::vector<shim::Tensor>& tensors);
   shim::Tensor Adopt(DLManagedTensorVersioned* tensor) const;

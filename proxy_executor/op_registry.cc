@@ -13,6 +13,7 @@ using schemas::OpParameter;
 using schemas::OpSchema;
 
 constexpr ErrorCode kInvalid = ErrorCode::kInvalidArgument;
+constexpr uint64_t kAllDevices = AOTI_OP_ON_CPU | AOTI_OP_ON_CUDA;
 
 std::string CanonicalName(std::string_view name) {
   constexpr std::string_view kDefault = ".default";
@@ -47,6 +48,28 @@ OpSchema ReadSchema(const AotiOpDefinition& definition) {
   return schema;
 }
 
+// One op of two that run on different devices.
+Op Combine(Op cpu, Op cuda) {
+  if (cpu.schema.results != cuda.schema.results ||
+      !std::ranges::equal(cpu.schema.parameters, cuda.schema.parameters, {}, &OpParameter::type,
+                          &OpParameter::type)) {
+    Fail(kInvalid, "the op ", cpu.name, " is ", cpu.schema, " on the CPU, but ", cuda.schema,
+         " on CUDA");
+  }
+  using Pair = std::pair<Op, Op>;
+  const AotiOpFunction call = [](void* state, AotiOpContext* context, const AotiValue* arguments,
+                                 size_t count) {
+    const auto& [on_cpu, on_cuda] = *static_cast<const Pair*>(state);
+    const Op& op = context->device.type == AOTI_DEVICE_CUDA ? on_cuda : on_cpu;
+    return op.function(op.state.get(), context, arguments, count);
+  };
+  // Only one of them need have been given names and defaults.
+  Op both = {cpu.name, cpu.schema.is_named() ? cpu.schema : cuda.schema, call, nullptr,
+             kAllDevices};
+  both.state = std::make_shared<Pair>(std::move(cpu), std::move(cuda));
+  return both;
+}
+
 }  // namespace
 
 Op MakeOp(const AotiOpDefinition& definition) {
@@ -58,6 +81,11 @@ Op MakeOp(const AotiOpDefinition& definition) {
     op.name = CanonicalName(name);
     if (op.function == nullptr) Fail(kInvalid, "its function is null");
     op.schema = ReadSchema(given);
+    if ((given.devices & ~kAllDevices) != 0) {
+      Fail(ErrorCode::kUnsupported,
+           "it names devices that are unknown to this version of the library");
+    }
+    if (given.devices != 0) op.devices = given.devices;
   } catch (const Error&) {
     RethrowWithContext(Concat("cannot define the op \"", name, '"'));
   }
@@ -65,12 +93,17 @@ Op MakeOp(const AotiOpDefinition& definition) {
 }
 
 void OpRegistry::Add(Op op) {
-  if (ops_.contains(op.name)) Fail(kInvalid, "the op ", op.name, " is defined twice");
+  if (const auto earlier = ops_.find(op.name); earlier != ops_.end()) {
+    const Op& other = *earlier->second;
+    if ((other.devices & op.devices) != 0) Fail(kInvalid, "the op ", op.name, " is defined twice");
+    op =
+        op.RunsOn(DeviceType::kCpu) ? Combine(std::move(op), other) : Combine(other, std::move(op));
+  }
   if (op.schema.results.size() > kMaxResults) {
     Fail(kInvalid, "the op ", op.name, " has more than ", kMaxResults, " results; return a list");
   }
   const auto shared = std::make_shared<const Op>(std::move(op));
-  ops_.emplace(shared->name, shared);
+  ops_.insert_or_assign(shared->name, shared);
 }
 
 const Op* OpRegistry::Find(std::string_view name) const {

@@ -20,10 +20,15 @@ inline constexpr size_t kMaxResults = 64;
 
 // An op, however it was supplied. Immutable.
 struct Op {
+  bool RunsOn(DeviceType type) const {
+    return (devices & (type == DeviceType::kCuda ? AOTI_OP_ON_CUDA : AOTI_OP_ON_CPU)) != 0;
+  }
+
   std::string name;  // "demo::scale", "aten::median.dim"
   schemas::OpSchema schema;
   AotiOpFunction function = nullptr;
   std::shared_ptr<void> state;
+  uint64_t devices = AOTI_OP_ON_CPU;
 };
 
 // Validates a definition and takes its state, even if it throws.
@@ -32,16 +37,22 @@ Op MakeOp(const AotiOpDefinition& definition);
 // What stable-ABI libraries have registered under one name. The schema and the
 // kernel may come from different libraries, in either order.
 struct StableOpParts {
+  struct Choice {
+    void (*kernel)(uint64_t* stack, uint64_t num_arguments, uint64_t num_results) = nullptr;
+    int priority = 0;  // Of the kernel's dispatch key.
+  };
+
   std::string schema;
-  void (*kernel)(uint64_t* stack, uint64_t num_arguments, uint64_t num_results) = nullptr;
-  int priority = 0;     // Of the kernel's dispatch key.
+  Choice cpu;
+  Choice cuda;
   std::string problem;  // Why they make no op; empty if they do.
 };
 
 // A set of ops. Copies are cheap, independent, and keep the ops alive.
 class OpRegistry final : public OpDefiner {
  public:
-  // Throws kInvalidArgument if the name is taken, other than by a built-in op.
+  // Throws kInvalidArgument if the name is taken for one of its devices, other than by a built-in
+  // op.
   void Add(Op op);
   void Define(const AotiOpDefinition& definition) override { Add(MakeOp(definition)); }
   void Remove(const std::string& name) { ops_.erase(name); }

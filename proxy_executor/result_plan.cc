@@ -56,7 +56,7 @@ void Conform(shim::Tensor& tensor, size_t result, const schemas::BufferSpec& spe
   }
   if (shim::AreEquivalentStrides(tensor.sizes(), tensor.strides(), strides)) return;
   shim::Tensor copy = shim::Tensor::EmptyStrided(dtype, tensor.sizes(), strides, tensor.device());
-  shim::BackendFor(tensor.device().type).Copy(copy, tensor);
+  shim::CopyElements(copy, tensor);
   tensor = std::move(copy);
 }
 

@@ -6,6 +6,7 @@
 
 #include <cerrno>
 #include <cstring>
+#include <utility>
 
 #include "schemas/fail.h"
 
@@ -33,6 +34,19 @@ class FileSource final : public ByteSource {
   }
 
   int fd_;
+};
+
+class OnDemandSource final : public ByteSource {
+ public:
+  explicit OnDemandSource(std::string path)
+      : ByteSource(OpenFile(path)->size()), path_(std::move(path)) {}
+
+ private:
+  void ReadChecked(uint64_t offset, std::span<std::byte> out) const override {
+    OpenFile(path_)->Read(offset, out);
+  }
+
+  std::string path_;
 };
 
 class MemorySource final : public ByteSource {
@@ -74,6 +88,10 @@ std::shared_ptr<const ByteSource> OpenFile(const std::string& path) {
     close(fd);
     throw;
   }
+}
+
+std::shared_ptr<const ByteSource> OpenFileOnDemand(const std::string& path) {
+  return std::make_shared<OnDemandSource>(path);
 }
 
 std::shared_ptr<const ByteSource> ViewMemory(std::span<const std::byte> bytes) {

@@ -33,6 +33,9 @@ class ByteSource {
 // shrinks meanwhile gives an error and not SIGBUS.
 std::shared_ptr<const ByteSource> OpenFile(const std::string& path);
 
+// The same, but opens it anew for each read: there may be more such files than descriptors.
+std::shared_ptr<const ByteSource> OpenFileOnDemand(const std::string& path);
+
 // Borrows `bytes`, which must outlive the source.
 std::shared_ptr<const ByteSource> ViewMemory(std::span<const std::byte> bytes);
 

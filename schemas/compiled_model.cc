@@ -26,10 +26,17 @@ ElfFile ReadLibrary(const Member& library) {
   }
 }
 
+uint64_t TotalBytes(const std::vector<WeightSpec>& weights) {
+  uint64_t total = 0;
+  for (const WeightSpec& weight : weights) total += weight.from_folded ? 0 : weight.bytes;
+  return total;
+}
+
 // Where the weights lie elsewhere, their symbol marks a placeholder: their size,
 // followed for appended ones by a number that the file ends with. Real weights
-// are padded to 64 bytes, so they cannot be taken for one.
-WeightLocation LocateWeights(const Member& library, const ElfFile& elf) {
+// are padded to 64 bytes unless they are all on a GPU; only the source then tells the two apart.
+WeightLocation LocateWeights(const Member& library, const ElfFile& elf,
+                             const std::optional<WrapperSource>& source) {
   constexpr uint64_t kAppendedAlignment = 16384;
   const Elf64_Sym* start = elf.FindDefinition(kWeightsSymbol);
   const Elf64_Sym* end = elf.FindDefinition("_binary_constants_bin_end");
@@ -43,6 +50,9 @@ WeightLocation LocateWeights(const Member& library, const ElfFile& elf) {
 
   std::array<uint64_t, 2> placeholder{};
   if (location.bytes != 8 && location.bytes != 16) return location;
+  if (source && source->weights_included && TotalBytes(source->weights) == location.bytes) {
+    return location;
+  }
   library.Read(*offset, std::as_writable_bytes(std::span(placeholder)).first(location.bytes));
   if (location.bytes == 8) return {WeightStorage::kBlob, 0, placeholder[0], location.constant};
 
@@ -80,9 +90,18 @@ void ReadSource(CompiledModel& model, std::string_view text) {
         Concat("the model's generated source gives no signature (", parsed.reason, ")");
   }
   model.source = std::move(parsed.source ? parsed.source : parsed.without_signature);
-  if (model.source && !model.source->weights_included && !model.source->weights.empty() &&
-      model.weights.storage != WeightStorage::kBlob) {
-    model.weights = {WeightStorage::kAbsent};
+}
+
+void ReadGpuFacts(CompiledModel& model, std::string_view text) {
+  const Signature* signature = model.signature();
+  model.may_use_host_tensors = signature == nullptr ||
+                               Contains(text, "cached_torch_device_type_cpu") ||
+                               Contains(text, "aoti_torch_cpu_") ||
+                               std::ranges::any_of(signature->inputs(), &InputSpec::on_host);
+  while (SkipPast(text, "= loadKernel(\"")) {
+    const std::string_view path = text.substr(0, text.find('"'));
+    model.named_kernel_binaries.emplace_back(path.substr(path.rfind('/') + 1));
+    text.remove_prefix(path.size());
   }
 }
 
@@ -111,9 +130,7 @@ void ReadNodes(CompiledModel& model, std::string_view source_text) {
 }  // namespace
 
 CompiledModel::CompiledModel(ModelFiles model_files)
-    : files(std::move(model_files)),
-      elf(ReadLibrary(files.library)),
-      weights(LocateWeights(files.library, elf)) {
+    : files(std::move(model_files)), elf(ReadLibrary(files.library)) {
   const std::string text = files.source ? files.source->ReadAll() : "";
   const std::string kernel_text = files.kernel_source ? files.kernel_source->ReadAll() : "";
   const std::string_view kernels = files.kernel_source ? kernel_text : text;
@@ -122,7 +139,13 @@ CompiledModel::CompiledModel(ModelFiles model_files)
   const bool has_kernel_source = files.kernel_source || Contains(text, "#pragma omp");
   may_use_matrix_unit = !has_kernel_source || Contains(kernels, "_tile_loadd(");
   ReadSource(*this, text);
+  weights = LocateWeights(files.library, elf, source);
+  if (source && !source->weights_included && !source->weights.empty() &&
+      weights.storage != WeightStorage::kBlob) {
+    weights = {WeightStorage::kAbsent};
+  }
   ReadNodes(*this, text);
+  if (is_for_cuda()) ReadGpuFacts(*this, text);
 }
 
 std::string CompiledModel::Device() const {

@@ -51,6 +51,8 @@ struct CompiledModel {
   // "cpu" or "cuda", from the metadata or else from the library's imports.
   std::string Device() const;
 
+  bool is_for_cuda() const { return Device().starts_with("cuda"); }
+
   // Null where the package does not give one.
   const Signature* signature() const {
     return source && no_signature_reason.empty() ? &source->signature : nullptr;
@@ -67,6 +69,10 @@ struct CompiledModel {
   std::string no_signature_reason;
   TeamRules team_rules;
   bool may_use_matrix_unit = false;  // Also where there is no source to tell.
+  // For a CUDA model: whether any of its tensors is on the CPU, or there is no source to tell.
+  bool may_use_host_tensors = true;
+  // The names of the kernel binaries that its source loads from files.
+  std::vector<std::string> named_kernel_binaries;
   std::vector<uint8_t> op_call_bytes;
   NodeCoverage node_coverage = NodeCoverage::kComplete;
 };

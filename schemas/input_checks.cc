@@ -63,6 +63,7 @@ InputSpec ReadCheck(std::string_view body, std::string_view argument) {
   input.dtype = *dtype;
   for (std::string_view line = TakeLine(body); !line.empty(); line = TakeLine(body)) {
     if (Consume(line, "if (")) ReadCondition(line, argument, input);
+    input.on_host |= line.ends_with("_expected_device_type = 0;");
   }
   return input;
 }

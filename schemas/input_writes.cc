@@ -4,6 +4,7 @@
 #include <array>
 #include <bitset>
 #include <cstddef>
+#include <string>
 #include <unordered_map>
 
 #include "schemas/source_text.h"
@@ -32,7 +33,8 @@ constexpr auto kReadingMethods = std::to_array<std::string_view>({
 });
 
 // Functions that read every tensor they are given and return no view of one.
-// A name alone cannot tell that: reshape aliases, and batch norm mutates.
+// A name alone cannot tell that: reshape aliases, and batch norm mutates. "cpu" stands for any
+// device.
 constexpr auto kReaders = std::to_array<std::string_view>({
     "assert_size_stride",
     "aoti_torch_clone",
@@ -50,6 +52,9 @@ constexpr auto kReaders = std::to_array<std::string_view>({
     "aoti_torch_cpu__linear_pointwise",
     "aoti_torch_cpu__linear_pointwise_binary",
     "aoti_torch_cpu__mkl_linear",
+    "aoti_torch_cpu__scaled_dot_product_cudnn_attention",
+    "aoti_torch_cpu__scaled_dot_product_efficient_attention",
+    "aoti_torch_cpu__scaled_dot_product_flash_attention",
     "aoti_torch_cpu__scaled_dot_product_flash_attention_for_cpu",
     "aoti_torch_cpu_adaptive_max_pool2d",
     "aoti_torch_cpu_avg_pool2d",
@@ -119,18 +124,45 @@ bool IsConstKernelArgument(Use use) {
   return cast != std::string_view::npos && use.before.substr(cast).starts_with("(const ");
 }
 
-bool IsReadOperand(const Use& use) {
+// For each function that launches one of the compiler's Triton kernels, which arguments it only
+// reads.
+using KernelReads = std::unordered_map<std::string_view, std::vector<bool>>;
+
+// Each is defined as "void call_triton_NAME(", and then a parameter on each line.
+KernelReads ReadKernelLaunchers(std::string_view text) {
+  constexpr std::string_view kBefore = "static inline void ";
+  KernelReads launchers;
+  while (SkipPast(text, kBefore)) {
+    const std::string_view name = TakeWord(text);
+    if (!name.starts_with("call_triton_") || !Consume(text, "(")) continue;
+    std::vector<bool>& reads = launchers[name];
+    for (std::string_view line = TakeLine(text); line.ends_with(','); line = TakeLine(text)) {
+      reads.push_back(line.starts_with("const in_ptr"));
+    }
+  }
+  return launchers;
+}
+
+bool IsReadBy(std::string_view function, size_t position, const KernelReads& launchers) {
+  if (const auto found = launchers.find(function); found != launchers.end()) {
+    return position < found->second.size() && found->second[position];
+  }
+  std::string name(function);
+  if (Consume(function, "aoti_torch_cuda_")) name = "aoti_torch_cpu_" + std::string(function);
+  return name.starts_with("aoti_torch_item_") || std::ranges::count(kReaders, name) > 0 ||
+         (position > 0 && std::ranges::count(kWritersOfFirst, name) > 0);
+}
+
+bool IsReadOperand(const Use& use, const KernelReads& launchers) {
   if (!use.after.starts_with(',') && !use.after.starts_with(')')) return false;
   int depth = 0;
-  bool first = true;
+  size_t position = 0;
   for (size_t i = use.before.size(); i-- > 0;) {
     const char c = use.before[i];
     if (c == ')' || c == '}') ++depth;
-    if (c == ',' && depth == 0) first = false;
+    if (c == ',' && depth == 0) ++position;
     if ((c != '(' && c != '{') || depth-- > 0) continue;
-    const std::string_view function = LastWord(use.before.substr(0, i));
-    return function.starts_with("aoti_torch_item_") || std::ranges::count(kReaders, function) > 0 ||
-           (!first && std::ranges::count(kWritersOfFirst, function) > 0);
+    return IsReadBy(LastWord(use.before.substr(0, i)), position, launchers);
   }
   return false;
 }
@@ -141,10 +173,18 @@ bool IsReturned(Use use) {
          use.before == "] = " && use.after.starts_with(';');
 }
 
-bool IsRead(const Use& use) {
+// A model for a GPU tests each input's alignment, and replaces one that fails with a copy.
+bool IsRealigned(const Use& use) {
+  return use.after.starts_with(".data_ptr()) & (") ||
+         (use.after.starts_with(" = std::move(RAIIAtenTensorHandle(") &&
+          use.after.ends_with("_aligned));"));
+}
+
+bool IsRead(const Use& use, const KernelReads& launchers) {
   return std::ranges::any_of(kReadingMethods,
                              [&](std::string_view name) { return use.after.starts_with(name); }) ||
-         IsConstKernelArgument(use) || IsReturned(use) || IsReadOperand(use);
+         IsConstKernelArgument(use) || IsReturned(use) || IsRealigned(use) ||
+         IsReadOperand(use, launchers);
 }
 
 // The "alias" of "auto alias = <use>;", or nothing.
@@ -156,8 +196,10 @@ std::string_view DefinedAlias(Use use) {
 
 class WriteFinder {
  public:
-  explicit WriteFinder(std::span<const std::string> argument_names)
-      : unpacked_(argument_names.size()), written_(argument_names.size()) {
+  WriteFinder(std::span<const std::string> argument_names, std::string_view preamble)
+      : launchers_(ReadKernelLaunchers(preamble)),
+        unpacked_(argument_names.size()),
+        written_(argument_names.size()) {
     for (size_t i = 0; i < argument_names.size(); ++i) Track(argument_names[i], i);
   }
 
@@ -198,11 +240,12 @@ class WriteFinder {
     const Use use = Unwrap(name);
     if (const std::string_view alias = DefinedAlias(use); !alias.empty()) {
       Track(alias, input);
-    } else if (!IsRead(use)) {
+    } else if (!IsRead(use, launchers_)) {
       written_[input] = true;
     }
   }
 
+  KernelReads launchers_;
   std::unordered_map<std::string_view, size_t> input_of_;  // By argument or alias.
   std::bitset<256> initials_;                              // Of those names, to spare most lookups.
   std::vector<bool> unpacked_;
@@ -212,8 +255,9 @@ class WriteFinder {
 }  // namespace
 
 std::vector<bool> FindWrittenInputs(std::string_view run_impl,
-                                    std::span<const std::string> argument_names) {
-  WriteFinder finder(argument_names);
+                                    std::span<const std::string> argument_names,
+                                    std::string_view preamble) {
+  WriteFinder finder(argument_names, preamble);
   for (std::string_view line = TakeLine(run_impl); !line.empty(); line = TakeLine(run_impl)) {
     if (!line.starts_with("//")) finder.ReadLine(line);
   }

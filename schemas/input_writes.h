@@ -9,8 +9,10 @@
 namespace aoti::schemas {
 
 // For each argument, false only if every use that `run_impl` makes of it, or of
-// an alias or view of it, is a known kind of read.
+// an alias or view of it, is a known kind of read. `preamble` is the source before it, which
+// defines the functions that launch Triton kernels.
 std::vector<bool> FindWrittenInputs(std::string_view run_impl,
-                                    std::span<const std::string> argument_names);
+                                    std::span<const std::string> argument_names,
+                                    std::string_view preamble = {});
 
 }  // namespace aoti::schemas

@@ -41,5 +41,25 @@ TEST(InputWritesTest, AnythingElseMayWrite) {
   EXPECT_TRUE(FindWrittenInputs("use(inputs[0]);", std::array<std::string, 1>{"x"})[0]);
 }
 
+TEST(InputWritesTest, KnowsWhichArgumentsATritonKernelOnlyReads) {
+  const auto written = [](const std::string& body) {
+    return FindWrittenInputs("auto x = std::move(inputs[0]);\n" + body,
+                             std::array<std::string, 1>{"x"},
+                             "static inline void call_triton_poi_0(\n"
+                             "    const in_out_ptr0_type_& in_out_ptr0,\n"
+                             "    const in_ptr0_type_& in_ptr0,\n"
+                             "    const out_ptr0_type_& out_ptr0,\n"
+                             "    int64_t xnumel\n){")[0];
+  };
+  EXPECT_FALSE(written("call_triton_poi_0(view(a, b), x, buf1, 8L);"));
+  EXPECT_FALSE(written("CHECK(aoti_torch_cuda_mm_out(buf0, x, w));"));
+  EXPECT_FALSE(
+      written("if ((reinterpret_cast<std::uintptr_t>(x.data_ptr()) & (16 -1)) != 0) {\n"
+              "x = std::move(RAIIAtenTensorHandle(x_aligned));"));
+  EXPECT_TRUE(written("call_triton_poi_0(x, buf0, buf1, 8L);"));
+  EXPECT_TRUE(written("call_triton_poi_0(buf0, x, x, 8L);"));
+  EXPECT_TRUE(written("call_triton_poi_1(buf0, x, buf1, 8L);"));
+}
+
 }  // namespace
 }  // namespace aoti::schemas

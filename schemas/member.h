@@ -22,6 +22,8 @@ class Member {
 
   // The path within the archive, or on disk.
   const std::string& name() const { return name_; }
+  // Its last part. Some Windows tools write backslashes in a zip.
+  std::string file_name() const { return name_.substr(name_.find_last_of("/\\") + 1); }
   uint64_t size() const { return bytes_->size(); }
 
   // Fills `out` from `offset`. No checksum covers a part, so this verifies none.

@@ -1,5 +1,7 @@
 #include "schemas/package.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <filesystem>
@@ -59,6 +61,10 @@ bool LooksLikeElf(const ByteSource& bytes) {
   return magic == std::array{'\x7f', 'E', 'L', 'F'};
 }
 
+bool IsKernelBinary(std::string_view path) {
+  return (path.ends_with(".cubin") || path.ends_with(".fatbin")) && !IsAttributeFile(path);
+}
+
 bool IsFolder(const fs::path& path) {
   std::error_code ignored;
   return fs::is_directory(path, ignored);
@@ -116,9 +122,25 @@ std::vector<fs::path> FindModelFolders(const fs::path& root) {
   return folders;
 }
 
+// None if the folder cannot be listed.
+std::vector<Member> FindKernelBinaries(const fs::path& folder) {
+  std::vector<Member> files;
+  std::error_code error;
+  for (fs::directory_iterator it(folder, error); !error && it != fs::directory_iterator();
+       it.increment(error)) {
+    std::error_code ignored;
+    const std::string& name = it->path().native();
+    // One that cannot be read matters only to a model that needs it, and is then missing.
+    if (!IsKernelBinary(name) || !it->is_regular_file(ignored) || access(name.c_str(), R_OK) != 0)
+      continue;
+    files.emplace_back(name, OpenFileOnDemand(name));
+  }
+  return files;
+}
+
 // Only those that Select can use, as each holds a descriptor.
 std::vector<Member> OpenModelFiles(const fs::path& folder) {
-  std::vector<Member> files;
+  std::vector<Member> files = FindKernelBinaries(folder);
   for (const fs::path& path : List(folder)) {
     const std::string& name = path.native();
     const bool wanted = name.ends_with(kLibrarySuffix) || name.ends_with(kSourceSuffix) ||
@@ -234,6 +256,7 @@ Package Package::Open(const std::string& path) {
   const std::shared_ptr<const ByteSource> bytes = OpenFileOrPipe(path);
   std::vector<Member> companions;
   if (LooksLikeElf(*bytes)) {
+    companions = FindKernelBinaries(fs::absolute(path).parent_path());
     for (const std::string_view suffix : {kNodesSuffix, kMetadataSuffix, kBlobSuffix}) {
       const std::string sibling = Concat(Stem(path), suffix);
       if (IsMeantAsFile(sibling)) companions.emplace_back(sibling, OpenFile(sibling));
@@ -315,12 +338,15 @@ ModelFiles Package::Select(std::optional<std::string_view> name) const {
     return FindNamed(files, Concat(Stem(library.name()), suffix));
   };
   const std::optional<Member> metadata = companion(kMetadataSuffix);
+  std::vector<Member> kernel_binaries;
+  std::ranges::copy_if(files, std::back_inserter(kernel_binaries), IsKernelBinary, &Member::name);
   return {.name = model->name,
           .library = library,
           .source = companion(kSourceSuffix),
           .kernel_source = PickOne(model->name, files, kKernelSuffix),
           .nodes = companion(kNodesSuffix),
           .weights_blob = companion(kBlobSuffix),
+          .kernel_binaries = std::move(kernel_binaries),
           .metadata = metadata ? ReadMetadata(*metadata) : ModelMetadata()};
 }
 

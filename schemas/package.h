@@ -29,6 +29,7 @@ struct ModelFiles {
   std::optional<Member> kernel_source;  // Absent where `source` holds the kernels too.
   std::optional<Member> nodes;          // The JSON that describes proxy calls.
   std::optional<Member> weights_blob;
+  std::vector<Member> kernel_binaries;  // For a GPU: .cubin and .fatbin files.
   ModelMetadata metadata;
 };
 
@@ -37,8 +38,8 @@ struct ModelFiles {
 class Package {
  public:
   // Opens a .pt2, a folder unpacked from one, or a model library, told apart by
-  // content. A library brings along its node file, metadata and weights blob,
-  // but never a source. Throws unless there is at least one compiled model.
+  // content. A library brings along its node file, metadata, weights blob and the kernel binaries
+  // of its folder, but never a source. Throws unless there is at least one compiled model.
   static Package Open(const std::string& path);
 
   // The same for a .pt2 or a library in memory. `bytes` must outlive the

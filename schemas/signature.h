@@ -43,6 +43,7 @@ struct InputSpec {
   // False only if the source proves that the model just reads this input. An
   // input that is returned, whole or as a view, is not thereby written.
   bool may_be_written = true;
+  bool on_host = false;  // Whether the source says so. It tells only in a model for a GPU.
 
   // "float32[1..64, 3, 224, 224]"; "1.." has no upper bound.
   std::string ToString() const;

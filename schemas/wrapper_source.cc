@@ -99,6 +99,8 @@ void ReadWeightField(std::string_view field, std::string_view value, WeightSpec&
     weight.bytes = ExpectCount(value, kUnbounded);
   } else if (field == "from_folded") {
     weight.from_folded = Consume(value, "true");
+  } else if (field == "device_type") {
+    weight.on_host = Contains(value, "_cpu");
   } else if (field == "layout") {
     weight.layout = ExpectWordAfter(value, "torch_layout_");
   } else if (field == "type") {
@@ -184,7 +186,7 @@ void ReadRunImpl(std::string_view text, WrapperSource& source) {
   const std::vector<std::string>& arguments = source.argument_names;
   std::vector<InputSpec> inputs = ReadInputChecks(text.substr(0, start), arguments);
   const SizeVariables variables = ReadInputDims(run_impl, arguments, inputs);
-  const std::vector<bool> written = FindWrittenInputs(run_impl, arguments);
+  const std::vector<bool> written = FindWrittenInputs(run_impl, arguments, text.substr(0, start));
   std::vector<std::string> names =
       InputNames(source.in_spec, inputs.size(), arguments, CountTracedWeights(source.weights));
   for (size_t i = 0; i < inputs.size(); ++i) {

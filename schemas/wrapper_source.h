@@ -28,6 +28,7 @@ struct WeightSpec {
   uint64_t bytes = 0;  // Of its storage, with any padding.
   WeightKind kind = WeightKind::kUnknown;
   bool from_folded = false;
+  bool on_host = false;            // As for an input.
   std::string layout = "strided";  // Or "_mkldnn".
 };
 

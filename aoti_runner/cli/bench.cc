@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "aoti_runner/cli/devices.h"
 #include "aoti_runner/cli/histogram.h"
 #include "aoti_runner/cli/inputs.h"
 #include "aoti_runner/cli/load.h"
@@ -66,6 +67,14 @@ struct Results {
 
 double Seconds(Clock::duration duration) { return std::chrono::duration<double>(duration).count(); }
 
+// A run on a GPU is over when its work is, and not when that is enqueued.
+void RunToEnd(const Model& model, const std::vector<Tensor>& inputs,
+              const RunOptions& options = {}) {
+  model.Run(inputs, options);
+  const DLDevice device = model.signature().device;
+  if (device.device_type != kDLCPU) Synchronize(device);
+}
+
 // One reading of the clock ends a run and starts the next, so each time
 // includes that reading and the release of the outputs.
 Timings TimeRuns(const Model& model, const std::vector<Tensor>& inputs, const RunOptions& options,
@@ -73,7 +82,7 @@ Timings TimeRuns(const Model& model, const std::vector<Tensor>& inputs, const Ru
   Timings timings;
   timings.start = timings.end = Clock::now();
   while (timings.nanoseconds.count() < length.runs || timings.in_runs < length.time) {
-    model.Run(inputs, options);
+    RunToEnd(model, inputs, options);
     const Clock::time_point now = Clock::now();
     timings.nanoseconds.Add(static_cast<uint64_t>((now - timings.end) / 1ns));
     timings.in_runs = now - timings.start;
@@ -84,7 +93,7 @@ Timings TimeRuns(const Model& model, const std::vector<Tensor>& inputs, const Ru
 
 void WarmUp(const Model& model, const std::vector<Tensor>& inputs, Length length) {
   const Clock::time_point end = Clock::now() + length.time;
-  for (int64_t run = 0; run < length.runs || Clock::now() < end; ++run) model.Run(inputs);
+  for (int64_t run = 0; run < length.runs || Clock::now() < end; ++run) RunToEnd(model, inputs);
 }
 
 // The callers warm up together, and the timed runs start once all have. This thread is one.
@@ -107,7 +116,8 @@ Timings TimeCallers(const Model& model, const std::vector<Tensor>& inputs,
   try {
     while (std::ssize(others) + 1 < command.callers) {
       std::vector<Tensor> copies;  // A model may write to its inputs.
-      std::ranges::transform(inputs, std::back_inserter(copies), io::DenseCopy);
+      std::ranges::transform(inputs, std::back_inserter(copies),
+                             [](const Tensor& input) { return CopyTo(input, input.device()); });
       others.push_back(std::async(std::launch::async, call, std::move(copies)));
     }
   } catch (const std::exception& error) {
@@ -174,11 +184,12 @@ ExitCode Execute(const BenchCommand& command) {
   const Model model = LoadModel(command.model);
   results.load = Seconds(Clock::now() - before_load);
 
-  const std::vector<Tensor> inputs = GatherOrMakeUpInputs(model.signature(), command.inputs);
+  const std::vector<Tensor> inputs =
+      PlaceInputs(model.signature(), GatherOrMakeUpInputs(model.signature(), command.inputs));
   const Observers observers(command.observers);
 
   const Clock::time_point before_run = Clock::now();
-  model.Run(inputs);
+  RunToEnd(model, inputs);
   results.first_run = Seconds(Clock::now() - before_run);
 
   results.callers = command.callers;

@@ -65,6 +65,8 @@ void AddOpsOption(CLI::App& app, std::vector<std::string>& libraries) {
 void AddLoadOptions(CLI::App& app, ModelOptions& options) {
   AddText(app, "--model", options.load.model_name, "NAME",
           "Which model of a package that has several");
+  AddText(app, "--device", options.load.device, "DEVICE",
+          "cpu, cuda or cuda:N (default: the kind that the model was compiled for)");
   AddOpsOption(app, options.op_libraries);
   AddText(app, "--nodes", options.load.nodes_path, "FILE",
           "The node file of a bare .so with custom ops (default: the .json beside it)");
@@ -105,6 +107,12 @@ void AddRunningOptions(CLI::App& app, ModelOptions& model, InputOptions& inputs)
   app.add_flag_callback(
       "--no-input-checks", [&model] { model.load.fallback_checks = false; },
       "For a model with no signature, skip its own input checks. A wrong input may then crash");
+  app.add_flag("--cuda-graph", model.load.cuda_graph,
+               "Replay a CUDA model of fixed sizes as one graph");
+  app.add_flag("--cuda-tf32", model.load.cuda_tf32,
+               "Let float32 products and convolutions on a GPU use TF32");
+  app.add_flag("--cuda-shared-workspace", model.load.cuda_shared_workspace,
+               "Give cuBLAS and cuBLASLt one workspace, and not one each");
 }
 
 void AddObserverOptions(CLI::App& app, ObserverOptions& options) {

@@ -29,6 +29,9 @@ std::string Overview(const Json& report) {
   const auto models = report.at("models").get<std::vector<std::string>>();
   if (models.size() > 1) rows.push_back({"models", Join(models)});
   rows.push_back({"device", Text(report.at("device"))});
+  if (const Json& capability = report.at("compute_capability"); !capability.is_null()) {
+    rows.push_back({"compiled on", "sm_" + Text(capability)});
+  }
   rows.push_back({"machine", Text(report.at("machine"))});
   rows.push_back({"instruction set", Text(report.at("instruction_set"))});
   if (const Json& reason = report.at("signature").at("incomplete_reason"); !reason.is_null()) {
@@ -37,10 +40,12 @@ std::string Overview(const Json& report) {
   return FormatTable(rows);
 }
 
-std::string Signature(const Json& signature) {
+std::string Signature(const Json& signature, const Json& device) {
   Table inputs;
   for (const Json& input : signature.at("inputs")) {
-    inputs.push_back({Concat(inputs.size()), Text(input.at("name")), Text(input.at("type")),
+    inputs.push_back({Concat(inputs.size()), Text(input.at("name")),
+                      Text(input.at("type")) +
+                          (input.at("device") == device ? "" : " on " + Text(input.at("device"))),
                       input.at("may_be_written").get<bool>() ? "may be written" : ""});
   }
   Table outputs;
@@ -116,7 +121,7 @@ ExitCode Execute(const InspectCommand& command) {
     Print(report.dump(2, ' ', /*ensure_ascii=*/true));
     return ExitCode::kSuccess;
   }
-  Print(Concat(Overview(report), Signature(report.at("signature")),
+  Print(Concat(Overview(report), Signature(report.at("signature"), report.at("device")),
                Weights(report.at("weights"), command.all_weights),
                Operators(report.at("operators")), CustomOps(report.at("custom_ops")),
                Problems(report.at("problems"))));

@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include "aoti_runner/cli/devices.h"
 #include "aoti_runner/cli/inputs.h"
 #include "aoti_runner/cli/load.h"
 #include "aoti_runner/cli/observers.h"
@@ -76,7 +77,8 @@ ExitCode Execute(const RunCommand& command) {
   const bool checks = !command.expect.path.empty();
 
   // Whatever can be refused is refused before the model runs.
-  const std::vector<Tensor> inputs = GatherInputs(signature, command.inputs);
+  const std::vector<Tensor> inputs =
+      PlaceInputs(signature, GatherInputs(signature, command.inputs));
   if (saves) io::CheckTensorFileWritable(command.output_path, signature.num_outputs);
   std::vector<Tensor> expected;
   if (checks) expected = ReadExpected(signature, command.expect.path);
@@ -86,7 +88,7 @@ ExitCode Execute(const RunCommand& command) {
   const std::string profile = observers.Around([&] {
     const RunOptions options = {.observe = observers.options()};
     for (int64_t run = 1; run < command.repeat; ++run) model.Run(inputs, options);
-    outputs = model.Run(inputs, options);
+    outputs = FetchOutputs(signature, model.Run(inputs, options));
   });
 
   if (saves) WriteOutputs(command.output_path, outputs);

@@ -71,7 +71,7 @@ class Dump final : public Observer {
     const std::string call = Concat("run", op.run->id, "-op", Padded(op.index, 4), '-',
                                     FileNamePart(op.name), '-', role);
     for (const PlacedTensor& placed : tensors)
-      Save(folder_ / (call + placed.Place()), placed.tensor);
+      Save(folder_ / (call + placed.Place()), OnHost(placed.tensor));
   }
 
   std::filesystem::path folder_;

@@ -34,9 +34,10 @@ bool IsPlainlyFinite(const TensorView& tensor) {
 }
 
 // "a NaN at [0, 3] (2 of 80 elements not finite)", or nothing.
-std::optional<std::string> FindNonFinite(const TensorView& tensor) {
-  const io::NumberKind kind = io::KindOf(tensor.dtype());
+std::optional<std::string> FindNonFinite(const TensorView& anywhere) {
+  const io::NumberKind kind = io::KindOf(anywhere.dtype());
   if (kind == io::NumberKind::kInteger || kind == io::NumberKind::kPacked) return std::nullopt;
+  const Tensor tensor = OnHost(anywhere);
   if (IsPlainlyFinite(tensor)) return std::nullopt;
   const io::Elements elements(tensor);
   size_t count = 0;

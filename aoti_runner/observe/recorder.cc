@@ -6,6 +6,7 @@
 
 #include "aoti_runner/io/file.h"
 #include "aoti_runner/observe/tools.h"
+#include "aoti_runner/observe/values.h"
 #include "schemas/fail.h"
 #include "schemas/recording.h"
 
@@ -27,20 +28,23 @@ class Recorder final : public Observer {
   // The call is on disk before it is made, so a crash leaves it in the partial file.
   void BeforeOp(const AotiOpEvent& op) override {
     if (op.node == nullptr) return;
-    const schemas::EncodedFrame frame = schemas::EncodeCall(
-        {op.run->id, op.index}, op.name, op.node, {op.argument_names, op.num_arguments},
-        {op.arguments, op.num_arguments});
+    const HostValues arguments({op.arguments, op.num_arguments});
+    const schemas::EncodedFrame frame =
+        schemas::EncodeCall({op.run->id, op.index}, op.name, op.node,
+                            {op.argument_names, op.num_arguments}, arguments.get());
     const std::scoped_lock lock(mutex_);
     if (Append(frame)) ++calls_;
   }
 
   void AfterOp(const AotiOpEvent& op) override {
     if (op.node == nullptr) return;
+    const size_t count = op.error != nullptr ? 0 : op.num_arguments;
+    const HostValues arguments({op.arguments, count});
+    const HostValues results({op.results, op.num_results});
     const schemas::EncodedFrame frame =
         op.error != nullptr
             ? schemas::EncodeFailure({op.run->id, op.index}, op.error)
-            : schemas::EncodeOutcome({op.run->id, op.index}, {op.arguments, op.num_arguments},
-                                     {op.results, op.num_results});
+            : schemas::EncodeOutcome({op.run->id, op.index}, arguments.get(), results.get());
     const std::scoped_lock lock(mutex_);
     Append(frame);
   }

@@ -2,12 +2,15 @@
 
 #include <aoti/device.h>
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <string_view>
 
 #include "aoti_runner/io/dense.h"
 #include "aoti_shim/core/device_backend.h"
+#include "aoti_shim/core/dlpack.h"
+#include "aoti_shim/cuda/client.h"
 #include "schemas/fail.h"
 
 namespace aoti::observe {
@@ -71,6 +74,32 @@ std::vector<PlacedTensor> WrittenTensors(const AotiOpEvent& op) {
   std::vector<PlacedTensor> tensors = ArgumentTensors(op);
   std::erase_if(tensors, [](const PlacedTensor& found) { return found.tensor.is_read_only(); });
   return tensors;
+}
+
+Tensor OnHost(const TensorView& tensor) {
+  const shim::Tensor view = shim::BorrowFromDLPack(tensor.dlpack());
+  if (view.device().type != DeviceType::kCuda) return Tensor(shim::ExportToDLPack(view));
+  // The run's stream is no longer current when it has ended.
+  shim::cuda::DeviceGuard(view.device().index).library().SynchronizeDevice();
+  const shim::Tensor copy = shim::Tensor::EmptyStrided(view.dtype(), view.sizes(), view.strides());
+  std::fill_n(copy.data<char>(), copy.storage().nbytes(), 0);  // A recording holds the gaps too.
+  shim::CopyElements(copy, view);
+  return Tensor(shim::ExportToDLPack(copy));
+}
+
+std::vector<AotiValue> HostValues::Convert(Span<AotiValue> values) {
+  std::vector<AotiValue> converted = values.ToVector();
+  for (AotiValue& value : converted) {
+    if (value.kind == AOTI_VALUE_LIST) {
+      value.as.items = lists_.emplace_back(Convert({value.as.items, value.size})).data();
+    } else if (value.kind == AOTI_VALUE_TENSOR && ViewOf(value).device().device_type == kDLCUDA) {
+      const uint64_t flags = value.as.tensor->flags;
+      value.as.tensor =
+          &descriptions_.emplace_back(tensors_.emplace_back(OnHost(ViewOf(value))).dlpack());
+      value.as.tensor->flags = flags;
+    }
+  }
+  return converted;
 }
 
 std::string TensorText(const TensorView& tensor) {

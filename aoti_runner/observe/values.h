@@ -6,7 +6,9 @@
 #include <aoti/tensor.h>
 
 #include <cstddef>
+#include <deque>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -27,6 +29,25 @@ std::vector<PlacedTensor> ArgumentTensors(const AotiOpEvent& op);
 std::vector<PlacedTensor> ResultTensors(const AotiOpEvent& op);
 // Those arguments that the op may write to.
 std::vector<PlacedTensor> WrittenTensors(const AotiOpEvent& op);
+
+// The tensor where the host can read it: a view of it, or a copy once its GPU has finished.
+Tensor OnHost(const TensorView& tensor);
+
+// A copy of some values, in which each tensor is OnHost.
+class HostValues {
+ public:
+  explicit HostValues(Span<AotiValue> values) : values_(Convert(values)) {}
+
+  std::span<const AotiValue> get() const { return values_; }
+
+ private:
+  std::vector<AotiValue> Convert(Span<AotiValue> values);
+
+  std::deque<Tensor> tensors_;
+  std::deque<DLManagedTensorVersioned> descriptions_;
+  std::deque<std::vector<AotiValue>> lists_;
+  std::vector<AotiValue> values_;
+};
 
 // "float32[8, 10] cpu strides=[10, 1]".
 std::string TensorText(const TensorView& tensor);

@@ -4,26 +4,28 @@
 namespace aoti::proxy {
 
 AOTI_ATEN_OPS(ops) {
-  ops.Def<cpu::Empty>(
+  DeviceOpDefiner anywhere = ops.On(OpDevices::kCpuAndCuda);
+  anywhere.Def<cpu::Empty>(
       "aten::empty.memory_format",
       "(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? "
       "pin_memory=None, MemoryFormat? memory_format=None) -> Tensor");
-  ops.Def<cpu::EmptyLikeAs>(
+  anywhere.Def<cpu::EmptyLikeAs>(
       "aten::empty_like",
       "(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? "
       "pin_memory=None, MemoryFormat? memory_format=None) -> Tensor");
-  ops.Def<cpu::FillInPlace>("aten::fill_.Scalar", "(Tensor(a!) self, Scalar value) -> Tensor(a!)");
-  ops.Def<cpu::Full>("aten::full",
-                     "(SymInt[] size, Scalar fill_value, *, ScalarType? dtype=None, Layout? "
-                     "layout=None, Device? device=None, bool? pin_memory=None) -> Tensor");
-  ops.Def<cpu::IsPinned>("aten::is_pinned", "(Tensor self, Device? device=None) -> bool");
-  ops.Def<cpu::NewEmpty>("aten::new_empty",
-                         "(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? "
-                         "layout=None, Device? device=None, bool? pin_memory=None) -> Tensor");
-  ops.Def<cpu::NewZeros>("aten::new_zeros",
-                         "(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? "
-                         "layout=None, Device? device=None, bool? pin_memory=None) -> Tensor");
-  ops.Def<cpu::ZeroInPlace>("aten::zero_", "(Tensor(a!) self) -> Tensor(a!)");
+  anywhere.Def<cpu::FillInPlace>("aten::fill_.Scalar",
+                                 "(Tensor(a!) self, Scalar value) -> Tensor(a!)");
+  anywhere.Def<cpu::Full>("aten::full",
+                          "(SymInt[] size, Scalar fill_value, *, ScalarType? dtype=None, Layout? "
+                          "layout=None, Device? device=None, bool? pin_memory=None) -> Tensor");
+  anywhere.Def<cpu::IsPinned>("aten::is_pinned", "(Tensor self, Device? device=None) -> bool");
+  anywhere.Def<cpu::NewEmpty>("aten::new_empty",
+                              "(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? "
+                              "layout=None, Device? device=None, bool? pin_memory=None) -> Tensor");
+  anywhere.Def<cpu::NewZeros>("aten::new_zeros",
+                              "(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? "
+                              "layout=None, Device? device=None, bool? pin_memory=None) -> Tensor");
+  anywhere.Def<cpu::ZeroInPlace>("aten::zero_", "(Tensor(a!) self) -> Tensor(a!)");
 }
 
 }  // namespace aoti::proxy

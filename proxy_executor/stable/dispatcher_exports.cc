@@ -92,7 +92,9 @@ void Dispatch(std::string_view base_name, std::string_view overload, Value* stac
     Fail(ErrorCode::kUnsupported, "there is no op ", name, ": ",
          reason.empty() ? "supply it with --ops" : reason);
   }
-  if (const Kernel kernel = KernelOf(*op)) {
+  // In a CUDA model, the tensors say which kernel is meant.
+  const bool on_cpu = environment.device.type == DeviceType::kCpu;
+  if (const Kernel kernel = on_cpu ? KernelOf(*op, DeviceType::kCpu) : nullptr) {
     CallLibrary(&environment,
                 [&] { kernel(stack, op->schema.parameters.size(), op->schema.results.size()); });
   } else {

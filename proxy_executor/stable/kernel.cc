@@ -19,7 +19,10 @@ using schemas::BaseType;
 using schemas::OpType;
 
 struct KernelState {
-  Kernel kernel;
+  Kernel On(DeviceType device) const { return device == DeviceType::kCuda ? cuda : cpu; }
+
+  Kernel cpu;
+  Kernel cuda;
   schemas::OpSchema schema;
 };
 
@@ -67,7 +70,8 @@ int32_t RunKernel(void* state, AotiOpContext* context, const AotiValue* argument
   StackOwner boxed(stack, op.schema.parameters);
   for (size_t i = 0; i < count; ++i) stack[i] = Box(arguments[i], op.schema.parameters[i].type);
   boxed.Disown();
-  CallLibrary(OpCall::CurrentEnvironment(), [&] { op.kernel(stack, count, results.size()); });
+  const Kernel kernel = op.On(static_cast<DeviceType>(context->device.type));
+  CallLibrary(OpCall::CurrentEnvironment(), [&] { kernel(stack, count, results.size()); });
 
   const StackOwner returned(stack, results);
   for (size_t i = 0; i < results.size(); ++i) {
@@ -78,7 +82,7 @@ int32_t RunKernel(void* state, AotiOpContext* context, const AotiValue* argument
 
 }  // namespace
 
-Op MakeKernelOp(const std::string& name, const std::string& schema, Kernel kernel) {
+Op MakeKernelOp(const std::string& name, const std::string& schema, Kernel cpu, Kernel cuda) {
   Op op{.name = name, .schema = schemas::ParseOpSchema(schema), .function = RunKernel};
   for (const schemas::OpParameter& parameter : op.schema.parameters) {
     if (parameter.type.base == BaseType::kScalar && !parameter.type.optional) {
@@ -86,12 +90,13 @@ Op MakeKernelOp(const std::string& name, const std::string& schema, Kernel kerne
            parameter.name, "\"; declare it as float or int");
     }
   }
-  op.state = std::make_shared<KernelState>(kernel, op.schema);
+  op.state = std::make_shared<KernelState>(cpu, cuda, op.schema);
+  op.devices = (cpu != nullptr ? AOTI_OP_ON_CPU : 0) | (cuda != nullptr ? AOTI_OP_ON_CUDA : 0);
   return op;
 }
 
-Kernel KernelOf(const Op& op) {
-  return op.function == RunKernel ? static_cast<const KernelState*>(op.state.get())->kernel
+Kernel KernelOf(const Op& op, DeviceType device) {
+  return op.function == RunKernel ? static_cast<const KernelState*>(op.state.get())->On(device)
                                   : nullptr;
 }
 

@@ -12,10 +12,12 @@ namespace aoti::proxy::stable {
 // Takes its arguments from the stack, even if it throws, and leaves its results there.
 using Kernel = void (*)(Value* stack, uint64_t num_arguments, uint64_t num_results);
 
-// Throws if the schema is malformed or has a type that cannot be passed.
-Op MakeKernelOp(const std::string& name, const std::string& schema, Kernel kernel);
+// One of the kernels may be null. Throws if the schema is malformed or has a type that cannot be
+// passed.
+Op MakeKernelOp(const std::string& name, const std::string& schema, Kernel cpu, Kernel cuda);
 
-// The kernel of an op that MakeKernelOp made; null for any other op.
-Kernel KernelOf(const Op& op);
+// The kernel of an op that MakeKernelOp made; null if it has none for that device, or for any other
+// op.
+Kernel KernelOf(const Op& op, DeviceType device);
 
 }  // namespace aoti::proxy::stable

@@ -117,7 +117,7 @@ void CheckFunctions(const ElfFile& elf, const Dependencies& dependencies) {
   }
   if (missing.empty()) return;
   Fail(ErrorCode::kUnsupported, "it calls functions that this runtime lacks: ", Join(missing),
-       "; build it for the CPU alone, and without those calls");
+       "; build it without those calls");
 }
 
 void Link(LinkedLibrary& library) {

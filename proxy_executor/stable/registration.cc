@@ -9,12 +9,17 @@
 namespace aoti::proxy::stable {
 namespace {
 
-// Which kernel serves a CPU tensor: the highest, and never one of 0.
-int PriorityOf(std::string_view dispatch_key) {
-  if (dispatch_key == "CPU") return 4;
+// Which kernel serves the device whose own key is `device_key`: the highest, and never one of 0.
+int PriorityOf(std::string_view dispatch_key, std::string_view device_key) {
+  if (dispatch_key == device_key) return 4;
   if (dispatch_key == "CompositeExplicitAutogradNonFunctional") return 3;
   if (dispatch_key == "CompositeExplicitAutograd") return 2;
   return dispatch_key == "CompositeImplicitAutograd" || dispatch_key.empty() ? 1 : 0;
+}
+
+void Offer(const Registration& entry, std::string_view device_key, StableOpParts::Choice& choice) {
+  const int priority = PriorityOf(entry.dispatch_key, device_key);
+  if (priority > 0 && priority >= choice.priority) choice = {entry.kernel, priority};
 }
 
 void Merge(const Registration& entry, StableOpParts& parts) {
@@ -24,23 +29,22 @@ void Merge(const Registration& entry, StableOpParts& parts) {
            parts.schema, " and as ", entry.schema);
     }
     parts.schema = entry.schema;
-  } else if (const int priority = PriorityOf(entry.dispatch_key);
-             priority > 0 && priority >= parts.priority) {
-    parts.kernel = entry.kernel;
-    parts.priority = priority;
+  } else {
+    Offer(entry, "CPU", parts.cpu);
+    Offer(entry, "CUDA", parts.cuda);
   }
 }
 
 Op Assemble(const std::string& name, const StableOpParts& parts) {
-  if (parts.kernel == nullptr) {
-    Fail(ErrorCode::kUnsupported, "its library registers no CPU or composite kernel for it");
+  if (parts.cpu.kernel == nullptr && parts.cuda.kernel == nullptr) {
+    Fail(ErrorCode::kUnsupported, "its library registers no CPU, CUDA or composite kernel for it");
   }
   if (parts.schema.empty()) {
     Fail(ErrorCode::kUnsupported,
          "its library registers a kernel but no schema; pass the library that defines it with "
          "--ops, or, if Python defines it, add m.def(...) in a STABLE_TORCH_LIBRARY block");
   }
-  return MakeKernelOp(name, parts.schema, parts.kernel);
+  return MakeKernelOp(name, parts.schema, parts.cpu.kernel, parts.cuda.kernel);
 }
 
 }  // namespace
@@ -62,7 +66,7 @@ void AddRegistrations(const Registrations& registrations, OpRegistry& ops) {
     }
     parts.problem.clear();
     const Op* earlier = ops.Find(entry.name);
-    if (earlier != nullptr && KernelOf(*earlier) != nullptr) ops.Remove(entry.name);
+    if (earlier != nullptr && earlier->function == op->function) ops.Remove(entry.name);
     ops.Add(std::move(*op));
   }
 }

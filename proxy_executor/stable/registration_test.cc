@@ -26,7 +26,7 @@ Registrations KernelFor(const std::string& key, Kernel kernel) {
   return {{{.name = "a::b", .kernel = kernel, .dispatch_key = key}}};
 }
 
-TEST(RegistrationTest, PrefersTheCpuKernelInAnyOrderOfLibraries) {
+TEST(RegistrationTest, PrefersEachDevicesOwnKernelInAnyOrderOfLibraries) {
   const std::array libraries = {Schema("b() -> int"), KernelFor("CPU", Answer<1>),
                                 KernelFor("CompositeImplicitAutograd", Answer<2>),
                                 KernelFor("CUDA", Answer<3>)};
@@ -35,7 +35,8 @@ TEST(RegistrationTest, PrefersTheCpuKernelInAnyOrderOfLibraries) {
     OpRegistry ops;
     for (const int index : order) AddRegistrations(libraries.at(index), ops);
     ASSERT_NE(ops.Find("a::b"), nullptr);
-    EXPECT_EQ(KernelOf(*ops.Find("a::b")), &Answer<1>);
+    EXPECT_EQ(KernelOf(*ops.Find("a::b"), DeviceType::kCpu), &Answer<1>);
+    EXPECT_EQ(KernelOf(*ops.Find("a::b"), DeviceType::kCuda), &Answer<3>);
     EXPECT_EQ(ops.WhyMissing("a::b"), "");
   } while (std::ranges::next_permutation(order).found);
 }
@@ -51,7 +52,7 @@ std::string WhyMissing(const Registrations& first, const Registrations& second) 
 TEST(RegistrationTest, SaysWhyAnOpCannotBeUsed) {
   const Registrations cpu = KernelFor("CPU", Answer<1>);
   EXPECT_TRUE(Mentions(WhyMissing(cpu, {}), {"no schema", "m.def"}));
-  EXPECT_TRUE(Mentions(WhyMissing(Schema("b() -> int"), KernelFor("CUDA", Answer<1>)), {"no CPU"}));
+  EXPECT_TRUE(Mentions(WhyMissing(Schema("b() -> int"), KernelFor("XPU", Answer<1>)), {"no CPU"}));
   EXPECT_TRUE(Mentions(WhyMissing(Schema("b(Scalar s) -> int"), cpu), {"Scalar \"s\""}));
   EXPECT_TRUE(Mentions(WhyMissing(Schema("b(Stream s) -> int"), cpu), {"Stream"}));
 }

@@ -5,6 +5,7 @@ scores = model(x, mask=m)
 """
 
 from ._abi import PREFIX, VERSION
+from ._cuda import CudaTensor, copy_to
 from ._errors import (
     BadFormatError,
     Error,
@@ -30,6 +31,7 @@ __version__ = VERSION
 __all__ = [
     "PREFIX",
     "BadFormatError",
+    "CudaTensor",
     "Dim",
     "Error",
     "ExportError",
@@ -47,6 +49,7 @@ __all__ = [
     "UnsupportedError",
     "WeightInfo",
     "Weights",
+    "copy_to",
     "export",
     "load",
     "metrics",

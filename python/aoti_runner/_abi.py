@@ -28,6 +28,9 @@ PREFIX = Path(__file__).resolve().with_name("prefix")
 
 LOAD_NO_FALLBACK_CHECKS = 1
 LOAD_IGNORE_UNKNOWN_WEIGHTS = 2
+LOAD_CUDA_TF32 = 4
+LOAD_CUDA_GRAPH = 8
+LOAD_CUDA_SHARED_WORKSPACE = 16
 UPDATE_IGNORE_UNKNOWN = 1
 SWITCHES = {None: 0, True: 1, False: 2}
 DLPACK_READ_ONLY = 1
@@ -47,6 +50,10 @@ class _Sized(ctypes.Structure):
 
 
 _SIZE = _fields(c_size_t, "struct_size")
+
+
+class DLDevice(ctypes.Structure):
+    _fields_ = _fields(c_int32, "device_type device_id")
 
 
 class DLTensor(ctypes.Structure):
@@ -143,6 +150,7 @@ class AotiInputInfo(_Sized):
         ("name", c_char_p),
         *_fields(c_int32, "dtype rank"),
         ("dims", POINTER(AotiDim)),
+        ("device", DLDevice),
     )
 
 
@@ -158,6 +166,7 @@ class AotiSignature(_Sized):
         ("num_outputs", c_size_t),
         ("outputs", POINTER(POINTER(AotiOutputInfo))),
         *_fields(c_char_p, "input_spec output_spec incomplete_reason"),
+        ("device", DLDevice),
     )
 
 
@@ -217,6 +226,7 @@ class AotiOpDefinition(_Sized):
         *_fields(c_char_p, "name signature schema"),
         ("function", OpFunction),
         *_fields(c_void_p, "state destroy_state"),
+        ("devices", c_uint64),
     )
 
 
@@ -247,6 +257,9 @@ model_run = _function("model_run", _P, _P, _P, c_size_t, _P, c_size_t)
 model_weight = _function("model_weight", _P, c_size_t, result=POINTER(AotiWeightInfo))
 model_read_weights = _function("model_read_weights", _P, _P, c_size_t, _P)
 model_update_weights = _function("model_update_weights", _P, _P, c_size_t, c_uint32)
+
+tensor_copy = _function("tensor_copy", _P, DLDevice, _P, _P)
+synchronize = _function("synchronize", DLDevice, _P)
 
 ops_create = _function("ops_create", _P)
 ops_release = _function("ops_release", _P, result=None)

@@ -16,7 +16,7 @@ from ._ops import OpsLike, StrPath
 
 # The vector width in bits, and the compiler's -march.
 _TARGETS = {"avx2": (256, "x86-64-v3"), "avx512": (512, "x86-64-v4")}
-# Relative to an output's largest value, as for `aoti run --expect`.
+# Relative to an output's largest value.
 _TOLERANCES = {"float64": 1e-7, "complex128": 1e-7, "float16": 1e-2, "bfloat16": 4e-2}
 _USUAL_TOLERANCE = 2e-4
 _FLOAT8_TOLERANCE = 0.25
@@ -160,7 +160,8 @@ def _check(model: Any, call: Any, package: Path, ops: "OpsLike | None", rtol: fl
 
     eager = copy.deepcopy(model)  # It may write to its weights.
     args, kwargs = _cloned(call)
-    expected = _pytree.tree_leaves(eager(*args, **kwargs))
+    with torch.backends.cudnn.flags(enabled=torch.backends.cudnn.enabled, allow_tf32=False):
+        expected = _pytree.tree_leaves(eager(*args, **kwargs))
     inputs = [leaf for leaf in _pytree.tree_leaves(_cloned(call)) if torch.is_tensor(leaf)]
     try:
         compiled = load(package, ops=ops)

@@ -3,10 +3,10 @@
 import ctypes
 import itertools
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from . import _abi, _tensors
+from . import _abi, _cuda, _tensors
 from ._errors import InvalidArgumentError, check
 from ._metrics import model_metrics
 from ._op_call import guarding_callbacks
@@ -29,6 +29,7 @@ class Model:
         self._handle: _abi.Handle | None = handle
         raw = _abi.model_signature(handle).contents
         self.signature = read_signature(raw)
+        self._is_on_gpu = self.signature.device != "cpu"
         self._labels = [f"input {each.name}" for each in self.signature.inputs]
         self._parameters = Parameters(raw.input_spec, raw.num_inputs)
         self._outputs_type = ctypes.c_void_p * raw.num_outputs
@@ -43,7 +44,8 @@ class Model:
         """Runs the model as its module was called, and returns what that returned.
 
         Tensors are NumPy arrays or any DLPack tensors, and are not copied. Outputs are of the first
-        input's library. Other arguments were compiled in as constants, and are ignored.
+        input's library. Other arguments were compiled in as constants, and are ignored. A CUDA model
+        runs on that library's current stream, and does not wait for its work.
         """
         leaves = self._parameters.flatten(args, kwargs)
         if len(leaves) > len(self._labels):
@@ -52,27 +54,44 @@ class Model:
         return self._results.unflatten(iter(outputs[self._first_result :]))
 
     def run(
-        self, inputs: Sequence[Any], *, threads: int | None = None, seed: int | None = None
+        self, inputs: Sequence[Any], *, threads: int | None = None, seed: int | None = None, stream: Any = None
     ) -> list[Any]:
-        """Runs it on flat lists of tensors, in the order of the signature."""
+        """Runs it on flat lists of tensors, in the order of the signature.
+
+        `stream` is for a CUDA model: a stream of PyTorch's or CuPy's, or a cudaStream_t as a number.
+        """
+        if stream is not None and not self._is_on_gpu:
+            raise InvalidArgumentError("a CPU model takes no stream")
         options = _abi.AotiRunOptions(
             num_threads=checked_integer("threads", threads), seed=seed_pointer(seed)
         )
-        return self._run(inputs, ctypes.byref(options))
+        return self._run(inputs, options, stream)
 
-    def _run(self, inputs: Sequence[Any], options: Any) -> list[Any]:
+    def _run(self, inputs: Sequence[Any], options: Any, stream: Any = None) -> list[Any]:
         count = len(inputs)
         if count != len(self._labels):
             raise TypeError(f"the model takes {self.signature}, and got {count} tensors")
+        if self._is_on_gpu:
+            return self._run_on_gpu(inputs, options or _abi.AotiRunOptions(), stream)
         keep: list[Any] = []
         addresses = map(_tensors.borrow, inputs, self._labels, itertools.repeat(keep))
-        borrowed = (ctypes.c_void_p * count)(*addresses)
-        owned = self._outputs_type()
-        check(self._run_natively(self._open_handle(), options, borrowed, count, owned, len(owned)))
-        outputs = [address and _tensors.adopt(address) for address in owned]
+        outputs = [address and _tensors.adopt(address) for address in self._call(addresses, options)]
         if convert := count and _tensors.converter_like(inputs[0]):
             return [None if output is None else convert(output) for output in outputs]
         return outputs
+
+    def _run_on_gpu(self, inputs: Sequence[Any], options: Any, stream: Any) -> list[Any]:
+        with _cuda.Call(inputs, stream) as call:
+            options.stream = call.stream
+            return call.adopt(self._call(map(call.borrow, inputs, self._labels), options))
+
+    def _call(self, addresses: Iterable[int], options: Any) -> Any:
+        """Returns the outputs' addresses, which the caller owns."""
+        borrowed = (ctypes.c_void_p * len(self._labels))(*addresses)
+        owned = self._outputs_type()
+        handle, pointer = self._open_handle(), options and ctypes.byref(options)
+        check(self._run_natively(handle, pointer, borrowed, len(borrowed), owned, len(owned)))
+        return owned
 
     @property
     def weights(self) -> Weights:
@@ -121,6 +140,9 @@ def load(
     trace: bool | None = None,
     check_nan: bool | None = None,
     timing: bool | None = None,
+    cuda_graph: bool = False,
+    cuda_tf32: bool = False,
+    cuda_shared_workspace: bool = False,
 ) -> Model:
     """Loads a .pt2 package, a folder that holds an unpacked one, or a bare .so.
 
@@ -129,9 +151,9 @@ def load(
     Args:
         source: A path, or the bytes of a package.
         model_name: Which model of a package that has several.
-        device: The default is the one that it was compiled for.
+        device: "cpu", "cuda" or "cuda:N". The default is the kind that it was compiled for.
         threads: For each run. The default is OMP_NUM_THREADS, or every core.
-        max_instances: How many runs may overlap. The default is the number of CPUs.
+        max_instances: How many runs may overlap. The default is the number of CPUs, and at least 2.
         ops: Its custom ops: libraries' paths, Python functions by name, or an `Ops`.
         nodes: The node file of a bare .so, if it is not beside that.
         weights: In place of the package's, or that it came without.
@@ -143,6 +165,9 @@ def load(
         trace: Print each operator to standard error. The default is AOTI_TRACE.
         check_nan: Fail a run at its first NaN or infinity. The default is AOTI_CHECK_NAN.
         timing: Add each run's time to the metrics. The default is AOTI_TIMING.
+        cuda_graph: Replay a CUDA model of fixed sizes as one graph.
+        cuda_tf32: Let float32 products and convolutions on a GPU use TF32.
+        cuda_shared_workspace: Give cuBLAS and cuBLASLt one workspace, and not one each.
     """
     op_set = as_ops(ops)
     keep: list[Any] = []
@@ -152,7 +177,10 @@ def load(
         device=_abi.c_string(device),
         num_threads=checked_integer("threads", threads),
         flags=(0 if fallback_checks else _abi.LOAD_NO_FALLBACK_CHECKS)
-        | (_abi.LOAD_IGNORE_UNKNOWN_WEIGHTS if ignore_unknown_weights else 0),
+        | (_abi.LOAD_IGNORE_UNKNOWN_WEIGHTS if ignore_unknown_weights else 0)
+        | (_abi.LOAD_CUDA_GRAPH if cuda_graph else 0)
+        | (_abi.LOAD_CUDA_TF32 if cuda_tf32 else 0)
+        | (_abi.LOAD_CUDA_SHARED_WORKSPACE if cuda_shared_workspace else 0),
         ops=op_set._handle._as_parameter_,
         nodes_path=_abi.c_string(nodes),
         seed=seed_pointer(seed),

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from . import _abi
+from ._cuda import device_name
 from ._tensors import BY_NUMBER
 
 _UNBOUNDED = 2**63 - 1
@@ -37,11 +38,13 @@ class Input:
 
     Attributes:
         name: The keyword, with a dotted path if nested, or "inputN" for a positional input.
+        device: Where it must be: "cpu" or "cuda:N".
     """
 
     name: str
     dtype: str | None
     dims: tuple[Dim, ...] | None
+    device: str = "cpu"
 
     def __str__(self) -> str:
         if self.dims is None:
@@ -55,11 +58,13 @@ class Signature:
 
     Attributes:
         incomplete_reason: Why dtypes and sizes are unknown, or None if they are known.
+        device: Where the model runs.
     """
 
     inputs: tuple[Input, ...]
     outputs: tuple[str, ...]
     incomplete_reason: str | None
+    device: str = "cpu"
 
     def __str__(self) -> str:
         return f"({', '.join(map(str, self.inputs))}) -> ({', '.join(self.outputs)})"
@@ -76,9 +81,9 @@ def _read_dim(dim: _abi.AotiDim) -> Dim:
 
 def _read_input(info: _abi.AotiInputInfo) -> Input:
     if info.rank < 0:
-        return Input(_abi.text(info.name), None, None)
+        return Input(_abi.text(info.name), None, None, device_name(info.device))
     dims = tuple(_read_dim(info.dims[axis]) for axis in range(info.rank))
-    return Input(_abi.text(info.name), BY_NUMBER[info.dtype].name, dims)
+    return Input(_abi.text(info.name), BY_NUMBER[info.dtype].name, dims, device_name(info.device))
 
 
 def read_signature(raw: _abi.AotiSignature) -> Signature:
@@ -86,4 +91,5 @@ def read_signature(raw: _abi.AotiSignature) -> Signature:
         tuple(_read_input(raw.inputs[i].contents) for i in range(raw.num_inputs)),
         tuple(_abi.text(raw.outputs[i].contents.name) for i in range(raw.num_outputs)),
         _optional_text(raw.incomplete_reason),
+        device_name(raw.device),
     )

@@ -61,7 +61,7 @@ BY_NAME = {dtype.name: dtype for dtype in DTYPES}
 BY_NUMBER = {dtype.number: dtype for dtype in DTYPES}
 _BY_DLPACK = {dtype.dlpack: (dtype, dtype.holder) for dtype in DTYPES}
 
-_CPU, _PINNED = 1, 3
+CPU, CUDA, _PINNED = 1, 2, 3
 _VERSIONED = b"dltensor_versioned"
 _Managed = _abi.DLManagedTensorVersioned
 
@@ -72,6 +72,12 @@ _capsule_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(
 _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
+
+
+def description_in(capsule: Any) -> _abi.DLTensor:
+    name = _capsule_name(capsule)
+    offset = _Managed.dl_tensor.offset if name == _VERSIONED else 0
+    return _abi.DLTensor.from_address(_capsule_pointer(capsule, name) + offset)
 
 
 class Tensor:
@@ -99,14 +105,11 @@ class Tensor:
         raise TypeError(f"NumPy has no {self.dtype}; use .bits, or torch.from_dlpack")
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        return _CPU, 0
+        return CPU, 0
 
     def __dlpack__(self, **options: Any) -> Any:
         capsule = self.bits.__dlpack__(**options)
-        name = _capsule_name(capsule)
-        address = _capsule_pointer(capsule, name)
-        offset = _Managed.dl_tensor.offset if name == _VERSIONED else 0
-        described = _abi.DLTensor.from_address(address + offset)
+        described = description_in(capsule)
         described.code, described.bits, described.lanes = BY_NAME[self.dtype].dlpack
         return capsule
 
@@ -115,11 +118,11 @@ def is_tensor(value: Any) -> bool:
     return hasattr(value, "__dlpack__") or isinstance(value, np.generic)
 
 
-def _export(tensor: Any) -> Any:
+def _export(tensor: Any, stream: int | None) -> Any:
     try:
-        return tensor.__dlpack__(max_version=(1, 0))
+        return tensor.__dlpack__(stream=stream, max_version=(1, 0))
     except TypeError:  # A producer from before DLPack 1.0.
-        return tensor.__dlpack__()
+        return tensor.__dlpack__() if stream is None else tensor.__dlpack__(stream=stream)
 
 
 def _exportable(value: Any) -> Any:
@@ -135,15 +138,18 @@ def _exportable(value: Any) -> Any:
     return np.array(value, value.dtype.newbyteorder("="))
 
 
-def borrow(value: Any, what: str, keep: list[Any]) -> int:
-    """Returns a DLManagedTensorVersioned*, which is valid for as long as `keep` is."""
+def borrow(value: Any, what: str, keep: list[Any], stream: int | None = None) -> int:
+    """Returns a DLManagedTensorVersioned*, which is valid for as long as `keep` is.
+
+    A tensor on a GPU is made ready on `stream`, in DLPack's numbering.
+    """
     if hasattr(value, "resolve_neg"):  # PyTorch exports a lazily negated view without its sign.
         value = value.resolve_neg()
     try:
         try:
-            capsule = _export(value)
+            capsule = _export(value, stream)
         except (AttributeError, BufferError, RuntimeError):
-            capsule = _export(_exportable(value))
+            capsule = _export(_exportable(value), stream)
     except (AttributeError, BufferError, RuntimeError) as error:
         reason = f": {error}" if is_tensor(value) else ""
         message = f"{what}: expected a NumPy array or a DLPack tensor, got {type(value).__name__}"
@@ -172,13 +178,13 @@ class _Memory:
             self.deleter(self.address)
 
 
-def view(address: int, *, owned: bool = False) -> tuple[np.ndarray, DType]:
+def view(address: int, *, owned: bool = False, devices: tuple[int, ...] = (CPU, _PINNED)) -> tuple[np.ndarray, DType]:
     """An array over a DLManagedTensorVersioned*. If `owned`, the array frees it."""
     managed = _Managed.from_address(address)
     memory = _Memory(address, managed.deleter if owned else None)
     tensor = managed.dl_tensor
     found = _BY_DLPACK.get((tensor.code, tensor.bits, tensor.lanes))
-    if found is None or tensor.device_type not in (_CPU, _PINNED):
+    if found is None or tensor.device_type not in devices:
         raise UnsupportedError("expected a tensor on the CPU, of one of PyTorch's dtypes")
     dtype, holder = found
     rank, width, strides = tensor.ndim, holder.itemsize, tensor.strides

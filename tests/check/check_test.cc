@@ -142,7 +142,7 @@ TEST_F(CheckTest, ABadManifestIsAnError) {
   };
   EXPECT_TRUE(Mentions(error("{"), {"the manifest", "not a JSON object"}));
   EXPECT_TRUE(Mentions(error(R"({"aoti_manifest": 2})"), {"format 2", "format 1"}));
-  EXPECT_TRUE(Mentions(error(Replace(AbiDump(), "devices", "gone")), {"devices", "nothing"}));
+  EXPECT_TRUE(Mentions(error(Replace(AbiDump(), "gpus", "gone")), {"gpus", "nothing"}));
 }
 
 }  // namespace

@@ -28,7 +28,8 @@ constexpr std::string_view kSchema =
 Manifest ExampleManifest() {
   return {.runtime_abi = {1, 2},
           .plugin_abi = {1, 0},
-          .platform = {"linux", "x86_64", {"avx2"}, {"cpu"}},
+          .platform = {"linux", "x86_64", {"avx2"}},
+          .cuda_capabilities = {90},
           .functions = {"aoti_torch_check"},
           .ops = {{"ns::op", schemas::ParseOpSchema("(Tensor x, int k=1) -> Tensor")}},
           .op_libraries = {"libops.so"},
