@@ -1,14 +1,17 @@
 // Measures libtorch's AOTIModelPackageLoader as `aoti bench --json` measures
 // aoti. runtimes.py builds it, outside Bazel, against PyTorch's environment.
 //
-// Usage: libtorch_peer MODEL THREADS ITERATIONS FILE TENSOR...
+// Usage: libtorch_peer [--device=DEVICE] [--ops=LIBRARY] MODEL THREADS ITERATIONS FILE TENSOR...
 // Each TENSOR is an input in FILE, as one argument: "DTYPE OFFSET SIZE...".
 // With 0 iterations, it runs once and writes the outputs' bytes to standard output.
 
+#include <ATen/Context.h>
+#include <ATen/DeviceAccelerator.h>
 #include <ATen/EmptyTensor.h>
 #include <ATen/Parallel.h>
 #include <ATen/ops/empty.h>
 #include <c10/core/InferenceMode.h>
+#include <dlfcn.h>
 #include <torch/csrc/inductor/aoti_package/model_package_loader.h>
 #include <torch/library.h>
 
@@ -24,6 +27,7 @@
 #include <sstream>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace {
@@ -72,7 +76,7 @@ double Percentile(const std::vector<double>& sorted, double fraction) {
 void WriteOutputs(const std::string& path, const std::vector<at::Tensor>& inputs) {
   torch::inductor::AOTIModelPackageLoader model(path);
   for (const at::Tensor& output : model.run(inputs)) {
-    const at::Tensor dense = output.contiguous();
+    const at::Tensor dense = output.contiguous().cpu();
     std::cout.write(static_cast<const char*>(dense.const_data_ptr()),
                     static_cast<std::streamsize>(dense.nbytes()));
   }
@@ -87,6 +91,7 @@ void Measure(const std::string& path, const std::vector<at::Tensor>& inputs, siz
   const auto time_run = [&] {
     const Clock::time_point start = Clock::now();
     model.run(inputs);
+    if (inputs.front().is_cuda()) at::accelerator::getCurrentStream(0).synchronize();
     return MicrosecondsSince(start);
   };
   const double first_run_us = time_run();
@@ -123,15 +128,25 @@ TORCH_LIBRARY(chain, library) {
 }
 
 int main(int argc, char** argv) {
+  std::map<std::string, std::string> options = {{"--device", "cpu"}};
+  for (; argc > 1 && std::string_view(argv[1]).starts_with("--"); --argc, ++argv) {
+    const std::string option = argv[1];
+    options[option.substr(0, option.find('='))] = option.substr(option.find('=') + 1);
+  }
   if (argc < 5) {
-    std::cerr << "usage: libtorch_peer MODEL THREADS ITERATIONS FILE TENSOR...\n";
+    std::cerr << "usage: libtorch_peer [OPTION]... MODEL THREADS ITERATIONS FILE TENSOR...\n";
     return 2;
   }
   try {
     const c10::InferenceMode inference_mode;
     at::set_num_threads(std::stoi(argv[2]));
+    at::globalContext().setAllowTF32CuDNN(false);  // As aoti has it.
+    if (options.contains("--ops") && dlopen(options["--ops"].c_str(), RTLD_NOW) == nullptr) {
+      throw std::runtime_error(dlerror());
+    }
+    const at::Device device(options["--device"]);
     std::vector<at::Tensor> inputs;
-    for (int i = 5; i < argc; ++i) inputs.push_back(ReadTensor(argv[4], argv[i]));
+    for (int i = 5; i < argc; ++i) inputs.push_back(ReadTensor(argv[4], argv[i]).to(device));
     if (const size_t iterations = std::stoul(argv[3]); iterations > 0) {
       Measure(argv[1], inputs, iterations);
     } else {

@@ -110,7 +110,7 @@ class Libtorch(Peer):
         prefix = Path(sys.prefix)
         self._compile = [os.environ.get("CXX", "c++"), "-std=c++20", "-O2", str(source)]
         self._compile += [f"-I{prefix}/include", f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib"]
-        self._compile += ["-ltorch_cpu", "-lc10"]
+        self._compile += ["-ltorch_cpu", "-lc10", "-ldl"]
         digest = hashlib.sha256(source.read_bytes() + repr(self._compile).encode()).hexdigest()
         self._program = cache / f"libtorch_peer-{digest[:12]}"
 

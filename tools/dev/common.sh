@@ -66,6 +66,31 @@ keep_licenses() {
   done
 }
 
+# copy_tree TARGET PREFIX: builds an install_tree target, and copies its files under PREFIX.
+copy_tree() {
+  local tree=$ROOT/bazel-bin/${1//[:]//} path link
+  "$ROOT/dev" bazel build --show_result=0 "$1"
+  while read -r path; do
+    # Relative links are part of the layout; absolute ones lead to sources and the cache.
+    link=$(readlink "$tree/$path" || true)
+    if [[ $link == [!/]* ]]; then
+      mkdir -p "$(dirname "$2/$path")"
+      ln -sfn "$link" "$2/$path"
+    elif [[ $path == bin/* || $path == lib/*.so* || $path == lib/*_test ]]; then
+      install -D -m 755 "$tree/$path" "$2/$path"
+    else
+      install -D -m 644 "$tree/$path" "$2/$path"
+    fi
+  done <"$tree.manifest"
+}
+
+# Prints the folder of the CUDA toolkit that the build uses, or else why there is none.
+cuda_toolkit() {
+  local place
+  place=$("$ROOT/dev" bazel query --noshow_progress --ui_event_filters=-info --output=location @cuda//:status.txt)
+  cat "$(dirname "${place%%:*}")/status.txt"
+}
+
 # Prints the source files, NUL-separated and relative to the root: those under the given paths, or
 # all of them.
 source_files() {
@@ -94,7 +119,7 @@ classify_files() {
     [[ -f $file ]] || continue
     case $file in
       abi_check/baseline/*) ;; # Frozen.
-      *.c | *.cc | *.h) CC_FILES+=("$file") ;;
+      *.c | *.cc | *.cu | *.cuh | *.h) CC_FILES+=("$file") ;;
       *.bazel | *.bzl | WORKSPACE | */WORKSPACE) BAZEL_FILES+=("$file") ;;
       *.py) PYTHON_FILES+=("$file") ;;
       *.sh | *.bash | dev | .ci/run) SHELL_FILES+=("$file") ;;

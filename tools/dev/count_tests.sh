@@ -17,8 +17,9 @@ while read -r event; do
   failed=$((failed + failures))
 done < <(grep '^{"id":{"testResult"' "$1")
 while read -r line; do
-  [[ $line =~ ^([0-9]+)\ passed,\ ([0-9]+)\ failed$ ]] || continue
+  [[ $line =~ ^([0-9]+)\ passed,\ ([0-9]+)\ failed(,\ ([0-9]+)\ skipped)?$ ]] || continue
   passed=$((passed + BASH_REMATCH[1])) failed=$((failed + BASH_REMATCH[2]))
+  skipped=$((skipped + ${BASH_REMATCH[4]:-0}))
 done <"${3:-/dev/null}"
 if (($2 != 0 && failed == 0)); then failed=1; fi
 

@@ -10,19 +10,5 @@ fi
 prefix=$(realpath -m "$1")
 mkdir -p "$prefix" && [[ -w $prefix ]] || die "cannot write to $prefix; choose another PREFIX"
 
-"$ROOT/dev" bazel build --show_result=0 //:install_tree
-tree=$ROOT/bazel-bin/install_tree
-
-while read -r path; do
-  # Relative links are part of the layout; absolute ones lead to sources and the cache.
-  link=$(readlink "$tree/$path" || true)
-  if [[ $link == [!/]* ]]; then
-    mkdir -p "$(dirname "$prefix/$path")"
-    ln -sfn "$link" "$prefix/$path"
-  elif [[ $path == bin/* || $path == lib/*.so* ]]; then
-    install -D -m 755 "$tree/$path" "$prefix/$path"
-  else
-    install -D -m 644 "$tree/$path" "$prefix/$path"
-  fi
-done <"$tree.manifest"
+copy_tree //:install_tree "$prefix"
 say "installed $prefix/bin/aoti"

@@ -15,4 +15,4 @@ cd "$ROOT"
 ./dev package "$scratch/dist"
 ./dev python -m pip install --quiet --no-deps --no-index --root-user-action=ignore \
   --target "$scratch/site" "$scratch"/dist/*.whl
-AOTI_DIST=$scratch/dist AOTI_SITE=$scratch/site ./dev python -m tests.package "$@"
+AOTI_DIST=$scratch/dist AOTI_SITE=$scratch/site ./dev python -m tests.run_unittests tests/package "$@"

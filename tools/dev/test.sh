@@ -29,10 +29,14 @@ trap 'rm -f "$events" "$log"' EXIT
 status=0
 "$ROOT/dev" bazel test --keep_going --build_event_json_file="$events" "${options[@]}" \
   -- "${targets[@]}" || status=$?
+run_suite() { "$ROOT/dev" "$@" | tee -a "$log" | sed -uE '/^[0-9]+ passed, /d' || status=$?; }
 if ((in_python)); then
-  for suite in op-test package-test; do
-    "$ROOT/dev" "$suite" "${all[@]}" | tee -a "$log" | sed -uE '/^[0-9]+ passed, /d' || status=$?
-  done
+  run_suite op-test "${all[@]}"
+  run_suite package-test "${all[@]}"
+  if ((${#all[@]})); then
+    run_suite cuda-test
+    run_suite gpu-check --device=cpu --small
+  fi
 fi
 bash "$ROOT/tools/dev/count_tests.sh" "$events" "$status" "$log"
 exit "$status"

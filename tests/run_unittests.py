@@ -1,4 +1,4 @@
-"""Runs the tests, or those that are named as "module_test.CallTest", and counts them."""
+"""Runs a folder's unittest files, or the tests named as "module_test.CallTest", and counts them."""
 
 import os
 import sys
@@ -7,9 +7,12 @@ from pathlib import Path
 
 
 def main() -> int:
+    # Ahead of the checkout, where aoti_runner is the C++ source.
     sys.path.insert(0, os.environ["AOTI_SITE"])
-    names = sys.argv[1:] or sorted(file.stem for file in Path(__file__).parent.glob("*_test.py"))
-    suite = unittest.defaultTestLoader.loadTestsFromNames([f"tests.package.{n}" for n in names])
+    folder = Path(sys.argv[1])
+    names = sys.argv[2:] or sorted(file.stem for file in folder.glob("*_test.py"))
+    modules = [".".join([*folder.parts, name]) for name in names]
+    suite = unittest.defaultTestLoader.loadTestsFromNames(modules)
     result = unittest.TextTestRunner(durations=5).run(suite)
     failed = len(result.failures) + len(result.errors)
     if result.skipped:

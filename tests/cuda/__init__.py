@@ -1,0 +1,1 @@
+"""Tests of the CUDA back end that need PyTorch."""

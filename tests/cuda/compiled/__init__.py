@@ -1,0 +1,1 @@
+"""Runs models that PyTorch compiled for CUDA, all on the host-memory double."""

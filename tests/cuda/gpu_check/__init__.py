@@ -1,0 +1,1 @@
+"""The check that `./dev gpu-check` bundles, to run on a machine with a GPU."""
