@@ -13,7 +13,7 @@
 namespace aoti::runner {
 namespace {
 
-bool IsGpu(Device device) { return device.type == DeviceType::kCuda; }
+using shim::IsGpu;
 
 shim::Tensor CopyTo(const shim::Tensor& source, Device device, void* stream) {
   const Device streamed = IsGpu(source.device()) ? source.device() : device;
@@ -51,7 +51,7 @@ AotiError* aoti_tensor_copy(const DLManagedTensorVersioned* source, DLDevice dev
 
 AotiError* aoti_synchronize(DLDevice device, void* stream) {
   return CatchErrors("", [&] {
-    if (!aoti::runner::IsGpu(FromDLDevice(device))) return;
+    if (!aoti::shim::IsGpu(FromDLDevice(device))) return;
     aoti::shim::cuda::DeviceGuard(device.device_id).library().Synchronize(stream);
   });
 }

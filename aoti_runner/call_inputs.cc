@@ -14,7 +14,7 @@ using shim::Tensor;
 
 constexpr ErrorCode kInvalid = ErrorCode::kInvalidArgument;
 
-bool IsOnGpu(const Tensor& tensor) { return tensor.device().type == DeviceType::kCuda; }
+bool IsOnGpu(const Tensor& tensor) { return shim::IsGpu(tensor.device()); }
 
 Tensor HostCopy(const Tensor& tensor) {
   Tensor copy = Tensor::Empty(tensor.dtype(), tensor.sizes());

@@ -16,6 +16,7 @@
 namespace aoti::runner {
 namespace {
 
+using shim::IsGpu;
 using shim::Tensor;
 
 // As PyTorch pads them in a package.
@@ -56,10 +57,8 @@ struct Replacement {
   Tensor source;  // The caller's, fit only for CopyElements.
 };
 
-bool IsOnGpu(Device device) { return device.type == DeviceType::kCuda; }
-
 void WaitForWrites(const Tensor& tensor) {
-  if (!IsOnGpu(tensor.device())) return;
+  if (!IsGpu(tensor.device())) return;
   shim::cuda::DeviceGuard(tensor.device().index).library().SynchronizeDevice();
 }
 
@@ -69,7 +68,7 @@ void Write(const Tensor& destination, const Tensor& source) {
   // Nothing says which stream wrote the source, or which will read the destination.
   WaitForWrites(source);
   shim::CopyElements(destination, source);
-  if (IsOnGpu(destination.device())) {
+  if (IsGpu(destination.device())) {
     const shim::cuda::DeviceGuard guard(destination.device().index);
     guard.library().Synchronize(guard.library().CurrentStream(guard.index()));
   }
@@ -91,7 +90,7 @@ Tensor BorrowValue(const Weight& weight, const DLManagedTensorVersioned* value) 
   constexpr ErrorCode kInvalid = ErrorCode::kInvalidArgument;
   if (value == nullptr) Fail(kInvalid, "the tensor is null");
   Tensor source = shim::BorrowFromDLPack(*value);
-  if (IsOnGpu(source.device()) && !IsOnGpu(weight.device)) {
+  if (IsGpu(source.device()) && !IsOnGpu(weight.device)) {
     Fail(kInvalid, "expected a tensor on the CPU, got one on ", source.device());
   }
   const shim::IntSpan sizes = weight.sizes;
@@ -175,7 +174,7 @@ std::shared_ptr<const Weights> ApplyUpdate(const Weights& weights, const WeightI
 
   size_t total = 0;
   for (const Replacement& replacement : replacements) {
-    if (IsOnGpu(weights.list[replacement.position].device)) continue;
+    if (IsGpu(weights.list[replacement.position].device)) continue;
     if (__builtin_add_overflow(total, PaddedBytes(weights.list[replacement.position]), &total)) {
       Fail(ErrorCode::kOutOfMemory, "the weights are larger than the address space");
     }
@@ -187,7 +186,7 @@ std::shared_ptr<const Weights> ApplyUpdate(const Weights& weights, const WeightI
     Weight& weight = next->list[position];
     const size_t size = PaddedBytes(weight);
     shim::Storage storage =
-        IsOnGpu(weight.device)
+        IsGpu(weight.device)
             ? shim::cuda::AllocateStorage(size, weight.device.index, shim::cuda::Memory::kLasting,
                                           weight.kind)
             : memory->Carve(std::exchange(offset, offset + size), size, weight.kind);

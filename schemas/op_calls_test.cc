@@ -129,7 +129,7 @@ TEST(VerifyOpCalls, RefusesWhatCouldNotBeReadBlindly) {
   using enum fb::ArgumentKind;
   const std::vector<int64_t> two = {1, 2};
   const std::string where = "node n (a::b): result 0: ";
-  EXPECT_EQ(VerifyResult(kInts, &two), "no error");
+  EXPECT_EQ(VerifyResult(kInts, &two), "");
   EXPECT_EQ(VerifyResult(kInt, &two), where + "expected 1 value, found 2");
   EXPECT_EQ(VerifyResult(kTensor, &two), where + "its values are missing");
   EXPECT_EQ(VerifyResult(kUnknown, nullptr), where + "it has no kind");

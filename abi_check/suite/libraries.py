@@ -34,7 +34,8 @@ def shim_functions(project: Project) -> set[str]:
 def check_allowlist(project: Project) -> list[str]:
     allowlist = tomllib.loads((SUITE / "allowlist.toml").read_text())
     built = [project.library, *project.prefix.glob("lib/aoti/libaoti_*.so")]
-    problems = [f"{name} was not built" for name in allowlist.keys() - {p.name for p in built}]
+    required = {name for name, rules in allowlist.items() if not rules.get("optional")}
+    problems = [f"{name} was not built" for name in required - {p.name for p in built}]
     for library in built:
         found = {
             "exports": list(exports(project, library)),

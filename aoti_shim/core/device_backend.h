@@ -19,6 +19,8 @@ namespace aoti::shim {
 
 class Tensor;
 
+constexpr bool IsGpu(Device device) { return device.type == DeviceType::kCuda; }
+
 // Implementations are thread-safe. One that has streams orders its work on the
 // calling thread's current stream.
 class DeviceBackend {

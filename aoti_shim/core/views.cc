@@ -1,6 +1,7 @@
 #include "aoti_shim/core/views.h"
 
 #include <algorithm>
+#include <numeric>
 #include <array>
 #include <utility>
 
@@ -90,6 +91,14 @@ Tensor Permute(const Tensor& self, IntSpan dims) {
   }
   if (dims.size() != self.sizes().size()) Fail(kInvalid, dims, " is not a permutation for ", self);
   return self.AsStrided(sizes, strides, self.offset());
+}
+
+Tensor MoveDim(const Tensor& self, int64_t from, int64_t to) {
+  Dims order(self.rank());
+  std::iota(order.begin(), order.end(), 0);
+  order.erase(WrapDim(from, self.rank()));
+  order.insert(WrapDim(to, self.rank()), from);
+  return Permute(self, order);
 }
 
 Tensor Transpose(const Tensor& self, int64_t dim0, int64_t dim1) {

@@ -12,6 +12,7 @@ namespace aoti::shim {
 // Broadcasts to `sizes`, with stride 0 along the new dimensions.
 Tensor Expand(const Tensor& self, IntSpan sizes);
 Tensor Permute(const Tensor& self, IntSpan dims);
+Tensor MoveDim(const Tensor& self, int64_t from, int64_t to);
 Tensor Transpose(const Tensor& self, int64_t dim0, int64_t dim1);
 Tensor Narrow(const Tensor& self, int64_t dim, int64_t start, int64_t length);
 Tensor Slice(const Tensor& self, int64_t dim, std::optional<int64_t> start,

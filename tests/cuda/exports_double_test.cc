@@ -47,13 +47,17 @@ TEST_F(ExportsTest, AStreamGuardShowsThroughEveryWayOfAsking) {
   void* current = nullptr;
   void* handle = nullptr;
   void* native = nullptr;
+  int64_t id = 0;
   EXPECT_EQ(Call("aoti_torch_get_current_device_index", &device), kSuccess);
   EXPECT_EQ(Call("aoti_torch_get_current_cuda_stream", -1, &current), kSuccess);
   EXPECT_EQ(Call("aoti_torch_get_current_stream", 1, &handle), kSuccess);
   EXPECT_EQ(Call("torch_stream_native_handle", handle, &native), kSuccess);
+  EXPECT_EQ(Call("aoti_torch_stream_id", handle, &id), kSuccess);
+  EXPECT_EQ(Call("aoti_torch_delete_stream", handle), kSuccess);
   EXPECT_EQ(device, 1);
   EXPECT_EQ(current, stream);
   EXPECT_EQ(native, stream);
+  EXPECT_NE(id, 0);  // The default stream's.
   EXPECT_EQ(Call("aoti_torch_delete_cuda_stream_guard", guard), kSuccess);
   EXPECT_EQ(library().CurrentDevice(), 0);
   EXPECT_EQ(library().CurrentStream(1), nullptr);

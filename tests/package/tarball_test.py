@@ -59,7 +59,7 @@ class TarballTest(FolderTest):
     @classmethod
     def setUpClass(cls):
         scratch = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
-        run("tar", "-xf", distributed("*.tar.gz"), cwd=scratch)
+        run("tar", "-xf", distributed("aoti-runner-[0-9]*.tar.gz"), cwd=scratch)
         (unpacked,) = scratch.iterdir()
         cls.prefix = unpacked.rename(scratch / "moved")
         cls.files = [f for f in cls.prefix.rglob("*") if f.is_file() and not f.is_symlink()]
@@ -73,6 +73,25 @@ class TarballTest(FolderTest):
     def test_is_within_its_sizes(self):
         self.assertLessEqual((self.prefix / "lib/libaoti.so.1").stat().st_size, 5_000_000)
         self.assertLessEqual(sum(file.stat().st_size for file in self.files), 80_000_000)
+
+    def test_the_cuda_back_end_comes_apart_and_unpacks_over_it(self):
+        self.assertNotIn("libaoti_cuda.so", {file.name for file in self.files})
+        tarballs = list(Path(os.environ["AOTI_DIST"]).glob("aoti-runner-cuda-*.tar.gz"))
+        if not tarballs:
+            self.skipTest("needs a CUDA toolkit")
+        both = shutil.copytree(self.prefix, self.folder / "both", symlinks=True)
+        run("tar", "-xf", *tarballs, "--strip-components=1", cwd=both)
+        self.assertTrue((both / "share/licenses/cub/LICENSE").is_file())
+        self.assertNotIn(b"/envs/build-", (both / "lib/aoti/libaoti_cuda.so").read_bytes())
+        sizes = (file.stat().st_size for file in both.rglob("*") if not file.is_symlink())
+        self.assertLessEqual(sum(sizes), 85_000_000)
+
+        inputs, _ = case_files("mlp")
+        command = [both / "bin/aoti", "run", fixture("mlp"), "-i", inputs]
+        run(*command, env={"LD_DEBUG": "files", "LD_DEBUG_OUTPUT": str(self.folder / "loaded")})
+        loaded = "".join(file.read_text() for file in self.folder.glob("loaded.*"))
+        self.assertIn("libaoti.so.1", loaded)
+        self.assertNotIn("libaoti_cuda", loaded)
 
     def test_has_the_licence_of_each_library(self):
         have = {folder.name for folder in (self.prefix / "share/licenses").iterdir()}

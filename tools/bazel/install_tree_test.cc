@@ -25,6 +25,7 @@ class InstallTreeTest : public ShellTest {
 TEST_F(InstallTreeTest, NeedsNothingOutsideItselfButTheCLibrary) {
   ASSERT_TRUE(Run(R"(
     cd "$DIR/moved"
+    rm -f lib/aoti/libaoti_cuda.so  # It needs NVIDIA's.
     bin/aoti --help >/dev/null
     ldd bin/aoti lib/libaoti.so.1 lib/aoti/* >"$DIR/needed"
     grep -q 'libaoti.so.1 =>' "$DIR/needed"

@@ -15,6 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+HEADERS = (".h", ".cuh")
 QUIET = ["--noshow_progress", "--ui_event_filters=-info"]
 
 
@@ -154,7 +155,7 @@ def main() -> int:
     except subprocess.CalledProcessError:
         return 1  # Bazel has said why.
     sources = {unit.source for unit in units}
-    unbuilt = [file for file in args.files if not file.endswith(".h") and file not in sources]
+    unbuilt = [file for file in args.files if not file.endswith(HEADERS) and file not in sources]
     for file in unbuilt:
         print(f"{file}: no working Bazel target compiles this file")
 

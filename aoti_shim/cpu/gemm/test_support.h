@@ -15,6 +15,7 @@
 
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/tensor.h"
+#include "tests/support/errors.h"
 
 namespace aoti::testing {
 
@@ -67,17 +68,6 @@ inline ::testing::AssertionResult AllClose(const shim::Tensor& actual, const shi
     }
   }
   return ::testing::AssertionSuccess();
-}
-
-// The message of the Error that `call` throws.
-template <typename Call>
-std::string ErrorOf(const Call& call) {
-  try {
-    call();
-  } catch (const Error& error) {
-    return error.what();
-  }
-  return "no error";
 }
 
 }  // namespace aoti::testing

@@ -1,7 +1,6 @@
 #include "aoti_shim/cpu/quantized/layers.h"
 
 #include <algorithm>
-#include <numeric>
 #include <vector>
 
 #include "aoti_shim/core/copy.h"
@@ -74,16 +73,8 @@ Tensor Finish(const Tensor& sums, const QuantizedOperands& operands, const Resid
   return residual.tensor;
 }
 
-Tensor MoveAxis(const Tensor& self, int64_t from, int64_t to) {
-  Dims order(self.rank());
-  std::iota(order.begin(), order.end(), 0);
-  order.erase(from);
-  order.insert(to, from);
-  return Permute(self, order);
-}
-
-Tensor MoveChannelsLast(const Tensor& self) { return MoveAxis(self, 1, self.rank() - 1); }
-Tensor MoveChannelsBack(const Tensor& self) { return MoveAxis(self, self.rank() - 1, 1); }
+Tensor MoveChannelsLast(const Tensor& self) { return MoveDim(self, 1, self.rank() - 1); }
+Tensor MoveChannelsBack(const Tensor& self) { return MoveDim(self, self.rank() - 1, 1); }
 
 // Cuts a weight into slices of `step` input channels. Those of a constant are constants
 // too, so that the convolution packs them only once.

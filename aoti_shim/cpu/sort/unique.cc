@@ -1,7 +1,6 @@
 #include "aoti_shim/cpu/sort/unique.h"
 
 #include <algorithm>
-#include <numeric>
 #include <span>
 #include <vector>
 
@@ -79,19 +78,11 @@ UniqueResults MergeElements(const Tensor& self, bool sort, bool return_inverse,
           return_counts ? counts : absent};
 }
 
-Tensor MoveAxis(const Tensor& self, int64_t from, int64_t to) {
-  Dims order(self.rank());
-  std::iota(order.begin(), order.end(), 0);
-  order.erase(from);
-  order.insert(to, from);
-  return Permute(self, order);
-}
-
 UniqueResults MergeSlices(const Tensor& self, int64_t dim, bool sort) {
   Require(self.rank() > 0, "a scalar has no dimension ", dim);
   const int64_t axis = WrapDim(dim, self.rank());
-  const auto [values, inverse, counts] = MergeRows(MoveAxis(self, axis, 0), sort);
-  return {MoveAxis(values, 0, axis), inverse, counts};
+  const auto [values, inverse, counts] = MergeRows(MoveDim(self, axis, 0), sort);
+  return {MoveDim(values, 0, axis), inverse, counts};
 }
 
 }  // namespace
