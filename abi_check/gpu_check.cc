@@ -36,10 +36,6 @@ std::string VersionText(int32_t capability) {
   return Concat(capability / 10, '.', capability % 10);
 }
 
-bool Imports(const CompiledModel& model, std::string_view name) {
-  return std::ranges::count(model.elf.imports(), name, &schemas::ElfImport::name) > 0;
-}
-
 // A cubin is an ELF file. Its flags hold the capability, in a place that moved with CUDA 13.
 std::optional<int32_t> CapabilityOfCubin(const schemas::Member& file) {
   Elf64_Ehdr header{};
@@ -51,17 +47,18 @@ std::optional<int32_t> CapabilityOfCubin(const schemas::Member& file) {
 
 // Empty if the model has no kernels of its own, or does not say.
 std::optional<Need> NeedOf(const CompiledModel& model) {
-  if (!Imports(model, "cuModuleGetFunction")) return std::nullopt;
+  if (!model.elf.Imports("cuModuleGetFunction")) return std::nullopt;
   const std::vector<schemas::Member>& binaries = model.files.kernel_binaries;
   const std::vector<std::string>& named = model.named_kernel_binaries;
-  // A folder may hold other models' too.
+  const std::string& text = model.files.metadata.compute_capability;
+  // A folder may hold other models' too, so one that the source does not name is the last resort.
   const auto own = std::ranges::find_if(binaries, [&](const schemas::Member& file) {
-    return !model.files.source || (!named.empty() && file.file_name() == named.front());
+    if (!model.files.source) return text.empty();
+    return !named.empty() && file.file_name() == named.front();
   });
   const std::optional<int32_t> of_cubin =
       own != binaries.end() ? CapabilityOfCubin(*own) : std::nullopt;
   if (of_cubin) return Need{*of_cubin, true};
-  const std::string& text = model.files.metadata.compute_capability;
   Need need;
   std::from_chars(text.data(), text.data() + text.size(), need.capability);
   return need.capability > 0 ? std::optional(need) : std::nullopt;
@@ -70,7 +67,7 @@ std::optional<Need> NeedOf(const CompiledModel& model) {
 void CheckKernelBinaries(const CompiledModel& model, std::vector<Finding>& findings) {
   Names missing(model.named_kernel_binaries.begin(), model.named_kernel_binaries.end());
   for (const schemas::Member& file : model.files.kernel_binaries) missing.erase(file.file_name());
-  const bool has_none = model.files.kernel_binaries.empty() && Imports(model, "cuModuleLoad");
+  const bool has_none = model.files.kernel_binaries.empty() && model.elf.Imports("cuModuleLoad");
   if (missing.empty() && !has_none) return;
   findings.push_back({"kernel_binary",
                       has_none ? "its kernel binaries are missing"

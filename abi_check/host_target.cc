@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <ranges>
 #include <utility>
 #include <vector>
 
@@ -201,8 +202,9 @@ Manifest DescribeHost(const proxy::OpRegistry& ops) {
   for (const shim::ShimSymbol& symbol : shim::ShimSymbols()) manifest.functions.insert(symbol.name);
   for (const auto& [name, address] : ops.shim_functions()) manifest.functions.insert(name);
   for (const proxy::OpRegistry* registry : {&ops, &proxy::BuiltinOps()}) {
-    for (const auto& [name, op] : registry->ops()) {
-      if (!manifest.ops.emplace(name, op->schema).second) continue;
+    for (const std::string& name : std::views::keys(registry->ops())) {
+      const proxy::Op* op = ops.Find(name);
+      manifest.ops.emplace(name, op->schema);
       if (op->RunsOn(DeviceType::kCuda)) manifest.cuda_ops.insert(name);
       if (!op->RunsOn(DeviceType::kCpu)) manifest.cuda_only_ops.insert(name);
     }

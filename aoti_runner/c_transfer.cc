@@ -15,6 +15,13 @@ namespace {
 
 using shim::IsGpu;
 
+Device ReadDevice(DLDevice device) {
+  if (device.device_type == kDLCUDA && device.device_id == -1) {
+    device.device_id = shim::cuda::LoadLibrary().CurrentDevice();
+  }
+  return shim::FromDLDevice(device);
+}
+
 shim::Tensor CopyTo(const shim::Tensor& source, Device device, void* stream) {
   const Device streamed = IsGpu(source.device()) ? source.device() : device;
   std::optional<shim::cuda::StreamGuard> on_stream;
@@ -26,10 +33,7 @@ shim::Tensor CopyTo(const shim::Tensor& source, Device device, void* stream) {
                                          : shim::DenseStridesLike(source.sizes(), source.strides());
   shim::Tensor copy = shim::Tensor::EmptyStrided(source.dtype(), source.sizes(), strides, device);
   shim::CopyElements(copy, source);
-  if (IsGpu(device)) {
-    const shim::cuda::DeviceGuard guard(device.index);
-    guard.library().Synchronize(guard.library().CurrentStream(device.index));
-  }
+  if (IsGpu(device)) shim::cuda::DeviceGuard(device.index).WaitForStream();
   return copy;
 }
 
@@ -37,21 +41,28 @@ shim::Tensor CopyTo(const shim::Tensor& source, Device device, void* stream) {
 }  // namespace aoti::runner
 
 using aoti::runner::CatchErrors;
+using aoti::runner::ReadDevice;
 using aoti::runner::Required;
-using aoti::shim::FromDLDevice;
 
 AotiError* aoti_tensor_copy(const DLManagedTensorVersioned* source, DLDevice device, void* stream,
                             DLManagedTensorVersioned** copy) {
   return CatchErrors("cannot copy the tensor", [&] {
     *Required(copy, "copy") = nullptr;
     *copy = aoti::shim::ExportToDLPack(aoti::runner::CopyTo(
-        aoti::shim::BorrowFromDLPack(*Required(source, "source")), FromDLDevice(device), stream));
+        aoti::shim::BorrowFromDLPack(*Required(source, "source")), ReadDevice(device), stream));
   });
 }
 
 AotiError* aoti_synchronize(DLDevice device, void* stream) {
   return CatchErrors("", [&] {
-    if (!aoti::shim::IsGpu(FromDLDevice(device))) return;
+    if (!aoti::shim::IsGpu(ReadDevice(device))) return;
     aoti::shim::cuda::DeviceGuard(device.device_id).library().Synchronize(stream);
+  });
+}
+
+AotiError* aoti_synchronize_device(DLDevice device) {
+  return CatchErrors("", [&] {
+    if (!aoti::shim::IsGpu(ReadDevice(device))) return;
+    aoti::shim::cuda::DeviceGuard(device.device_id).library().SynchronizeDevice();
   });
 }

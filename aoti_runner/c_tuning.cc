@@ -14,6 +14,7 @@
 #include "aoti_runner/options.h"
 #include "aoti_runner/tuning.h"
 #include "aoti_shim/tuning/tuner.h"
+#include "schemas/fail.h"
 
 namespace aoti::runner {
 namespace {
@@ -22,6 +23,10 @@ namespace tuning = shim::tuning;
 using Json = nlohmann::ordered_json;
 
 tuning::TuningResult TuneModel(Model& model, const TuneSettings& settings, DLPackInputs inputs) {
+  if (model.signature().device.device_type != kDLCPU) {
+    Fail(ErrorCode::kUnsupported,
+         "there is nothing to tune in a CUDA model: cuBLAS and cuDNN choose their own kernels");
+  }
   const auto run_model = [&](tuning::Chooser& chooser) {
     RunSettings run;
     run.num_threads = settings.num_threads;

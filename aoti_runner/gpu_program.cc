@@ -19,9 +19,11 @@ std::string ObstacleToGraph(const schemas::CompiledModel& model) {
     }
   }
   if (model.may_use_host_tensors) return "some of its tensors are on the CPU";
+  if (model.elf.Imports("aoti_torch_cuda_randint_low_out")) return "it draws random numbers";
+  // Such a model refuses to be captured, and this is how it asks.
+  if (model.elf.Imports("cudaStreamIsCapturing")) return "it uses several streams";
   for (const schemas::ElfImport& import : model.elf.imports()) {
     if (import.name.starts_with("aoti_torch_item_")) return "it reads values back from the GPU";
-    if (import.name == "aoti_torch_cuda_randint_low_out") return "it draws random numbers";
   }
   return "";
 }

@@ -54,6 +54,8 @@ std::vector<Tensor> GraphReplay::RunOnOwnInputs(Instance& instance, size_t num_o
 }
 
 void GraphReplay::Capture(Instance& instance, size_t num_outputs) {
+  // A capture cannot wait for the device, and so cannot empty the cache if memory runs out.
+  shim::cuda::LoadLibrary().ReleaseCachedMemory();
   try {
     graph_ = shim::cuda::LoadLibrary().Capture(
         [&] { outputs_ = RunOnOwnInputs(instance, num_outputs); });

@@ -175,6 +175,8 @@ void Instance::FoldConstants() {
   Check(entry_.fold_constants(container_.get(), false, nullptr, nullptr));
   // An op library may keep a tensor that it made meanwhile.
   setup_handles_.ForgetAllAfter(handles_before);
+  // Runs may read the results from any stream.
+  if (gpu_) shim::cuda::DeviceGuard(program_.device.index).WaitForStream();
 }
 
 CallInterface Instance::ReadInterface() {
@@ -200,7 +202,7 @@ void Instance::Run(std::span<AtenTensorHandle> inputs, std::span<AtenTensorHandl
   if (!missing_weights_.empty()) Fail(ErrorCode::kInvalidArgument, missing_weights_);
   void* const stream =
       gpu_ ? shim::cuda::LoadLibrary().CurrentStream(program_.device.index) : nullptr;
-  proxy::ProxyRun proxy_run{program_.executor, symbols, {&program_.ops, program_.device, stream}};
+  proxy::ProxyRun proxy_run{program_.executor, symbols, {&program_.ops, program_.device}};
   const shim::ModelTeamScope teams = teams_.Enter();
   shim::TakePendingError();
   const auto run = [&] {

@@ -270,7 +270,8 @@ void Model::Run(const RunSettings& settings, DLPackInputs inputs,
   if (settings.num_threads == 0) settings.num_threads = observe::ScopedThreadCount();
 
   observe::ObservedRun observed(observation, meter_.label(),
-                                settings.chooser != nullptr ? settings.chooser : tuning_.get());
+                                settings.chooser != nullptr ? settings.chooser : tuning_.get(),
+                                settings.stream);
   const InstancePool::Lease instance(instances_);
   const auto run = [&](shim::tuning::Chooser* chooser) {
     const timing::Region handling_tensors(Phase::kIo);

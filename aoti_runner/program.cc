@@ -12,8 +12,7 @@ namespace {
 
 // PyTorch generates this call's residual argument twice, and deletes one of the two handles.
 bool LosesHandles(const schemas::ElfFile& library) {
-  constexpr std::string_view kCall = "aoti_torch_cpu__qlinear_pointwise_binary_tensor";
-  return std::ranges::count(library.imports(), kCall, &schemas::ElfImport::name) > 0;
+  return library.Imports("aoti_torch_cpu__qlinear_pointwise_binary_tensor");
 }
 
 bool LinksCudaRuntime(const schemas::ElfFile& library) {

@@ -68,10 +68,8 @@ void Write(const Tensor& destination, const Tensor& source) {
   // Nothing says which stream wrote the source, or which will read the destination.
   WaitForWrites(source);
   shim::CopyElements(destination, source);
-  if (IsGpu(destination.device())) {
-    const shim::cuda::DeviceGuard guard(destination.device().index);
-    guard.library().Synchronize(guard.library().CurrentStream(guard.index()));
-  }
+  if (IsGpu(destination.device()))
+    shim::cuda::DeviceGuard(destination.device().index).WaitForStream();
 }
 
 // Whether `source` can be stored with the weight's strides, under which several

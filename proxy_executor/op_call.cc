@@ -8,6 +8,7 @@
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/device_backend.h"
 #include "aoti_shim/core/dlpack.h"
+#include "aoti_shim/cuda/client.h"
 #include "aoti_shim/exports/value_list.h"
 #include "schemas/fail.h"
 
@@ -97,7 +98,7 @@ AotiValue LendTensor(const shim::Tensor& tensor, bool writable,
 OpCall::OpCall(const Op& op, const OpEnvironment& environment) noexcept
     : AotiOpContext{sizeof(AotiOpContext),
                     &Host(),
-                    environment.stream,
+                    nullptr,
                     {static_cast<int32_t>(environment.device.type), environment.device.index}},
       op_(op),
       environment_(environment) {}
@@ -111,7 +112,8 @@ void OpCall::ChooseDevice() {
   if (!op_.RunsOn(chosen.type))
     Fail(ErrorCode::kUnsupported, "it has no kernel for ", Device{chosen.type});
   device = {static_cast<int32_t>(chosen.type), chosen.index};
-  if (chosen.type == DeviceType::kCpu) stream = nullptr;
+  // A model may have moved to another stream than the one that it was given.
+  if (shim::IsGpu(chosen)) stream = shim::cuda::LoadLibrary().CurrentStream(chosen.index);
 }
 
 void OpCall::Run(std::span<const AotiValue> arguments, shim::ValueList* kept_results) {

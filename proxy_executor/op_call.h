@@ -31,7 +31,6 @@ inline const shim::Tensor& LentTensor(const AotiValue& value) {
 struct OpEnvironment {
   const OpRegistry* ops = nullptr;  // For an op that calls others.
   Device device;
-  void* stream = nullptr;
 };
 
 // A subclass says what becomes of the results. They have been checked against the
@@ -53,6 +52,8 @@ class OpCall : private AotiOpContext {
 
  protected:
   ~OpCall() = default;
+
+  const OpEnvironment& environment() const { return environment_; }
 
   virtual void OnNone(size_t result) = 0;
   virtual void OnInt(size_t result, int64_t value) = 0;

@@ -48,11 +48,15 @@ OpSchema ReadSchema(const AotiOpDefinition& definition) {
   return schema;
 }
 
-// One op of two that run on different devices.
+bool HaveSameTypes(const Op& first, const Op& second) {
+  return first.schema.results == second.schema.results &&
+         std::ranges::equal(first.schema.parameters, second.schema.parameters, {},
+                            &OpParameter::type, &OpParameter::type);
+}
+
+// One op of two: the first serves the CPU, and the second CUDA.
 Op Combine(Op cpu, Op cuda) {
-  if (cpu.schema.results != cuda.schema.results ||
-      !std::ranges::equal(cpu.schema.parameters, cuda.schema.parameters, {}, &OpParameter::type,
-                          &OpParameter::type)) {
+  if (!HaveSameTypes(cpu, cuda)) {
     Fail(kInvalid, "the op ", cpu.name, " is ", cpu.schema, " on the CPU, but ", cuda.schema,
          " on CUDA");
   }
@@ -103,11 +107,25 @@ void OpRegistry::Add(Op op) {
     Fail(kInvalid, "the op ", op.name, " has more than ", kMaxResults, " results; return a list");
   }
   const auto shared = std::make_shared<const Op>(std::move(op));
-  ops_.insert_or_assign(shared->name, shared);
+  Remove(shared->name);
+  ops_.emplace(shared->name, shared);
+  if (shared->RunsOn(DeviceType::kCpu)) return;
+  const Op* builtin = BuiltinOps().Find(shared->name);
+  if (builtin != nullptr && HaveSameTypes(*builtin, *shared)) {
+    extended_builtins_.emplace(shared->name,
+                               std::make_shared<const Op>(Combine(*builtin, *shared)));
+  }
+}
+
+void OpRegistry::Remove(const std::string& name) {
+  ops_.erase(name);
+  extended_builtins_.erase(name);
 }
 
 const Op* OpRegistry::Find(std::string_view name) const {
-  if (const auto found = ops_.find(name); found != ops_.end()) return found->second.get();
+  for (const OpMap* ops : {&extended_builtins_, &ops_}) {
+    if (const auto found = ops->find(name); found != ops->end()) return found->second.get();
+  }
   if (this == &BuiltinOps()) return nullptr;
   return BuiltinOps().Find(name);
 }

@@ -55,9 +55,10 @@ class OpRegistry final : public OpDefiner {
   // op.
   void Add(Op op);
   void Define(const AotiOpDefinition& definition) override { Add(MakeOp(definition)); }
-  void Remove(const std::string& name) { ops_.erase(name); }
+  void Remove(const std::string& name);
 
-  // The op of this set, or else the built-in one, or else null.
+  // The op of this set, or else the built-in one, or else null. One that is only for CUDA leaves
+  // the CPU to a built-in op of the same types.
   const Op* Find(std::string_view name) const;
 
   // The ops of this set alone, by name.
@@ -87,7 +88,10 @@ class OpRegistry final : public OpDefiner {
   }
 
  private:
-  std::map<std::string, std::shared_ptr<const Op>, std::less<>> ops_;
+  using OpMap = std::map<std::string, std::shared_ptr<const Op>, std::less<>>;
+
+  OpMap ops_;
+  OpMap extended_builtins_;
   std::map<std::string, void*, std::less<>> shim_functions_;
   std::vector<std::string> libraries_;
   std::vector<std::string> library_names_;

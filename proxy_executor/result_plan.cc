@@ -122,6 +122,10 @@ void ResultPlan::Call::OnList(size_t result, size_t length) {
 void ResultPlan::Call::OnTensor(size_t result, size_t element, shim::Tensor tensor) {
   const Slots& slots = plan_.results_[result];
   if (slots.count == 0) return;
+  if (shim::IsGpu(tensor.device()) && tensor.device() != environment().device) {
+    Fail(kFailed, "result ", result, " is on ", tensor.device(), ", and the model runs on ",
+         environment().device);
+  }
   const size_t slot = slots.first + element;
   const std::optional<Expected>& expected = plan_.specs_[slot];
   if (expected && !expected->IsExactly(tensor)) Conform(tensor, result, expected->spec, symbols_);

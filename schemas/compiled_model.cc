@@ -106,8 +106,7 @@ void ReadGpuFacts(CompiledModel& model, std::string_view text) {
 }
 
 void ReadNodes(CompiledModel& model, std::string_view source_text) {
-  constexpr std::string_view kProxyCall = "aoti_torch_proxy_executor_call_function";
-  const bool calls_ops = std::ranges::count(model.elf.imports(), kProxyCall, &ElfImport::name) > 0;
+  const bool calls_ops = model.elf.Imports("aoti_torch_proxy_executor_call_function");
   const std::optional<Member>& file = model.files.nodes;
   try {
     model.op_call_bytes = TranslateNodeFile(calls_ops && file ? file->ReadAll(kMaxNodeFileBytes)

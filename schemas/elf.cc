@@ -149,6 +149,10 @@ uint64_t ElfFile::MappedEnd() const {
 
 std::string_view ElfFile::String(uint64_t offset) const { return StringIn(*strings_, offset); }
 
+bool ElfFile::Imports(std::string_view name) const {
+  return std::ranges::find(imports_, name, &ElfImport::name) != imports_.end();
+}
+
 std::vector<std::string_view> ElfFile::DynamicStrings(int64_t tag) const {
   std::vector<std::string_view> strings;
   for (const Elf64_Dyn& entry : dynamic_.entries) {

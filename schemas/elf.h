@@ -62,6 +62,7 @@ class ElfFile {
   std::vector<std::string_view> DynamicStrings(int64_t tag) const;
 
   const std::vector<ElfImport>& imports() const { return imports_; }
+  bool Imports(std::string_view name) const;
   const std::vector<ElfVersionNeed>& version_needs() const { return version_needs_; }
   const std::vector<std::string_view>& version_definitions() const { return version_definitions_; }
 

@@ -90,10 +90,6 @@ std::string Verdict(const Json& report) {
 
 ExitCode Execute(const TuneCommand& command) {
   const Model model = LoadModel(command.model);
-  if (model.signature().device.device_type != kDLCPU) {
-    Fail(ErrorCode::kUnsupported,
-         "there is nothing to tune in a CUDA model: cuBLAS and cuDNN choose their own kernels");
-  }
   TuneOptions options = command.tune;
   if (options.output_path.empty()) options.output_path = DefaultOutputPath(command.model.path);
 

@@ -39,12 +39,13 @@ std::vector<AotiValue> ValuesOf(std::span<DLManagedTensorVersioned*> outputs) {
 
 }  // namespace
 
-ObservedRun::ObservedRun(const Observation& observation, const std::string& model, Chooser* chooser)
+ObservedRun::ObservedRun(const Observation& observation, const std::string& model, Chooser* chooser,
+                         void* stream)
     : observers_(observation.observers),
       chooser_(chooser),
       ledger_(observation.clock, observation.is_on()) {
   if (observers_.empty()) return;
-  event_ = {sizeof(event_), model.c_str(), ++last_run_id, observation.clock.Nanoseconds()};
+  event_ = {sizeof(event_), model.c_str(), ++last_run_id, observation.clock.Nanoseconds(), stream};
 }
 
 template <typename Event>

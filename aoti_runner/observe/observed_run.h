@@ -20,7 +20,8 @@ namespace aoti::observe {
 class ObservedRun final : private shim::OpWatcher, private shim::tuning::Chooser {
  public:
   // Borrows its arguments. `chooser` is the one that the run would have had, or null.
-  ObservedRun(const Observation& observation, const std::string& model, Chooser* chooser);
+  ObservedRun(const Observation& observation, const std::string& model, Chooser* chooser,
+              void* stream = nullptr);
 
   const timing::Ledger& ledger() const { return ledger_; }
 

@@ -1,8 +1,8 @@
 #include "aoti_shim/core/views.h"
 
 #include <algorithm>
-#include <numeric>
 #include <array>
+#include <numeric>
 #include <utility>
 
 #include "aoti_shim/core/copy.h"

@@ -51,6 +51,7 @@ class Call {
     }
   }
 
+  DType dtype() const { return query_.dtype(); }
   int64_t queries() const { return query_.size(2); }
   // Where the diagonal that ends at the last key starts.
   int64_t last_diagonal() const { return key_.size(2) - queries(); }
@@ -157,9 +158,10 @@ std::array<Tensor, 5> Flash(const Call& call, Band band, std::optional<double> s
 }
 
 std::array<Tensor, 4> Efficient(const Call& call, Band band, bool with_logsumexp,
-                                std::optional<double> scale, DType dtype) {
+                                std::optional<double> scale) {
   const Dims sizes = call.output_sizes();
-  const Tensor output = SwapHeads(call.NewTensor(dtype, {sizes[0], sizes[2], sizes[1], sizes[3]}));
+  const Tensor output =
+      SwapHeads(call.NewTensor(call.dtype(), {sizes[0], sizes[2], sizes[1], sizes[3]}));
   const Tensor logsumexp = call.NewLogsumexp(with_logsumexp ? CeilDiv(call.queries(), 32) * 32 : 0);
   // PyTorch pads it so.
   if (logsumexp.size(2) > call.queries()) Fill(logsumexp, INFINITY);
@@ -182,7 +184,7 @@ std::array<Tensor, 4> EfficientAttention(const Tensor& query, const Tensor& key,
                                          bool with_logsumexp, double dropout, bool causal,
                                          std::optional<double> scale) {
   return Efficient(Call(query, key, value, bias, dropout), FromFirstKey(causal), with_logsumexp,
-                   scale, query.dtype());
+                   scale);
 }
 
 std::array<Tensor, 4> CudnnAttention(const Tensor& query, const Tensor& key, const Tensor& value,
@@ -224,7 +226,7 @@ std::array<Tensor, 4> EfficientAttentionForward(const Tensor& query, const Tenso
   Band band;
   if (mask_type != 0) band.highest = mask_type == 1 ? 0 : call.last_diagonal();
   if (width > 0) band.lowest = band.highest - width + 1;
-  std::array<Tensor, 4> results = Efficient(call, band, with_logsumexp, scale, query.dtype());
+  std::array<Tensor, 4> results = Efficient(call, band, with_logsumexp, scale);
   results[0] = SwapHeads(results[0]);
   return results;
 }

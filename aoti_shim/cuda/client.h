@@ -39,6 +39,9 @@ class DeviceGuard {
   int32_t index() const { return index_; }
   Library& library() const { return library_; }
 
+  // Waits for the work on the device's current stream.
+  void WaitForStream() const { library_.Synchronize(library_.CurrentStream(index_)); }
+
  private:
   Library& library_ = LoadLibrary();
   int32_t index_ = -1;

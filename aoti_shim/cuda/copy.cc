@@ -120,17 +120,13 @@ void CopyAcross(const Tensor& destination, const Tensor& source) {
   const Tensor to = staging_for(destination);
 
   if (!fits(source)) CopyElements(from, source);
-  if (!IsOnHost(source) && !IsOnHost(destination)) {
-    const DeviceGuard guard(source.device().index);
-    guard.library().Synchronize(guard.library().CurrentStream(guard.index()));
-  }
+  if (!IsOnHost(source) && !IsOnHost(destination))
+    DeviceGuard(source.device().index).WaitForStream();
   const DeviceGuard guard((IsOnHost(destination) ? source : destination).device().index);
   guard.library().CopyBytes(to.data(), from.data(), to.numel() * to.element_size(), /*wait=*/true);
   if (fits(destination)) return;
   CopyElements(destination, to);
-  if (!IsOnHost(destination)) {
-    guard.library().Synchronize(guard.library().CurrentStream(guard.index()));
-  }
+  if (!IsOnHost(destination)) guard.WaitForStream();
 }
 
 // A kernel that touched such an element would take the whole context down.

@@ -24,4 +24,6 @@ inline void Synchronize(DLDevice device, void* stream = nullptr) {
   ThrowIfError(aoti_synchronize(device, stream));
 }
 
+inline void SynchronizeDevice(DLDevice device) { ThrowIfError(aoti_synchronize_device(device)); }
+
 }  // namespace aoti

@@ -17,22 +17,24 @@ int PriorityOf(std::string_view dispatch_key, std::string_view device_key) {
   return dispatch_key == "CompositeImplicitAutograd" || dispatch_key.empty() ? 1 : 0;
 }
 
-void Offer(const Registration& entry, std::string_view device_key, StableOpParts::Choice& choice) {
+// These two return whether they changed anything.
+bool Offer(const Registration& entry, std::string_view device_key, StableOpParts::Choice& choice) {
   const int priority = PriorityOf(entry.dispatch_key, device_key);
-  if (priority > 0 && priority >= choice.priority) choice = {entry.kernel, priority};
+  if (priority == 0 || priority < choice.priority) return false;
+  choice = {entry.kernel, priority};
+  return true;
 }
 
-void Merge(const Registration& entry, StableOpParts& parts) {
-  if (entry.kernel == nullptr) {
-    if (!parts.schema.empty() && parts.schema != entry.schema) {
-      Fail(ErrorCode::kInvalidArgument, "the op ", entry.name, " is defined twice: as ",
-           parts.schema, " and as ", entry.schema);
-    }
-    parts.schema = entry.schema;
-  } else {
-    Offer(entry, "CPU", parts.cpu);
-    Offer(entry, "CUDA", parts.cuda);
+bool Merge(const Registration& entry, StableOpParts& parts) {
+  if (entry.kernel != nullptr) {
+    const bool serves_cpu = Offer(entry, "CPU", parts.cpu);
+    return Offer(entry, "CUDA", parts.cuda) || serves_cpu;
   }
+  if (!parts.schema.empty() && parts.schema != entry.schema) {
+    Fail(ErrorCode::kInvalidArgument, "the op ", entry.name, " is defined twice: as ", parts.schema,
+         " and as ", entry.schema);
+  }
+  return std::exchange(parts.schema, entry.schema).empty();
 }
 
 Op Assemble(const std::string& name, const StableOpParts& parts) {
@@ -55,7 +57,7 @@ void AddRegistrations(const Registrations& registrations, OpRegistry& ops) {
   }
   for (const Registration& entry : registrations.entries) {
     StableOpParts& parts = ops.StableParts(entry.name);
-    Merge(entry, parts);
+    const bool changed = Merge(entry, parts);
     // An op that cannot be used matters only to a model that calls it.
     std::optional<Op> op;
     try {
@@ -64,6 +66,7 @@ void AddRegistrations(const Registrations& registrations, OpRegistry& ops) {
       parts.problem = error.what();
       continue;
     }
+    if (!changed) continue;
     parts.problem.clear();
     const Op* earlier = ops.Find(entry.name);
     if (earlier != nullptr && earlier->function == op->function) ops.Remove(entry.name);

@@ -41,6 +41,16 @@ TEST(RegistrationTest, PrefersEachDevicesOwnKernelInAnyOrderOfLibraries) {
   } while (std::ranges::next_permutation(order).found);
 }
 
+TEST(RegistrationTest, AKernelForNoDeviceLeavesAnOpOfTwoLibrariesAlone) {
+  OpRegistry ops;
+  ops.Def("a::b", [] { return int64_t{1}; });
+  for (const Registrations& library :
+       {Schema("b() -> int"), KernelFor("CUDA", Answer<2>), KernelFor("Meta", Answer<3>)}) {
+    AddRegistrations(library, ops);
+  }
+  EXPECT_EQ(ops.Find("a::b")->devices, AOTI_OP_ON_CPU | AOTI_OP_ON_CUDA);
+}
+
 std::string WhyMissing(const Registrations& first, const Registrations& second) {
   OpRegistry ops;
   AddRegistrations(first, ops);

@@ -260,6 +260,7 @@ model_update_weights = _function("model_update_weights", _P, _P, c_size_t, c_uin
 
 tensor_copy = _function("tensor_copy", _P, DLDevice, _P, _P)
 synchronize = _function("synchronize", DLDevice, _P)
+synchronize_device = _function("synchronize_device", DLDevice)
 
 ops_create = _function("ops_create", _P)
 ops_release = _function("ops_release", _P, result=None)

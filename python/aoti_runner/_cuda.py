@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from . import _abi, _tensors
-from ._errors import InvalidArgumentError, check
+from ._errors import Error, InvalidArgumentError, check
 
 # DLPack's number for the default stream. CUDA takes it for that stream too.
 _DEFAULT_STREAM = 1
@@ -17,6 +17,26 @@ _DEFAULT_STREAM = 1
 
 def device_name(device: _abi.DLDevice) -> str:
     return f"cuda:{device.device_id}" if device.device_type == _tensors.CUDA else "cpu"
+
+
+class _Release:
+    """Frees a tensor. Its memory serves its own stream again at once, so others must be done.
+
+    Attributes:
+        is_shared: Whether another stream has been given the tensor.
+    """
+
+    def __init__(self, managed: _abi.DLManagedTensorVersioned, stream: Any) -> None:
+        self.device = _abi.DLDevice(managed.dl_tensor.device_type, managed.dl_tensor.device_id)
+        self.is_shared = False
+        self._deleter = managed.deleter
+        self._stream = stream  # CuPy destroys a stream that nothing refers to.
+
+    def __call__(self, address: int) -> None:
+        if self.is_shared:
+            with contextlib.suppress(Error):  # A kernel has failed, so none is running.
+                check(_abi.synchronize_device(self.device))
+        self._deleter(address)
 
 
 class CudaTensor:
@@ -28,13 +48,13 @@ class CudaTensor:
         device: "cuda:N".
     """
 
-    def __init__(self, address: int, stream: int) -> None:
+    def __init__(self, address: int, stream: Any) -> None:
         """Takes ownership of a DLManagedTensorVersioned* that is ready on `stream`."""
-        described = _abi.DLManagedTensorVersioned.from_address(address).dl_tensor
-        self._device = _abi.DLDevice(described.device_type, described.device_id)
+        self._release = _Release(_abi.DLManagedTensorVersioned.from_address(address), stream)
+        self._device = self._release.device
         self._stream = stream
         # NumPy keeps the memory alive and exports it. It must never be asked to read it.
-        unreadable, dtype = _tensors.view(address, owned=True, devices=(_tensors.CUDA,))
+        unreadable, dtype = _tensors.view(address, free=self._release, devices=(_tensors.CUDA,))
         self._exporter = _tensors.Tensor(unreadable, dtype.name)
         self.dtype = dtype.name
         self.shape = self._exporter.shape
@@ -62,8 +82,10 @@ class CudaTensor:
     ) -> Any:
         if copy or dl_device not in (None, self.__dlpack_device__()):
             raise BufferError("use aoti_runner.copy_to for a copy")
-        if stream != -1 and (stream or _DEFAULT_STREAM) != (self._stream or _DEFAULT_STREAM):
-            check(_abi.synchronize(self._device, self._stream))
+        own = _stream_handle(self._stream)
+        if stream != -1 and (stream or _DEFAULT_STREAM) != (own or _DEFAULT_STREAM):
+            check(_abi.synchronize(self._device, own))
+            self._release.is_shared = True
         capsule = self._exporter.__dlpack__(**({"max_version": max_version} if max_version else {}))
         described = _tensors.description_in(capsule)
         described.device_type, described.device_id = self.__dlpack_device__()
@@ -95,7 +117,8 @@ class Call(contextlib.ExitStack):
     def __init__(self, tensors: Sequence[Any], stream: Any) -> None:
         super().__init__()
         self._keep: list[Any] = []
-        given = None if stream is None else _stream_handle(stream)
+        if stream is not None:
+            _stream_handle(stream)  # Refused before there is a context to leave.
         first = next(filter(_is_on_gpu, tensors), None)
         current = first._stream if isinstance(first, CudaTensor) else 0
         torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
@@ -106,42 +129,52 @@ class Call(contextlib.ExitStack):
         elif cupy and isinstance(first, cupy.ndarray):
             self.enter_context(first.device)
             current = cupy.cuda.get_current_stream()
-        self.stream = _stream_handle(current) if given is None else given
+        self._stream = current if stream is None else stream
+        self.stream = _stream_handle(self._stream)
+        # Any other kind of stream, if it is not the current one, is waited for as outputs convert.
+        self._torch = torch if torch and isinstance(stream, torch.cuda.Stream) else None
         is_foreign = first is not None and not isinstance(first, CudaTensor)
         self._convert = _tensors.converter_like(first) if is_foreign else None
 
     def borrow(self, tensor: Any, what: str) -> int:
         if not _is_on_gpu(tensor):
             return _tensors.borrow(tensor, what, self._keep)
+        if self._torch and isinstance(tensor, self._torch.Tensor):
+            tensor.record_stream(self._stream)
         return _tensors.borrow(tensor, what, self._keep, stream=self.stream or _DEFAULT_STREAM)
 
     def adopt(self, addresses: Sequence[int | None]) -> list[Any]:
         """Takes ownership, and gives tensors of the first one's library."""
-        tensors = [self._adopt(address) if address else None for address in addresses]
+        tensors = [self.adopt_as_own(address) if address else None for address in addresses]
         if not self._convert:
             return tensors
+        if self._torch:
+            self.enter_context(self._torch.cuda.stream(self._stream))
         return [None if tensor is None else self._convert(tensor) for tensor in tensors]
 
-    def _adopt(self, address: int) -> Any:
+    def adopt_as_own(self, address: int) -> Any:
         described = _abi.DLManagedTensorVersioned.from_address(address).dl_tensor
         if described.device_type == _tensors.CUDA:
-            return CudaTensor(address, self.stream)
+            return CudaTensor(address, self._stream)
         return _tensors.adopt(address)
 
 
 def copy_to(tensor: Any, device: str, *, stream: Any = None) -> Any:
     """Copies a NumPy array or any DLPack tensor to "cpu", "cuda" or "cuda:N", and waits for that.
 
+    Plain "cuda" is the thread's current device.
+
     Returns:
         A NumPy array, a `Tensor` if NumPy lacks the dtype, or a `CudaTensor`.
     """
     if not (named := re.fullmatch(r"cpu|cuda(?::(\d{1,4}))?", device)):
         raise InvalidArgumentError(f"device: expected cpu, cuda or cuda:N, got {device!r}")
-    kind = _tensors.CPU if device == "cpu" else _tensors.CUDA
+    on_host = device == "cpu"
+    target = _abi.DLDevice(
+        *((_tensors.CPU, 0) if on_host else (_tensors.CUDA, int(named[1] or -1)))
+    )
     address = ctypes.c_void_p()
     with Call([tensor], stream) as call:
         source = call.borrow(tensor, "the tensor")
-        target = _abi.DLDevice(kind, int(named[1] or 0))
         check(_abi.tensor_copy(source, target, call.stream, ctypes.byref(address)))
-        # It is complete, and so as ready on the default stream as on any.
-        return Call([], 0).adopt([address.value])[0]
+        return call.adopt_as_own(address.value or 0)

@@ -163,8 +163,9 @@ def _check(model: Any, call: Any, package: Path, ops: "OpsLike | None", rtol: fl
     with torch.backends.cudnn.flags(enabled=torch.backends.cudnn.enabled, allow_tf32=False):
         expected = _pytree.tree_leaves(eager(*args, **kwargs))
     inputs = [leaf for leaf in _pytree.tree_leaves(_cloned(call)) if torch.is_tensor(leaf)]
+    gpu = next((str(each.device) for each in inputs if each.is_cuda), None)
     try:
-        compiled = load(package, ops=ops)
+        compiled = load(package, ops=ops, device=gpu)
     except UnsupportedError as error:
         raise ExportError(f"{error}\nTo export it unchecked, pass check=False.") from None
     with compiled:

@@ -54,7 +54,12 @@ class Model:
         return self._results.unflatten(iter(outputs[self._first_result :]))
 
     def run(
-        self, inputs: Sequence[Any], *, threads: int | None = None, seed: int | None = None, stream: Any = None
+        self,
+        inputs: Sequence[Any],
+        *,
+        threads: int | None = None,
+        seed: int | None = None,
+        stream: Any = None,
     ) -> list[Any]:
         """Runs it on flat lists of tensors, in the order of the signature.
 
@@ -75,7 +80,9 @@ class Model:
             return self._run_on_gpu(inputs, options or _abi.AotiRunOptions(), stream)
         keep: list[Any] = []
         addresses = map(_tensors.borrow, inputs, self._labels, itertools.repeat(keep))
-        outputs = [address and _tensors.adopt(address) for address in self._call(addresses, options)]
+        outputs = [
+            address and _tensors.adopt(address) for address in self._call(addresses, options)
+        ]
         if convert := count and _tensors.converter_like(inputs[0]):
             return [None if output is None else convert(output) for output in outputs]
         return outputs

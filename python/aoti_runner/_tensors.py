@@ -178,10 +178,15 @@ class _Memory:
             self.deleter(self.address)
 
 
-def view(address: int, *, owned: bool = False, devices: tuple[int, ...] = (CPU, _PINNED)) -> tuple[np.ndarray, DType]:
-    """An array over a DLManagedTensorVersioned*. If `owned`, the array frees it."""
+def view(
+    address: int,
+    *,
+    free: Callable[[int], None] | None = None,
+    devices: tuple[int, ...] = (CPU, _PINNED),
+) -> tuple[np.ndarray, DType]:
+    """An array over a DLManagedTensorVersioned*. When nothing uses it, it calls `free` on that."""
     managed = _Managed.from_address(address)
-    memory = _Memory(address, managed.deleter if owned else None)
+    memory = _Memory(address, free)
     tensor = managed.dl_tensor
     found = _BY_DLPACK.get((tensor.code, tensor.bits, tensor.lanes))
     if found is None or tensor.device_type not in devices:
@@ -207,7 +212,7 @@ def typed(array: np.ndarray, dtype: DType) -> Any:
 
 def adopt(address: int) -> Any:
     """Takes ownership of a DLManagedTensorVersioned*, as an array or else a Tensor."""
-    return typed(*view(address, owned=True))
+    return typed(*view(address, free=_Managed.from_address(address).deleter))
 
 
 def converter_like(tensor: Any) -> Callable[[Any], Any] | None:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from . import _abi, _tensors
+from . import _abi, _cuda, _tensors
 from ._errors import check
 
 
@@ -18,10 +18,13 @@ class WeightInfo:
 
 def weight_values(values: Mapping[str, Any], keep: list[Any]) -> Any:
     """An array of AotiWeightValue, which is valid for as long as `keep` is."""
-    entries = [
-        _abi.AotiWeightValue(_abi.c_string(name), _tensors.borrow(value, f"weight {name}", keep))
-        for name, value in values.items()
-    ]
+    entries = []
+    for name, value in values.items():
+        with _cuda.Call([value], None) as call:
+            keep.append(call)
+            entries.append(
+                _abi.AotiWeightValue(_abi.c_string(name), call.borrow(value, f"weight {name}"))
+            )
     return (_abi.AotiWeightValue * len(entries))(*entries)
 
 

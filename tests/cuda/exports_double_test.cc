@@ -146,7 +146,7 @@ TEST_F(ExportsTest, OperatorsThatOnlyMoveElementsWorkOnTheDevice) {
 class SoftcapCall final : public proxy::OpCall {
  public:
   static Tensor Of(const proxy::OpRegistry& ops, const Tensor& x) {
-    const proxy::OpEnvironment environment = {&ops, Gpu(), LoadLibrary().CurrentStream(0)};
+    const proxy::OpEnvironment environment = {&ops, Gpu()};
     SoftcapCall call(*ops.Find("demo::softcap"), environment);
     DLManagedTensorVersioned description{};
     call.Run(std::array{proxy::LendTensor(x, false, description),
@@ -193,6 +193,15 @@ TEST_F(ExportsTest, AnOpGetsNoTensorOfADeviceThatItWasNotDefinedFor) {
                {"twice"}));
   EXPECT_TRUE(Mentions(ErrorOf([&] { for_cuda.Def("demo::softcap", [](double) {}); }),
                        {"on the CPU, but"}));
+}
+
+TEST_F(ExportsTest, ACudaKernelForABuiltInOpLeavesItTheCpu) {
+  proxy::OpRegistry ops;
+  ops.On(OpDevices::kCuda).Def("aten::median", [](Context& context, const TensorView& x) {
+    return context.Empty(x.dtype(), {});
+  });
+  ASSERT_EQ(proxy::BuiltinOps().Find("aten::median")->devices, AOTI_OP_ON_CPU);
+  EXPECT_EQ(ops.Find("aten::median")->devices, AOTI_OP_ON_CPU | AOTI_OP_ON_CUDA);
 }
 
 // Returns its argument, with the address of the stream in each element.

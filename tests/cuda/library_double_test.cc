@@ -151,6 +151,9 @@ TEST_F(LibraryTest, ReportsAKernelThatHasFailed) {
   machine().fault = cudaErrorIllegalAddress;
   EXPECT_TRUE(Mentions(ErrorOf([&] { Item<float>(tensor); }),
                        {"kernel has failed", "illegal memory access"}));
+  EXPECT_TRUE(Mentions(ErrorOf([&] { Multiply(); }), {"kernel has failed"}));
+  EXPECT_TRUE(Mentions(ErrorOf([&] { MultiplyWithBias(); }), {"kernel has failed"}));
+  EXPECT_TRUE(ErrorOf([&] { Convolve(); }).starts_with("a CUDA kernel has failed"));
 }
 
 TEST_F(LibraryTest, HandsAModelItsKernelsFromMemoryAndUnloadsThem) {

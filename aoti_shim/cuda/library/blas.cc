@@ -35,7 +35,7 @@ cudaDataType_t DataTypeOf(DType dtype) {
 
 bool IsDouble(DType dtype) { return dtype == DType::kFloat64 || dtype == DType::kComplex128; }
 
-// 16-bit floats are summed in float32.
+// 16-bit floats are summed in float32. As in PyTorch, a split product may round its partial sums.
 cublasComputeType_t ComputeTypeOf(DType dtype, const RunOptions& options) {
   if (IsDouble(dtype)) return CUBLAS_COMPUTE_64F;
   return options.allow_tf32 && dtype == DType::kFloat32 ? CUBLAS_COMPUTE_32F_FAST_TF32

@@ -94,6 +94,7 @@ Dnn::Engine Dnn::RunOnBestEngine(const Descriptor& graph, const ConvolutionProbl
         Execute(engine, problem);
         return engine;
       } catch (const Error& error) {
+        if (error.code() == ErrorCode::kModelFailed) throw;
         if (last.code() != ErrorCode::kOutOfMemory) last = error;
       }
     }

@@ -16,6 +16,11 @@ bool IsSticky(cudaError_t status) {
   Fail(ErrorCode::kOutOfMemory, "out of memory on the CUDA device: cannot ", action);
 }
 
+// cuBLAS and cuDNN report a kernel that failed earlier as a failure of their own.
+void CheckForFailedKernel() {
+  if (const cudaError_t status = cudaGetLastError(); IsSticky(status)) Check(status, "");
+}
+
 }  // namespace
 
 bool Succeeded(cudaError_t status) noexcept {
@@ -41,7 +46,7 @@ void Check(cudaError_t status, std::string_view action) {
 
 void Check(cublasStatus_t status, std::string_view action) {
   if (status == CUBLAS_STATUS_SUCCESS) return;
-  cudaGetLastError();
+  CheckForFailedKernel();
   if (status == CUBLAS_STATUS_ALLOC_FAILED) FailForLackOfMemory(action);
   const bool unsupported =
       status == CUBLAS_STATUS_NOT_SUPPORTED || status == CUBLAS_STATUS_ARCH_MISMATCH;
@@ -51,7 +56,7 @@ void Check(cublasStatus_t status, std::string_view action) {
 
 void Check(cudnnStatus_t status, std::string_view action) {
   if (status == CUDNN_STATUS_SUCCESS) return;
-  cudaGetLastError();
+  CheckForFailedKernel();
   if (status == CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED) FailForLackOfMemory(action);
   const bool unsupported = CUDNN_STATUS_CATEGORY(status) == CUDNN_STATUS_NOT_SUPPORTED;
   Fail(unsupported ? ErrorCode::kUnsupported : ErrorCode::kSystem, "cannot ", action, ": ",

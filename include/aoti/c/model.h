@@ -74,7 +74,8 @@ enum {
   /* Let float32 matrix products and convolutions round their operands to TF32. */
   AOTI_LOAD_CUDA_TF32 = 4,
   /* Record each instance's first run as a CUDA graph, and replay that for later runs. The load
-   * fails for a model with dynamic sizes, or with any part that runs on the CPU. */
+   * fails for a model with dynamic sizes, or with any part that runs on the CPU. A run that is
+   * timed or observed does not use the graph. */
   AOTI_LOAD_CUDA_GRAPH = 8,
   /* Give cuBLAS and cuBLASLt one workspace on each stream, and not one each. */
   AOTI_LOAD_CUDA_SHARED_WORKSPACE = 16
@@ -201,7 +202,8 @@ AOTI_API AotiError* aoti_model_load(const char* path, const AotiLoadOptions* opt
 AOTI_API AotiError* aoti_model_load_from_memory(const void* bytes, size_t size,
                                                 const AotiLoadOptions* options, AotiModel** model);
 
-/* Closes a model that no thread is running. Its outputs stay valid. Accepts NULL. */
+/* Closes a model that no thread is running. Its outputs stay valid. Accepts NULL. For a CUDA
+ * model, it waits for the device. */
 AOTI_API void aoti_model_release(AotiModel* model);
 
 /* Returns NULL only for NULL. */

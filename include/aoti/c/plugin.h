@@ -84,8 +84,8 @@ typedef struct AotiOpContext {
 typedef int32_t (*AotiOpFunction)(void* state, AotiOpContext* context, const AotiValue* arguments,
                                   size_t num_arguments);
 
-/* Bits of AotiOpDefinition.devices. */
-enum { AOTI_OP_ON_CPU = 1, AOTI_OP_ON_CUDA = 2 };
+/* Bits of AotiOpDefinition.devices. AOTI_DEVICE_CUDA in their place is refused. */
+enum { AOTI_OP_ON_CPU = 4, AOTI_OP_ON_CUDA = 8 };
 
 typedef struct AotiOpDefinition {
   size_t struct_size;

@@ -66,15 +66,24 @@ class Case:
     on_host: tuple[int, ...] = ()
 
     def placed(self) -> tuple[Tensor, ...]:
-        return tuple(x.clone() if i in self.on_host else x.cuda() for i, x in enumerate(self.inputs))
+        return tuple(
+            x.clone() if i in self.on_host else x.cuda() for i, x in enumerate(self.inputs)
+        )
 
 
 def _products(x: Tensor, stack: Tensor, weight: Tensor, bias: Tensor) -> Any:
     linear = functional.linear(x, weight, bias)
-    return linear, x @ weight.T, stack @ stack.mT, torch.baddbmm(stack, stack, stack, beta=0.5, alpha=2)
+    return (
+        linear,
+        x @ weight.T,
+        stack @ stack.mT,
+        torch.baddbmm(stack, stack, stack, beta=0.5, alpha=2),
+    )
 
 
-def _convolutions(line: Tensor, image: Tensor, volume: Tensor, w1: Tensor, w2: Tensor, w3: Tensor) -> Any:
+def _convolutions(
+    line: Tensor, image: Tensor, volume: Tensor, w1: Tensor, w2: Tensor, w3: Tensor
+) -> Any:
     return (
         functional.conv1d(line, w1, stride=2),
         functional.conv2d(image, w2, padding=1, groups=2),
@@ -102,7 +111,11 @@ def _attentions(query: Tensor, key: Tensor, value: Tensor, mask: Tensor) -> Any:
 
 
 def _orders(x: Tensor) -> Any:
-    return *x.sort(descending=True, stable=True), *x.T.topk(3, dim=0), x.bfloat16().double().cumsum(1)
+    return (
+        *x.sort(descending=True, stable=True),
+        *x.T.topk(3, dim=0),
+        x.bfloat16().double().cumsum(1),
+    )
 
 
 def _across(x: Tensor, scale: Tensor) -> Any:
@@ -132,24 +145,37 @@ _CASES: dict[str, Callable[[], Case]] = {
     "products": lambda: Case(Function(_products, *_randn((7, 5), (7,))), _randn((3, 5), (2, 4, 4))),
     "convolutions": lambda: Case(
         Function(_convolutions, *_randn((4, 3, 3), (4, 2, 3, 3), (2, 2, 2, 2, 2))),
-        (torch.randn(2, 3, 9), torch.randn(1, 4, 6, 5).to(memory_format=torch.channels_last), torch.randn(1, 2, 3, 3, 3)),
+        (
+            torch.randn(2, 3, 9),
+            torch.randn(1, 4, 6, 5).to(memory_format=torch.channels_last),
+            torch.randn(1, 2, 3, 3, 3),
+        ),
     ),
     "attentions": lambda: Case(
-        Function(_attentions), tuple(x.half() for x in _randn(*[(2, 2, 16, 16)] * 3, (16, 16))), 5e-3
+        Function(_attentions),
+        tuple(x.half() for x in _randn(*[(2, 2, 16, 16)] * 3, (16, 16))),
+        5e-3,
     ),
     "orders": lambda: Case(Function(_orders), _randn((3, 700))),
     "across": lambda: Case(Function(_across), _randn((3, 4), (4,)), on_host=(1,)),
     "accumulator": lambda: Case(Accumulator(), _randn((4, 8), (3,))),
     "dynamic": lambda: _mlp(dynamic_shapes=({0: torch.export.Dim("batch", max=64)},)),
     "sixteen_bytes": lambda: Case(Function(torch.mul, torch.randn(4)), _randn((4,))),
-    "embedded": lambda: _mlp(configs={"aot_inductor.embed_kernel_binary": True, "aot_inductor.force_mmap_weights": True}),
+    "embedded": lambda: _mlp(
+        configs={"aot_inductor.embed_kernel_binary": True, "aot_inductor.force_mmap_weights": True}
+    ),
     "weightless": lambda: _mlp(configs={"aot_inductor.package_constants_in_so": False}),
     "folded": lambda: Case(
         Function(lambda x, weight: x @ (weight * 2).exp(), torch.randn(6, 6) / 4),
         _randn((4, 6)),
-        configs={"aot_inductor.use_runtime_constant_folding": True, "aot_inductor.weight_use_caching_allocator": True},
+        configs={
+            "aot_inductor.use_runtime_constant_folding": True,
+            "aot_inductor.weight_use_caching_allocator": True,
+        },
     ),
-    "unsupported": lambda: Case(Function(lambda x: (x.median(), torch.linalg.inv(x))), _randn((3, 3))),
+    "unsupported": lambda: Case(
+        Function(lambda x: (x.median(), torch.linalg.inv(x))), _randn((3, 3))
+    ),
 }
 
 
@@ -178,7 +204,9 @@ def _build_stable_ops() -> None:
 def _compile(name: str) -> None:
     made = case(name)
     with torch.no_grad():
-        program = torch.export.export(made.module.cuda(), made.placed(), dynamic_shapes=made.dynamic_shapes)
+        program = torch.export.export(
+            made.module.cuda(), made.placed(), dynamic_shapes=made.dynamic_shapes
+        )
         draft = package(name).with_suffix(".draft.pt2")
         torch._inductor.aoti_compile_and_package(
             program, package_path=str(draft), inductor_configs=_CONFIGS | made.configs

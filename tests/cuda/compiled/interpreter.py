@@ -83,7 +83,9 @@ class Interpreter:
             imports = "import triton, triton.language as tl\n"
             imports += "from torch._inductor.runtime import triton_helpers\ntl_math = tl.math\n"
             file = self._scratch / f"{package.stem}_{name}.py"
-            file.write_text(imports + "@triton.jit" + textwrap.dedent(source).split("@triton.jit", 1)[1])
+            file.write_text(
+                imports + "@triton.jit" + textwrap.dedent(source).split("@triton.jit", 1)[1]
+            )
             spec = importlib.util.spec_from_file_location(file.stem, file)
             assert spec and spec.loader
             module = importlib.util.module_from_spec(spec)

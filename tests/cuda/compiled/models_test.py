@@ -82,7 +82,9 @@ class ModelsTest(DoubleTest):
         for model in loaded:
             self.assert_close(model(*made.placed()), made.module(*made.inputs))
         for path in (library, self.folder / "mlp"):
-            with self.assertRaisesRegex(aoti_runner.UnsupportedError, "kernel binaries are missing"):
+            with self.assertRaisesRegex(
+                aoti_runner.UnsupportedError, "kernel binaries are missing"
+            ):
                 aoti_runner.load(path)
 
     def test_dynamic_sizes_and_any_strides(self):
@@ -90,7 +92,9 @@ class ModelsTest(DoubleTest):
         wide = torch.randn(6, 9)
         for view in (lambda x: x[:1, :6], lambda x: x.T, lambda x: x.flatten()[1:13].view(2, 6)):
             self.assert_close(model(view(wide.cuda())), module(view(wide)))
-        self.assert_close(model(wide.cuda()[:1, :6].expand(3, 6)), module(wide[:1, :6].expand(3, 6)))
+        self.assert_close(
+            model(wide.cuda()[:1, :6].expand(3, 6)), module(wide[:1, :6].expand(3, 6))
+        )
 
     def test_writes_to_buffers_and_inputs_keep_their_order_across_streams(self):
         for graph in (False, True):
@@ -98,7 +102,10 @@ class ModelsTest(DoubleTest):
             # Neither contiguous nor aligned.
             counts = [torch.zeros(8).cuda() for _ in range(4)]
             x, streams = made.inputs[0].cuda(), [torch.cuda.Stream() for _ in counts]
-            outputs = [model.run([x, each[1:7:2]], stream=stream)[0] for each, stream in zip(counts, streams, strict=True)]
+            outputs = [
+                model.run([x, each[1:7:2]], stream=stream)[0]
+                for each, stream in zip(counts, streams, strict=True)
+            ]
             torch.cuda.synchronize()
             self.assert_close(outputs, [made.module(*made.inputs) for _ in outputs])
             self.assert_close(counts, [torch.tensor([0.0, 1, 0, 1, 0, 1, 0, 0])] * 4)
@@ -149,6 +156,28 @@ class ModelsTest(DoubleTest):
         self.assertEqual(torch.from_dlpack(own).data_ptr(), torch.from_dlpack(own).data_ptr())
         self.assertEqual(torch.from_dlpack(own).cpu().tolist(), [0, 1, 2])
 
+    def test_a_stream_that_is_named_is_not_waited_for(self):
+        model, made = self.load("products"), case("products")
+        inputs, stream = made.placed(), torch.cuda.Stream()
+        waits = count("waits")
+        outputs = model.run(inputs, stream=stream)
+        self.assertEqual(count("waits"), waits)
+        with torch.cuda.stream(stream):
+            self.assert_close(outputs, made.module(*made.inputs))
+
+    def test_memory_that_another_stream_reads_is_not_reused_before_that_is_over(self):
+        model, made = self.load("products"), case("products")
+        first, second = torch.cuda.Stream(), torch.cuda.Stream()
+        x, stack, zeros = (
+            aoti_runner.copy_to(each, "cuda") for each in (*made.inputs, np.zeros((2, 4, 4), "f"))
+        )
+        *kept, gram, last = model.run([x, stack], stream=first)
+        outputs = model.run([x, gram], stream=second)
+        del gram
+        kept += [last, model.run([x, zeros], stream=first)]
+        first.synchronize()
+        self.assert_close(outputs, made.module(made.inputs[0], made.module(*made.inputs)[2]))
+
     def test_closing_gives_everything_back_and_outputs_stay(self):
         made = case("mlp")
         inputs, expected = made.placed(), made.module(*made.inputs)
@@ -158,6 +187,7 @@ class ModelsTest(DoubleTest):
         for graph in (False, True):
             with self.load("mlp", cuda_graph=graph) as model:
                 output = model.run(inputs, stream=torch.cuda.Stream())[0]
+            torch.cuda.synchronize()
             self.assert_close(output, expected)
             del output
         self.load("products").close()
@@ -195,19 +225,31 @@ class CommandTest(DoubleTest):
         for kind, tensors in ("input", made.inputs), ("output", made.module(*made.inputs)):
             arrays = {f"{kind}{i}": x.numpy() for i, x in enumerate(_pytree.tree_leaves(tensors))}
             np.savez(self.folder / f"{kind}s.npz", **arrays)
-        return package(name), f"--input={self.folder}/inputs.npz", f"--expect={self.folder}/outputs.npz"
+        return (
+            package(name),
+            f"--input={self.folder}/inputs.npz",
+            f"--expect={self.folder}/outputs.npz",
+        )
 
     def test_it_moves_files_to_and_from_the_device(self):
-        for options in (["--device=cuda"], ["--device=cuda:1", "--cuda-graph", "--repeat=3"], ["--cuda-tf32", "--cuda-shared-workspace"]):
+        for options in (
+            ["--device=cuda"],
+            ["--device=cuda:1", "--cuda-graph", "--repeat=3"],
+            ["--cuda-tf32", "--cuda-shared-workspace"],
+        ):
             self.assertIn("output3 matches", self.aoti("run", *self.files("products"), *options))
         figures = self.aoti("bench", package("products"), "--json", "--iterations=3", "--callers=2")
         self.assertEqual(json.loads(figures)["iterations"], 6)
 
     def test_observers_see_device_tensors(self):
-        traced = self.aoti("run", *self.files("products"), "--trace", "--cuda-graph", f"--dump={self.folder}")
+        traced = self.aoti(
+            "run", *self.files("products"), "--trace", "--cuda-graph", f"--dump={self.folder}"
+        )
         self.assertRegex(traced, r"bmm.*float32\[2, 4, 4\] cuda:0")
         dumped = np.load(next(self.folder.glob("run*-bmm-result0.npy")))
-        np.testing.assert_array_equal(dumped.round(3), np.load(self.folder / "outputs.npz")["output2"].round(3))
+        np.testing.assert_array_equal(
+            dumped.round(3), np.load(self.folder / "outputs.npz")["output2"].round(3)
+        )
 
     def test_calls_on_the_gpu_replay_on_the_cpu(self):
         ops, recording = f"--ops={PLUGIN}", self.folder / "calls"
@@ -224,7 +266,9 @@ class CommandTest(DoubleTest):
             ([], {"capability": 100}, "compute capability 9.0, and cuda:0 has 10.0"),
         ):
             for command in (["check"], ["run", "--random"]):
-                self.assertIn(message, self.aoti(*command, package("mlp"), *options, status=1, **machine))
+                self.assertIn(
+                    message, self.aoti(*command, package("mlp"), *options, status=1, **machine)
+                )
         self.aoti("check", package("mlp"), package("embedded"))
         self.aoti("check", package("embedded"), status=1, capability=80)
         self.aoti("run", *self.files("products"), capability=80)
@@ -239,6 +283,9 @@ class CommandTest(DoubleTest):
         printed = self.aoti("check", package("unsupported"), status=1)
         self.assertIn("aoti_torch_cuda_median", printed)
         self.assertIn("aten::linalg_inv_ex has no kernel for cuda", printed)
+
+    def test_there_is_nothing_to_tune(self):
+        self.assertIn("nothing to tune", self.aoti("tune", package("products"), status=1))
 
     def test_running_out_of_device_memory(self):
         for memory in (100, 1 << 20):  # For the weights, and for a workspace.

@@ -107,6 +107,7 @@ Stream& Gpu::StreamOf(cudaStream_t handle) {
 
 cudaError_t Gpu::Enqueue(cudaStream_t handle, Work work) {
   Stream& stream = StreamOf(handle);
+  if (machine.fault != cudaSuccess) return machine.fault;
   if (stream.device != UseDevice()) return cudaErrorInvalidResourceHandle;
   if (stream.captured) {
     stream.captured->push_back(std::move(work));

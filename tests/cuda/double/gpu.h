@@ -29,7 +29,8 @@ struct Machine {
   int capability = 90;              // FAKE_CUDA_CAPABILITY
   size_t memory = size_t{8} << 30;  // FAKE_CUDA_MEMORY, in bytes for each device.
   bool has_bias_epilogue = true;    // Whether cuBLASLt finds an algorithm.
-  cudaError_t fault = cudaSuccess;  // What each wait returns, as after a kernel has crashed.
+  cudaError_t fault =
+      cudaSuccess;  // What each wait and launch returns, as after a kernel has crashed.
 };
 
 // What a test may read.

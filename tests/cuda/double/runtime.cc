@@ -43,7 +43,7 @@ bool IsPinned(const void* memory) {
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 extern "C" {
 
-cudaError_t cudaGetLastError() { return cudaSuccess; }
+cudaError_t cudaGetLastError() { return TheGpu()->machine.fault; }
 
 const char* cudaGetErrorString(cudaError_t error) {
   switch (error) {

@@ -37,7 +37,9 @@ def run(command: Command) -> bytes:
     result = subprocess.run(command, capture_output=True, timeout=240)
     if result.returncode != 0:
         printed = (result.stdout[-3000:] + result.stderr[-3000:]).decode(errors="replace")
-        raise RuntimeError(f"status {result.returncode} from {' '.join(map(str, command))}:\n{printed}")
+        raise RuntimeError(
+            f"status {result.returncode} from {' '.join(map(str, command))}:\n{printed}"
+        )
     return result.stdout
 
 
@@ -58,7 +60,13 @@ class Subject:
     def libtorch(self, iterations: int) -> Command:
         counts = [str(torch.get_num_threads()), str(iterations)]
         model = [f"--device={self.device}", *self._ops(), self.folder / "model.pt2"]
-        return [self.folder.parent / "peer", *model, *counts, self.folder / "inputs.bin", *self.peer_inputs]
+        return [
+            self.folder.parent / "peer",
+            *model,
+            *counts,
+            self.folder / "inputs.bin",
+            *self.peer_inputs,
+        ]
 
     def _ops(self) -> list[str]:
         return [f"--ops={self.ops}"] if self.ops else []
@@ -81,7 +89,9 @@ class Subject:
         aoti_runner = importlib.import_module("aoti_runner")
         inputs = np.load(self.folder / "inputs.npz").values()
         with (
-            aoti_runner.load(self.folder / "model.pt2", ops=[self.ops] if self.ops else None) as model,
+            aoti_runner.load(
+                self.folder / "model.pt2", ops=[self.ops] if self.ops else None
+            ) as model,
             torch.cuda.stream(torch.cuda.Stream() if self.device == "cuda" else None),
         ):
             output = model(*(torch.from_numpy(x).to(self.device) for x in inputs))
@@ -124,7 +134,9 @@ def summarize(name: str, figures: dict[str, float]) -> str:
 
 def share_nvidia_libraries() -> None:
     """Gives our programs the cuBLAS and cuDNN that PyTorch has, so that both sides use the same."""
-    loaded = re.findall(r"(/\S+)/lib(?:cudart|cublas|cudnn)\.so", Path("/proc/self/maps").read_text())
+    loaded = re.findall(
+        r"(/\S+)/lib(?:cudart|cublas|cudnn)\.so", Path("/proc/self/maps").read_text()
+    )
     folders = [*dict.fromkeys(loaded), *os.environ.get("LD_LIBRARY_PATH", "").split(":")]
     os.environ["LD_LIBRARY_PATH"] = ":".join(filter(None, folders))
 
@@ -164,7 +176,9 @@ class Check:
             plugin = dataclasses.replace(subject, ops=PREFIX / "lib/aoti/libsoftcap.so")
             self.attempt(f"{name}: as a plugin", plugin.check_command)
         if is_right:
-            self.attempt(f"{name}: timing", lambda: self.figures.update({name: measure(subject, iterations)}))
+            self.attempt(
+                f"{name}: timing", lambda: self.figures.update({name: measure(subject, iterations)})
+            )
 
 
 def compile_all(check: Check, options: argparse.Namespace, work: Path) -> dict[str, Subject]:
@@ -180,7 +194,9 @@ def compile_all(check: Check, options: argparse.Namespace, work: Path) -> dict[s
         }
         check.attempt("libtorch's peer: compiling", lambda: build.peer(work / "peer"))
         return {
-            name: Subject(work / name, options.device, ops if name == "custom_op" else None, *job.result())
+            name: Subject(
+                work / name, options.device, ops if name == "custom_op" else None, *job.result()
+            )
             for name, job in jobs.items()
             if check.attempt(f"{name}: compiling", job.result)
         }
@@ -197,7 +213,9 @@ def main() -> int:
     machine = "the CPU"
     if options.device == "cuda":
         if not torch.cuda.is_available():
-            print("PyTorch finds no GPU, so nothing was checked. --device=cpu rehearses the script.")
+            print(
+                "PyTorch finds no GPU, so nothing was checked. --device=cpu rehearses the script."
+            )
             return 2
         machine = torch.cuda.get_device_name()
         share_nvidia_libraries()

@@ -35,7 +35,14 @@ def op_library(device: str, output: Path) -> None:
     if device == "cuda":
         nvcc = shutil.which("nvcc") or f"{cpp_extension.CUDA_HOME}/bin/nvcc"
         major, minor = torch.cuda.get_device_capability()
-        compiler = [nvcc, "-ccbin", _CXX, f"-arch=sm_{major}{minor}", "-DUSE_CUDA", "-Xcompiler=-fPIC"]
+        compiler = [
+            nvcc,
+            "-ccbin",
+            _CXX,
+            f"-arch=sm_{major}{minor}",
+            "-DUSE_CUDA",
+            "-Xcompiler=-fPIC",
+        ]
     else:
         compiler = [_CXX, "-fPIC", "-xc++"]
     flags = ["-std=c++20", "-O2", "-shared", *torch_flags(), *_link_flags("torch")]
@@ -60,7 +67,9 @@ def model(name: str, device: str, small: bool, ops: Path, folder: Path) -> tuple
     module = example.module.eval()
     folder.mkdir()
     np.savez(folder / "expected.npz", output0=module(*example.inputs).numpy())
-    np.savez(folder / "inputs.npz", **{f"input{i}": x.numpy() for i, x in enumerate(example.inputs)})
+    np.savez(
+        folder / "inputs.npz", **{f"input{i}": x.numpy() for i, x in enumerate(example.inputs)}
+    )
     described = []
     with (folder / "inputs.bin").open("wb") as file:
         for x in example.inputs:
