@@ -106,7 +106,8 @@ void ReadGpuFacts(CompiledModel& model, std::string_view text) {
 }
 
 void ReadNodes(CompiledModel& model, std::string_view source_text) {
-  const bool calls_ops = model.elf.Imports("aoti_torch_proxy_executor_call_function");
+  constexpr std::string_view kProxyCall = "aoti_torch_proxy_executor_call_function";
+  const bool calls_ops = model.elf.Imports(kProxyCall);
   const std::optional<Member>& file = model.files.nodes;
   try {
     model.op_call_bytes = TranslateNodeFile(calls_ops && file ? file->ReadAll(kMaxNodeFileBytes)
