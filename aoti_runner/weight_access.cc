@@ -88,7 +88,7 @@ Tensor BorrowValue(const Weight& weight, const DLManagedTensorVersioned* value) 
   constexpr ErrorCode kInvalid = ErrorCode::kInvalidArgument;
   if (value == nullptr) Fail(kInvalid, "the tensor is null");
   Tensor source = shim::BorrowFromDLPack(*value);
-  if (IsGpu(source.device()) && !IsOnGpu(weight.device)) {
+  if (IsGpu(source.device()) && !IsGpu(weight.device)) {
     Fail(kInvalid, "expected a tensor on the CPU, got one on ", source.device());
   }
   const shim::IntSpan sizes = weight.sizes;
