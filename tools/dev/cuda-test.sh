@@ -32,6 +32,9 @@ mkdir "$site/driver"
 for name in libcuda.so libcuda.so.1; do ln -s "$prefix/lib/aoti/libcuda.so.1" "$site/driver/$name"; done
 
 compilers=$(env_prefix "torch-$DEFAULT_TORCH")
+# What those compile may need a newer C++ library than the system's, which the wheel would load.
+ln -s "$compilers/lib/libstdc++.so.6" "$site/driver"
+export LD_LIBRARY_PATH=$site/driver${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 export CC=$compilers/bin/x86_64-conda-linux-gnu-gcc CXX=$compilers/bin/x86_64-conda-linux-gnu-g++
 export PATH=$PATH:$compilers/x86_64-conda-linux-gnu/bin
 export AOTI_SITE=$site CUDA_HOME=$toolkit PYTHONPATH=$site PYTHONPYCACHEPREFIX=$CACHE/pycache

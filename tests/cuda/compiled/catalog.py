@@ -50,6 +50,32 @@ class Accumulator(nn.Module):
         return self.total * 2
 
 
+class Decoder(nn.Module):
+    """One layer of a language model, with grouped heads and a cache of keys and values."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.embedding = nn.Embedding(40, 32)
+        self.norm = nn.RMSNorm(32)
+        self.project = nn.Linear(32, 64, bias=False)
+        self.gate = nn.Linear(32, 80, bias=False)
+        self.cache = nn.Buffer(torch.zeros(2, 1, 1, 8, 16))
+
+    def forward(self, tokens: Tensor, positions: Tensor) -> Tensor:
+        x = self.embedding(tokens)
+        query, key, value = (
+            self.project(self.norm(x)).view(1, -1, 4, 16).transpose(1, 2).split([2, 1, 1], 1)
+        )
+        self.cache.index_copy_(3, positions, torch.stack([key, value]))
+        visible = torch.arange(8, device=x.device) <= positions[:, None]
+        keys, values = self.cache.expand(2, 1, 2, 8, 16)
+        x = x + functional.scaled_dot_product_attention(query, keys, values, visible).transpose(
+            1, 2
+        ).flatten(2)
+        gate, up = self.gate(self.norm(x)).chunk(2, -1)
+        return functional.silu(gate) * up
+
+
 @dataclass(frozen=True)
 class Case:
     """A model on the CPU, and how to compile it.
@@ -111,11 +137,9 @@ def _attentions(query: Tensor, key: Tensor, value: Tensor, mask: Tensor) -> Any:
 
 
 def _orders(x: Tensor) -> Any:
-    return (
-        *x.sort(descending=True, stable=True),
-        *x.T.topk(3, dim=0),
-        x.bfloat16().double().cumsum(1),
-    )
+    # PyTorch compiles a scan of real numbers itself.
+    sums = torch.view_as_real(torch.view_as_complex(x.view(3, -1, 2)).cumsum(1))
+    return *x.sort(descending=True, stable=True), *x.T.topk(3, dim=0), sums
 
 
 def _across(x: Tensor, scale: Tensor) -> Any:
@@ -131,7 +155,7 @@ def _from_check(name: str) -> Callable[[], Case]:
 
 
 def _mlp(**options: Any) -> Case:
-    module = nn.Sequential(nn.Linear(6, 10), nn.Tanh(), nn.Linear(10, 3))
+    module = nn.Sequential(nn.Linear(6, 10), nn.Tanh(), nn.Linear(10, 9))
     return Case(module, (torch.randn(4, 6),), **options)
 
 
@@ -141,8 +165,9 @@ def _randn(*shapes: tuple[int, ...]) -> tuple[Tensor, ...]:
 
 _CASES: dict[str, Callable[[], Case]] = {
     **{name: _from_check(name) for name in models.MODELS},
-    # It has no kernel of its own, so the command can run it without an interpreter.
-    "products": lambda: Case(Function(_products, *_randn((7, 5), (7,))), _randn((3, 5), (2, 4, 4))),
+    # It has no kernel of its own, so the command can run it without an interpreter. A weight of
+    # eight numbers or fewer would be compiled into one.
+    "products": lambda: Case(Function(_products, *_randn((9, 5), (9,))), _randn((3, 5), (2, 4, 4))),
     "convolutions": lambda: Case(
         Function(_convolutions, *_randn((4, 3, 3), (4, 2, 3, 3), (2, 2, 2, 2, 2))),
         (
@@ -156,11 +181,12 @@ _CASES: dict[str, Callable[[], Case]] = {
         tuple(x.half() for x in _randn(*[(2, 2, 16, 16)] * 3, (16, 16))),
         5e-3,
     ),
+    "decoder": lambda: Case(Decoder(), (torch.tensor([[3, 39, 0]]), torch.arange(3))),
     "orders": lambda: Case(Function(_orders), _randn((3, 700))),
     "across": lambda: Case(Function(_across), _randn((3, 4), (4,)), on_host=(1,)),
     "accumulator": lambda: Case(Accumulator(), _randn((4, 8), (3,))),
     "dynamic": lambda: _mlp(dynamic_shapes=({0: torch.export.Dim("batch", max=64)},)),
-    "sixteen_bytes": lambda: Case(Function(torch.mul, torch.randn(4)), _randn((4,))),
+    "sixteen_bytes": lambda: Case(Function(torch.mul, torch.randn(2, 2)), _randn((2, 2))),
     "embedded": lambda: _mlp(
         configs={"aot_inductor.embed_kernel_binary": True, "aot_inductor.force_mmap_weights": True}
     ),
@@ -197,7 +223,16 @@ def _build_stable_ops() -> None:
     source = ROOT / "tests/cuda/gpu_check/softcap_stable.cu"
     as_host = ["-xc++", "-DUSE_CUDA", "-include", ROOT / "tests/cuda/double/language.h"]
     includes = [f"-I{ROOT}", f"-I{os.environ['CUDA_HOME']}/include", *build.torch_flags()]
-    flags = ["-std=c++20", "-shared", "-fPIC", *includes, "-ltorch_cpu", "-o", STABLE_OPS]
+    flags = [
+        "-std=c++20",
+        "-shared",
+        "-fPIC",
+        *includes,
+        "-ltorch_cpu",
+        "-ltorch_cuda",
+        "-o",
+        STABLE_OPS,
+    ]
     subprocess.run([os.environ["CXX"], *as_host, source, *flags], check=True)
 
 

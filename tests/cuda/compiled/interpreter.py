@@ -22,6 +22,7 @@ import triton.language as tl
 from triton.runtime.interpreter import GridExecutor, TensorHandle
 
 _KERNEL = re.compile(r"async_compile\.triton\('(\w+)', '''\n(.*?)\n *''', device_str", re.S)
+_HEURISTICS = re.compile(r"@triton_heuristics\..*?\n(?=@triton\.jit)", re.S)
 _POINTEES = {"fp16": torch.half, "fp32": torch.float, "fp64": torch.double, "i1": torch.bool}
 _POINTEES |= {"bf16": torch.bfloat16, "i8": torch.int8, "i32": torch.int32, "i64": torch.int64}
 _SCALARS = {"i32": ctypes.c_int32, "i64": ctypes.c_int64, "fp32": ctypes.c_float}
@@ -83,9 +84,8 @@ class Interpreter:
             imports = "import triton, triton.language as tl\n"
             imports += "from torch._inductor.runtime import triton_helpers\ntl_math = tl.math\n"
             file = self._scratch / f"{package.stem}_{name}.py"
-            file.write_text(
-                imports + "@triton.jit" + textwrap.dedent(source).split("@triton.jit", 1)[1]
-            )
+            functions = _HEURISTICS.sub("", textwrap.dedent(source))
+            file.write_text(imports + functions[functions.index("@triton.jit") :])
             spec = importlib.util.spec_from_file_location(file.stem, file)
             assert spec and spec.loader
             module = importlib.util.module_from_spec(spec)

@@ -63,7 +63,7 @@ class ModelsTest(DoubleTest):
     def test_each_gives_eagers_answer(self):
         for name in (
             *("mlp", "bert", "bert_float16", "resnet18", "products", "convolutions", "attentions"),
-            *("orders", "across", "sixteen_bytes", "embedded", "folded"),
+            *("decoder", "orders", "across", "sixteen_bytes", "embedded", "folded"),
         ):
             with self.subTest(name):
                 self.assert_runs(name)
