@@ -61,6 +61,9 @@ struct LoadOptions {
   bool ignore_unknown_weights = false;
   std::string label;
   ObserveOptions observe;
+  bool cuda_tf32 = false;
+  bool cuda_graph = false;
+  bool cuda_shared_workspace = false;
 };
 
 // See AotiRunOptions.
@@ -121,6 +124,9 @@ inline AotiLoadOptions ToC(const LoadOptions& options) {
   result.tuning_path = NullIfEmpty(options.tuning_path);
   result.label = NullIfEmpty(options.label);
   if (options.ignore_unknown_weights) result.flags |= AOTI_LOAD_IGNORE_UNKNOWN_WEIGHTS;
+  if (options.cuda_tf32) result.flags |= AOTI_LOAD_CUDA_TF32;
+  if (options.cuda_graph) result.flags |= AOTI_LOAD_CUDA_GRAPH;
+  if (options.cuda_shared_workspace) result.flags |= AOTI_LOAD_CUDA_SHARED_WORKSPACE;
   return result;
 }
 

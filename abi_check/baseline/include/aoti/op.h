@@ -38,8 +38,8 @@ class Context {
   // The stream to enqueue device work on; null on the CPU.
   void* stream() const noexcept { return context_.stream; }
 
-  // An uninitialised tensor from the model's pool, which is much cheaper than
-  // Tensor::Empty. No strides means contiguous.
+  // An uninitialised tensor on device(). It comes from the model's pool, which is much cheaper
+  // than Tensor::Empty. No strides means contiguous.
   Tensor Empty(DType dtype, Span<int64_t> sizes, Span<int64_t> strides = {}) const {
     if (!strides.empty() && strides.size() != sizes.size()) {
       throw Error(ErrorCode::kInvalidArgument, "a tensor needs one stride for each size");
@@ -191,6 +191,15 @@ using OpOf = decltype(DeduceOp(std::function(std::declval<Function>())));
 
 }  // namespace detail
 
+// Where an op's function can run.
+enum class OpDevices : uint8_t {
+  kCpu = AOTI_OP_ON_CPU,
+  kCuda = AOTI_OP_ON_CUDA,
+  kCpuAndCuda = AOTI_OP_ON_CPU | AOTI_OP_ON_CUDA,
+};
+
+class DeviceOpDefiner;
+
 // Defines ops from typed functions. `name` is "namespace::op", with ".overload"
 // if it has one. `schema` is optional, as "(Tensor x, *, float alpha=1.0) -> Tensor";
 // it gives the parameters names, and defaults for arguments that a model omits.
@@ -204,7 +213,7 @@ class OpDefiner {
     const AotiOpFunction call = [](void*, AotiOpContext* context, const AotiValue* arguments,
                                    size_t) { return Op::Call(kFunction, context, arguments); };
     Define({sizeof(AotiOpDefinition), name.c_str(), Op::Signature().c_str(), schema, call, nullptr,
-            nullptr});
+            nullptr, 0});
   }
 
   // Takes a lambda or any other callable, and keeps it while a model uses it.
@@ -218,12 +227,35 @@ class OpDefiner {
     const auto destroy = [](void* state) { delete static_cast<Function*>(state); };
     const std::string signature = Op::Signature();
     Define({sizeof(AotiOpDefinition), name.c_str(), signature.c_str(), schema, call,
-            new Function(std::move(function)), destroy});
+            new Function(std::move(function)), destroy, 0});
   }
+
+  // An op runs on the CPU, unless it is defined through this:
+  //
+  //   ops.On(aoti::OpDevices::kCuda).Def<ScaleOnGpu>("demo::scale");
+  DeviceOpDefiner On(OpDevices devices);
 
   // Defines an op from its C form. Throws if it is refused.
   virtual void Define(const AotiOpDefinition& definition) = 0;
 };
+
+// Hands each op on to another definer, which it borrows, as one for these devices.
+class DeviceOpDefiner final : public OpDefiner {
+ public:
+  DeviceOpDefiner(OpDefiner& definer, OpDevices devices) : definer_(&definer), devices_(devices) {}
+
+  void Define(const AotiOpDefinition& definition) override {
+    AotiOpDefinition placed = definition;
+    placed.devices = static_cast<uint64_t>(devices_);
+    definer_->Define(placed);
+  }
+
+ private:
+  OpDefiner* definer_;
+  OpDevices devices_;
+};
+
+inline DeviceOpDefiner OpDefiner::On(OpDevices devices) { return {*this, devices}; }
 
 namespace detail {
 

@@ -67,7 +67,18 @@ enum {
    * then undefined behaviour. Has no effect on a model with a signature. */
   AOTI_LOAD_NO_FALLBACK_CHECKS = 1,
   /* Skip an entry of `weights` whose name the model does not have. */
-  AOTI_LOAD_IGNORE_UNKNOWN_WEIGHTS = 2
+  AOTI_LOAD_IGNORE_UNKNOWN_WEIGHTS = 2,
+
+  /* These have no effect on a CPU model. */
+
+  /* Let float32 matrix products and convolutions round their operands to TF32. */
+  AOTI_LOAD_CUDA_TF32 = 4,
+  /* Record each instance's first run as a CUDA graph, and replay that for later runs. The load
+   * fails for a model with dynamic sizes, or with any part that runs on the CPU. A run that is
+   * timed or observed does not use the graph. */
+  AOTI_LOAD_CUDA_GRAPH = 8,
+  /* Give cuBLAS and cuBLASLt one workspace on each stream, and not one each. */
+  AOTI_LOAD_CUDA_SHARED_WORKSPACE = 16
 };
 
 typedef struct AotiLoadOptions {
@@ -75,7 +86,8 @@ typedef struct AotiLoadOptions {
   /* Which model of the package to load. NULL picks the only one, or else the
    * one named "model". */
   const char* model_name;
-  /* "cpu", "cuda" or "cuda:N". NULL is the device it was compiled for. */
+  /* "cpu", "cuda" or "cuda:N". NULL is the kind that it was compiled for, and with no N
+   * the calling thread's current CUDA device is meant. */
   const char* device;
   /* Threads for each run. 0 is OpenMP's default for the calling thread. */
   int32_t num_threads;
@@ -111,7 +123,7 @@ typedef struct AotiLoadOptions {
 
 typedef struct AotiRunOptions {
   size_t struct_size;
-  /* The device stream to run on. Must be NULL for a CPU model. */
+  /* The cudaStream_t to run on, where NULL is the default stream. Must be NULL for a CPU model. */
   void* stream;
   /* Threads for this run. 0 is the scope's count, or else the one that the model was loaded with.
    */
@@ -152,6 +164,8 @@ typedef struct AotiInputInfo {
   /* The length of `dims`, or -1 where the package gives no signature. */
   int32_t rank;
   const AotiDim* dims;
+  /* Where the tensor must be. A CUDA model may take some inputs on the CPU. */
+  DLDevice device;
 } AotiInputInfo;
 
 typedef struct AotiOutputInfo {
@@ -174,6 +188,8 @@ typedef struct AotiSignature {
   /* NULL if dtypes and sizes are known. Otherwise, why they are not and what
    * checks the inputs get instead. */
   const char* incomplete_reason;
+  /* Where the model runs. */
+  DLDevice device;
 } AotiSignature;
 
 /* Loads a .pt2 package, a folder that holds an unpacked one, or a bare .so.
@@ -186,7 +202,8 @@ AOTI_API AotiError* aoti_model_load(const char* path, const AotiLoadOptions* opt
 AOTI_API AotiError* aoti_model_load_from_memory(const void* bytes, size_t size,
                                                 const AotiLoadOptions* options, AotiModel** model);
 
-/* Closes a model that no thread is running. Its outputs stay valid. Accepts NULL. */
+/* Closes a model that no thread is running. Its outputs stay valid. Accepts NULL. For a CUDA
+ * model, it waits for the device. */
 AOTI_API void aoti_model_release(AotiModel* model);
 
 /* Returns NULL only for NULL. */
@@ -205,7 +222,11 @@ AOTI_API const char* aoti_model_warning(const AotiModel* model, size_t index);
  * `num_outputs` must match the signature. The caller owns each output and frees
  * it with its deleter, from any thread, before or after the model is closed.
  * Outputs may share memory with each other, but never with inputs or weights.
- * Where the model returns None, the output is NULL. */
+ * Where the model returns None, the output is NULL.
+ *
+ * A CUDA model enqueues its work on the run's stream, and does not wait for it. The inputs must
+ * be ready on that stream and last until the work is over, and the outputs are ready on it. An
+ * output may be freed while work on that stream still uses it, but not work on any other. */
 AOTI_API AotiError* aoti_model_run(AotiModel* model, const AotiRunOptions* options,
                                    const DLManagedTensorVersioned* const* inputs, size_t num_inputs,
                                    DLManagedTensorVersioned** outputs, size_t num_outputs);

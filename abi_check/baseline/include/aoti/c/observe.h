@@ -26,6 +26,9 @@ typedef struct AotiRunEvent {
   uint64_t id;
   /* The clock when the run was called. */
   int64_t start_ns;
+  /* The run's cudaStream_t. The tensors of a CUDA model's events may be on its GPU, where they are
+   * ready only on this stream; see aoti_tensor_copy. */
+  void* stream;
 
   /* The rest is zero until the run is over. */
   const AotiTiming* timing;

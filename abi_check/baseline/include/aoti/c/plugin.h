@@ -69,7 +69,8 @@ typedef struct AotiOpContext {
   const AotiHost* host;
   /* The stream to enqueue device work on; NULL on the CPU. */
   void* stream;
-  /* The device that the model runs on. */
+  /* Where this call runs: on CUDA if any of its tensors is there. That device is the thread's
+   * current one. */
   AotiDevice device;
 } AotiOpContext;
 
@@ -82,6 +83,9 @@ typedef struct AotiOpContext {
  * It sets each result with set_result and returns 0, or returns what fail did. */
 typedef int32_t (*AotiOpFunction)(void* state, AotiOpContext* context, const AotiValue* arguments,
                                   size_t num_arguments);
+
+/* Bits of AotiOpDefinition.devices. AOTI_DEVICE_CUDA in their place is refused. */
+enum { AOTI_OP_ON_CPU = 4, AOTI_OP_ON_CUDA = 8 };
 
 typedef struct AotiOpDefinition {
   size_t struct_size;
@@ -99,6 +103,9 @@ typedef struct AotiOpDefinition {
   /* Called on `state` once the op can no longer be called, which is at once if
    * the definition is refused. May be NULL. */
   void (*destroy_state)(void* state);
+  /* AOTI_OP_ON_* bits, where 0 means the CPU. A call on another device fails without reaching
+   * `function`. One name may be defined once for each device, with the same types. */
+  uint64_t devices;
 } AotiOpDefinition;
 
 /* Where a plugin defines its ops. Valid during AotiPlugin.define_ops. */

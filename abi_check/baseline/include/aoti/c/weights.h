@@ -41,7 +41,7 @@ AOTI_API const AotiWeightInfo* aoti_model_weight(const AotiModel* model, size_t 
  * given it yet, or if there is no such weight. */
 AOTI_API int32_t aoti_model_weight_has_value(const AotiModel* model, size_t index);
 
-/* Fills `values` with a contiguous copy of each named weight, which the caller
+/* Fills `values` with a contiguous copy, on the CPU, of each named weight, which the caller
  * frees with its deleter. All are from one moment between updates and, if the
  * model writes to its buffers, between runs. */
 AOTI_API AotiError* aoti_model_read_weights(AotiModel* model, const char* const* names,
@@ -53,7 +53,10 @@ AOTI_API AotiError* aoti_model_read_weights(AotiModel* model, const char* const*
  * Each run sees all of the update or none of it, and one that starts after this
  * returns sees all. Runs do not wait for it, nor it for them, so a custom op may
  * call it. Updates take turns. After an error nothing has changed; the message
- * lists every entry that is wrong. */
+ * lists every entry that is wrong.
+ *
+ * A value may be on the CPU or on a GPU. The update waits for the work that is
+ * enqueued on any GPU that it involves. */
 AOTI_API AotiError* aoti_model_update_weights(AotiModel* model, const AotiWeightValue* values,
                                               size_t count, uint32_t flags);
 
