@@ -44,8 +44,8 @@ class Model:
         """Runs the model as its module was called, and returns what that returned.
 
         Tensors are NumPy arrays or any DLPack tensors, and are not copied. Outputs are of the first
-        input's library. Other arguments were compiled in as constants, and are ignored. A CUDA model
-        runs on that library's current stream, and does not wait for its work.
+        input's library. Other arguments were compiled in as constants, and are ignored. A CUDA
+        model runs on that library's current stream, and does not wait for its work.
         """
         leaves = self._parameters.flatten(args, kwargs)
         if len(leaves) > len(self._labels):
@@ -63,7 +63,7 @@ class Model:
     ) -> list[Any]:
         """Runs it on flat lists of tensors, in the order of the signature.
 
-        `stream` is for a CUDA model: a stream of PyTorch's or CuPy's, or a cudaStream_t as a number.
+        `stream` is for a CUDA model: PyTorch's or CuPy's stream, or a cudaStream_t as a number.
         """
         if stream is not None and not self._is_on_gpu:
             raise InvalidArgumentError("a CPU model takes no stream")

@@ -221,19 +221,10 @@ def package(name: str) -> Path:
 def _build_stable_ops() -> None:
     """For the double, as the example plugin is."""
     source = ROOT / "tests/cuda/gpu_check/softcap_stable.cu"
-    as_host = ["-xc++", "-DUSE_CUDA", "-include", ROOT / "tests/cuda/double/language.h"]
+    as_host = ["-xc++", "-DUSE_CUDA", f"-include{ROOT}/tests/cuda/double/language.h"]
     includes = [f"-I{ROOT}", f"-I{os.environ['CUDA_HOME']}/include", *build.torch_flags()]
-    flags = [
-        "-std=c++20",
-        "-shared",
-        "-fPIC",
-        *includes,
-        "-ltorch_cpu",
-        "-ltorch_cuda",
-        "-o",
-        STABLE_OPS,
-    ]
-    subprocess.run([os.environ["CXX"], *as_host, source, *flags], check=True)
+    flags = ["-std=c++20", "-shared", "-fPIC", *includes, "-ltorch_cpu", "-ltorch_cuda"]
+    subprocess.run([os.environ["CXX"], *as_host, source, *flags, "-o", STABLE_OPS], check=True)
 
 
 def _compile(name: str) -> None:

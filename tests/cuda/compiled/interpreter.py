@@ -25,7 +25,7 @@ _KERNEL = re.compile(r"async_compile\.triton\('(\w+)', '''\n(.*?)\n *''', device
 _HEURISTICS = re.compile(r"@triton_heuristics\..*?\n(?=@triton\.jit)", re.S)
 _POINTEES = {"fp16": torch.half, "fp32": torch.float, "fp64": torch.double, "i1": torch.bool}
 _POINTEES |= {"bf16": torch.bfloat16, "i8": torch.int8, "i32": torch.int32, "i64": torch.int64}
-_SCALARS = {"i32": ctypes.c_int32, "i64": ctypes.c_int64, "fp32": ctypes.c_float}
+_SCALARS: dict[str, Any] = {"i32": ctypes.c_int32, "i64": ctypes.c_int64, "fp32": ctypes.c_float}
 # It divides each size that a kernel leaves unmasked.
 _MAX_BLOCK = 256
 _FUNCTIONS = {"rsqrt": lambda x: x**-0.5, "erf": np.vectorize(math.erf)}

@@ -54,22 +54,17 @@ class Subject:
     peer_inputs: list[str]
 
     def aoti(self, verb: str, *options: str) -> Command:
-        model = [self.folder / "model.pt2", f"--device={self.device}", *self._ops()]
-        return [PREFIX / "bin/aoti", verb, *model, f"--input={self.folder}/inputs.npz", *options]
+        inputs = f"--input={self.folder}/inputs.npz"
+        return [PREFIX / "bin/aoti", verb, *self._model(), inputs, *options]
 
     def libtorch(self, iterations: int) -> Command:
         counts = [str(torch.get_num_threads()), str(iterations)]
-        model = [f"--device={self.device}", *self._ops(), self.folder / "model.pt2"]
-        return [
-            self.folder.parent / "peer",
-            *model,
-            *counts,
-            self.folder / "inputs.bin",
-            *self.peer_inputs,
-        ]
+        inputs = [f"{self.folder}/inputs.bin", *self.peer_inputs]
+        return [self.folder.parent / "peer", *self._model(), *counts, *inputs]
 
-    def _ops(self) -> list[str]:
-        return [f"--ops={self.ops}"] if self.ops else []
+    def _model(self) -> list[str]:
+        ops = [f"--ops={self.ops}"] if self.ops else []
+        return [f"--device={self.device}", *ops, f"{self.folder}/model.pt2"]
 
     def check_command(self, *options: str) -> None:
         expect = [f"--expect={self.folder}/expected.npz", f"--rtol={self.tolerance}"]
@@ -105,7 +100,7 @@ def seconds_of(command: Command) -> float:
 
 
 def measure(subject: Subject, iterations: int) -> dict[str, float]:
-    """Medians over rounds in which the runtimes take turns. A start is a new process's first run."""
+    """Medians of rounds in which the runtimes take turns. A start is a new process's first run."""
     bench = subject.aoti("bench", "--json", f"--iterations={iterations}")
     timers: dict[str, Callable[[], float]] = {
         "aoti_us": lambda: json.loads(run(bench))["p50_us"],
