@@ -13,6 +13,7 @@
 #include "schemas/fail.h"
 #include "schemas/flat_buffer.h"
 #include "schemas/recording_generated.h"
+#include "schemas/signature.h"
 
 namespace aoti::schemas {
 namespace {
@@ -21,7 +22,6 @@ using Kind = fb::ArgumentKind;
 
 constexpr ErrorCode kBad = ErrorCode::kBadFormat;
 constexpr size_t kWordBytes = sizeof(uint32_t);
-constexpr size_t kMaxRank = 64;
 
 uint32_t ReadWord(const ByteSource& file, uint64_t offset) {
   uint32_t word = 0;

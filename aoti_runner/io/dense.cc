@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "schemas/fail.h"
+#include "schemas/signature.h"
 
 namespace aoti::io {
 namespace {
@@ -13,7 +14,7 @@ namespace {
 static_assert(std::endian::native == std::endian::little,
               "elements are copied to and from little-endian files as they are");
 
-constexpr size_t kMaxRank = 64;
+using schemas::kMaxRank;
 
 void RequireHost(const TensorView& tensor) {
   if (tensor.device().device_type != kDLCPU) {

@@ -100,4 +100,7 @@ DType ToDType(int32_t code);
 // Whether the ranges of memory that two tensors span intersect.
 bool MayOverlap(const Tensor& a, const Tensor& b);
 
+// A key for Storage::Derived that tells apart the views of one storage.
+Dims ViewKey(const Tensor& view);
+
 }  // namespace aoti::shim

@@ -30,14 +30,6 @@ Problem ToProblem(const Tensor& output, const Tensor& input, const Tensor& weigh
           ToOperand(output), epilogue,          weight.is_constant()};
 }
 
-// Tells apart the views of one storage.
-Dims ViewKey(const Tensor& view) {
-  Dims key = {static_cast<int64_t>(view.dtype()), view.offset()};
-  for (const int64_t size : view.sizes()) key.push_back(size);
-  for (const int64_t stride : view.strides()) key.push_back(stride);
-  return key;
-}
-
 struct PackedWeight {
   Packing packing;
   Tensor bytes;

@@ -34,10 +34,8 @@ auto DeriveFrom(const Tensor& weight, IntSpan options, const Make& make) {
   struct Entry {
     decltype(make()) value;
   };
-  Dims key = {weight.offset(), static_cast<int64_t>(weight.dtype())};
-  for (const IntSpan part : {options, weight.sizes(), weight.strides()}) {
-    for (const int64_t number : part) key.push_back(number);
-  }
+  Dims key = ViewKey(weight);
+  for (const int64_t option : options) key.push_back(option);
   return weight.storage().Derived<Entry>(key, [&] { return Entry{make()}; }).value;
 }
 
