@@ -42,7 +42,7 @@ TEST(InputWritesTest, AnythingElseMayWrite) {
 }
 
 TEST(InputWritesTest, KnowsWhichArgumentsATritonKernelOnlyReads) {
-  const auto written = [](const std::string& body) {
+  const auto written = [](const std::string& body) -> bool {
     return FindWrittenInputs("auto x = std::move(inputs[0]);\n" + body,
                              std::array<std::string, 1>{"x"},
                              "static inline void call_triton_poi_0(\n"

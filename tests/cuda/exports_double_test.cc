@@ -197,11 +197,11 @@ TEST_F(ExportsTest, AnOpGetsNoTensorOfADeviceThatItWasNotDefinedFor) {
 
 TEST_F(ExportsTest, ACudaKernelForABuiltInOpLeavesItTheCpu) {
   proxy::OpRegistry ops;
-  ops.On(OpDevices::kCuda).Def("aten::median", [](Context& context, const TensorView& x) {
+  ops.On(OpDevices::kCuda).Def("aten::neg", [](Context& context, const TensorView& x) {
     return context.Empty(x.dtype(), {});
   });
-  ASSERT_EQ(proxy::BuiltinOps().Find("aten::median")->devices, AOTI_OP_ON_CPU);
-  EXPECT_EQ(ops.Find("aten::median")->devices, AOTI_OP_ON_CPU | AOTI_OP_ON_CUDA);
+  ASSERT_EQ(proxy::BuiltinOps().Find("aten::neg")->devices, AOTI_OP_ON_CPU);
+  EXPECT_EQ(ops.Find("aten::neg")->devices, AOTI_OP_ON_CPU | AOTI_OP_ON_CUDA);
 }
 
 // Returns its argument, with the address of the stream in each element.

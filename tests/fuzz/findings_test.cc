@@ -22,7 +22,7 @@ TEST(FindingsTest, ATuningFileKeepsANullInAName) {
 
 TEST(FindingsTest, ANumberInAManifestDoesNotWrapAround) {
   EXPECT_THAT(ErrorOf([] { check::ReadManifest(R"({"aoti_manifest": 4294967297})"); }),
-              HasSubstr("to be a version number, found 4294967297"));
+              HasSubstr("to be a small number, found 4294967297"));
 }
 
 TEST(FindingsTest, TheValuesOfAnOpCallMustBeAligned) {
