@@ -164,7 +164,7 @@ AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_delete_device_guard, DeviceGuardOp
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_get_current_stream, int32_t device_index,
                    StreamOpaque** out) {
   return Guard("get_current_stream", [&] {
-    const cuda::Stream stream = Accelerator().CurrentStream(IndexOrCurrent(device_index));
+    cuda::Stream stream = Accelerator().CurrentStream(IndexOrCurrent(device_index));
     *out = reinterpret_cast<StreamOpaque*>(reinterpret_cast<uintptr_t>(stream) + 1);
   });
 }

@@ -59,9 +59,9 @@ std::vector<int32_t> Capabilities() {
   int count = 0;
   const cudaError_t status = cudaGetDeviceCount(&count);
   if (!Succeeded(status)) FailWithoutDevice(status);
-  std::vector<int32_t> capabilities;
-  for (int32_t device = 0; device < std::min(count, kMaxDevices); ++device) {
-    capabilities.push_back(CapabilityOf(device));
+  std::vector<int32_t> capabilities(std::min(count, kMaxDevices));
+  for (int32_t device = 0; device < std::ssize(capabilities); ++device) {
+    capabilities[device] = CapabilityOf(device);
   }
   return capabilities;
 }

@@ -8,8 +8,8 @@
 
 #include "tests/cuda/double/threads.h"
 
-// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming,
-// misc-unused-using-decls): CUDA's names.
+// These are CUDA's names, and it has them in the global namespace.
+// NOLINTBEGIN(*-reserved-identifier, *-identifier-naming, *-unused-using-decls, google-global-*)
 #undef __shared__
 #define __shared__ static
 #undef __launch_bounds__
@@ -33,7 +33,7 @@ inline float __shfl_sync(unsigned /*lanes*/, float value, int lane) {
 inline float __shfl_xor_sync(unsigned lanes, float value, int difference) {
   return __shfl_sync(lanes, value, static_cast<int>(threadIdx.x % 32) ^ difference);
 }
-// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming, misc-unused-using-decls)
+// NOLINTEND(*-reserved-identifier, *-identifier-naming, *-unused-using-decls, google-global-*)
 
 namespace aoti::fake {
 
