@@ -9,6 +9,7 @@ _FLAGS = [
     "-O2",
     "-DNDEBUG",
     "--expt-relaxed-constexpr",
+    "-DNVTX_DISABLE",  # CUB would load whatever profiler the environment names.
     "--compress-mode=size",
     "-Werror=all-warnings",
     "-Xcompiler=-fPIC,-fvisibility=hidden,-Wall,-Wextra,-Werror,-Wno-missing-field-initializers",
