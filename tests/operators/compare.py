@@ -162,6 +162,14 @@ def _matrix_exp(call: Call, actual: list[Any], expected: list[Any]) -> Pairs:
     return [(actual[0], call["self"].float().matrix_exp().to(expected[0].dtype))]
 
 
+def _scaled_mm(call: Call, actual: list[Any], expected: list[Any]) -> Pairs:
+    """A sum that cancels exactly is 0. On some CPUs PyTorch scales first, and leaves a residue."""
+    if call["bias"] is not None:
+        return _every_result(call, actual, expected)
+    cancels = widen(call["self"]) @ widen(call["mat2"]) == 0
+    return [(actual[0], widen(expected[0]).masked_fill(cancels, 0).to(expected[0].dtype))]
+
+
 _RULES: dict[Rule, str] = {
     # Uninitialised, or random with a stream that is not PyTorch's.
     _no_values: """empty.memory_format empty_like empty_strided new_empty resize_ resize_as_
@@ -172,6 +180,7 @@ _RULES: dict[Rule, str] = {
     _svd: "_linalg_svd linalg_svd",
     _qr: "linalg_qr",
     _matrix_exp: "linalg_matrix_exp",
+    _scaled_mm: "_scaled_mm _scaled_mm.out",
 }
 _RULE_OF = {f"aten::{op}": rule for rule, ops in _RULES.items() for op in ops.split()}
 
