@@ -37,7 +37,7 @@ def _cuda_objects_impl(ctx):
             # The toolkit is not among the inputs, so this stands for it.
             env = {"NVCC_VERSION": NVCC_VERSION, "PATH": "/usr/bin:/bin"},
             mnemonic = "CudaCompile",
-            progress_message = "Compiling %{input} with nvcc",
+            progress_message = "Compiling {} with nvcc".format(source.short_path),
         )
     return DefaultInfo(files = depset(objects))
 
