@@ -27,7 +27,13 @@ def torch_flags() -> list[str]:
 
 def _link_flags(*libraries: str) -> list[str]:
     rpaths = [f"-rpath={flag[2:]}" for flag in torch_flags() if flag.startswith("-L")]
-    words = [*rpaths, "--no-as-needed", *(f"-l{name}" for name in libraries)]
+    # A linker may not find what libtorch itself needs, though the loader does.
+    words = [
+        *rpaths,
+        "--allow-shlib-undefined",
+        "--no-as-needed",
+        *(f"-l{name}" for name in libraries),
+    ]
     return [part for word in words for part in ("-Xlinker", word)]
 
 
