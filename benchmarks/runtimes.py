@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 from dataclasses import dataclass
+from importlib import metadata
 from pathlib import Path
 from typing import Protocol
 
@@ -101,13 +102,13 @@ class Peer:
 
 
 class Libtorch(Peer):
-    """The C++ AOTIModelPackageLoader of the PyTorch in this Python's conda environment."""
+    """The C++ AOTIModelPackageLoader of this Python's PyTorch."""
 
     name = "libtorch"
 
     def __init__(self, cache: Path) -> None:
         source = Path(__file__).with_name("libtorch_peer.cc")
-        prefix = Path(sys.prefix)
+        prefix = Path(str(metadata.distribution("torch").locate_file("torch")))
         self._compile = [os.environ.get("CXX", "c++"), "-std=c++20", "-O2", str(source)]
         self._compile += [f"-I{prefix}/include", f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib"]
         self._compile += ["-ltorch_cpu", "-lc10", "-ldl"]

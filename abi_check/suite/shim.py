@@ -10,7 +10,11 @@ from pathlib import Path
 from abi_check.suite import libraries
 from abi_check.suite.project import SUITE, Argument, Project, ToolError, headers_in, run
 
-MACRO = "AOTI_SHIM_FUNCTION"
+MACROS = """\
+#define AOTI_SHIM_FUNCTION(Result, name, ...) @name@Result(__VA_ARGS__)@
+#define AOTI_SHIM_OP(name, schema, ...) @name@int32_t(__VA_ARGS__)@
+#define AOTI_SHIM_FUSED_OP(name, ...) @name@int32_t(__VA_ARGS__)@
+"""
 FOLDERS = ("aoti_shim", "proxy_executor")
 TYPES = SUITE / "shim_types.inc"
 
@@ -18,14 +22,14 @@ TYPES = SUITE / "shim_types.inc"
 def sources(root: Path) -> list[Path]:
     """The files that define shim functions, after the headers whose macros they may use."""
     paths = [path for folder in FOLDERS for path in (root / folder).rglob("*.h")]
-    paths = [p for p in paths if p.name != "symbol_table.h" and MACRO in p.read_text()]
+    paths = [p for p in paths if p.name != "symbol_table.h" and "AOTI_SHIM_" in p.read_text()]
     units = (path for folder in FOLDERS for path in sorted((root / folder).rglob("*.cc")))
     return paths + [p for p in units if "AOTI_SHIM_" in p.read_text() and "_test" not in p.stem]
 
 
 def signatures(project: Project) -> dict[str, str]:
     """Each function's type, as its definition spells it."""
-    text = f"#define {MACRO}(Result, name, ...) @name@Result(__VA_ARGS__)@\n"
+    text = MACROS
     for path in sources(project.root):
         text += re.sub(r"(?m)^#\s*(include|pragma)\b.*", "", path.read_text())
     expanded = run(*project.clang, "-xc++", "-std=c++20", "-E", "-P", "-w", "-", text=text)
@@ -54,7 +58,7 @@ def check_signatures(project: Project) -> list[str]:
         project.root,
         *project.includes,
         "-isystem",
-        project.torch_env / "include",
+        *project.torch_env.glob("lib/python3.??/site-packages/torch/include"),
     ]
     reads = [TYPES, *headers_in(*(project.root / folder for folder in FOLDERS))]
     try:

@@ -118,7 +118,6 @@ TEST(SavedFilesTest, EveryFormOfAnArrayIsTheSameTensor) {
 TEST(WrongFilesTest, WhatPyTorchSavesWithoutCompilingIsNamed) {
   for (const std::string& version : TorchVersions()) {
     for (const auto& [file, what] : {std::pair{"exported.pt2", "has not been compiled"},
-                                     {"script.pt", "TorchScript"},
                                      {"checkpoint.pt", "torch.save checkpoint"},
                                      {"legacy.pt", "torch.save checkpoint"},
                                      {"module.pkl", "a pickle"}}) {
@@ -126,6 +125,15 @@ TEST(WrongFilesTest, WhatPyTorchSavesWithoutCompilingIsNamed) {
       ExpectRefusedAsModel(path, {what, "aoti_compile_and_package"});
       ExpectRefusedAsInput(path, what);
     }
+  }
+}
+
+// The newest PyTorch no longer writes it.
+TEST(WrongFilesTest, TorchScriptIsNamed) {
+  for (const std::string& version : OlderTorchVersions()) {
+    const std::string path = FixturePath("not_compiled", "script.pt", version);
+    ExpectRefusedAsModel(path, {"TorchScript", "aoti_compile_and_package"});
+    ExpectRefusedAsInput(path, "TorchScript");
   }
 }
 

@@ -17,7 +17,7 @@ namespace {
 
 // Only the newest package records its instruction set, and no bare library does.
 TEST(InstructionSetTest, AnAvx512ModelRunsOrIsRefusedInEveryForm) {
-  for (const char* version : {"2.6.0", "2.14.1"}) {
+  for (const char* version : {"2.6.0", "2.16.0"}) {
     const TempDir folder;
     const std::string package = FixturePath("avx512", "model.pt2", version);
     const Case call = LoadCase("avx512", "default", version);

@@ -93,7 +93,7 @@ TEST_P(KernelFailureTest, FloorDivisionByZeroFailsThatRunAlone) {
 INSTANTIATE_TEST_SUITE_P(Threads, KernelFailureTest, ::testing::Values(1, 3));
 
 TEST(OperatorFailureTest, FailsTheRunEvenIfTheModelIgnoresIt) {
-  for (const char* version : {"2.6.0", "2.14.1"}) {
+  for (const char* version : {"2.6.0", "2.16.0"}) {
     const Model model(FixturePath("scattered", "model.pt2", version));
     for (const auto& [input, op] : {std::pair(1, "scatter_reduce"), std::pair(2, "index_put")}) {
       const Case bad = LoadCase("scattered", "default", version);

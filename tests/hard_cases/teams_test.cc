@@ -56,7 +56,7 @@ TEST(TeamTest, ASumIsRightOnMoreThreadsThanItWasCompiledFor) {
 }
 
 TEST(TeamTest, ReductionsGetTheRequestedTeamUpToTheCompiledOne) {
-  for (const char* version : {"2.6.0", "2.14.1"}) {
+  for (const char* version : {"2.6.0", "2.16.0"}) {
     const std::string package = FixturePath("wide_team", "model.pt2", version);
     const Case call = LoadCase("wide_team", "default", version);
     EXPECT_EQ(TeamOf(package, call, 1), 1) << version;

@@ -110,8 +110,8 @@ TEST(DumpTest, SavesListsWrittenArgumentsAndDtypesThatNumPyLacks) {
       MatchesEager(Saved(folder.Path(folder.List()[1])), Saved(folder.Path(folder.List()[4]))));
 
   const TempDir narrow;
-  RunWith(Model(FixturePath("frozen_layers_bfloat16")), LoadCase("frozen_layers_bfloat16").inputs,
-          Observer::Dump(narrow.path(), "transpose"));
+  RunWith(Model(FixturePath("sorted_bfloat16")), LoadCase("sorted_bfloat16").inputs,
+          Observer::Dump(narrow.path(), "sort"));
   EXPECT_EQ(Saved(narrow.Path(narrow.List().at(0)))[0].dtype(), DType::kBFloat16);
 }
 

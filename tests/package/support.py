@@ -57,7 +57,7 @@ def run(*command: str | Path, env: Mapping[str, str] = BARE, cwd: Path | None = 
     return result.stdout
 
 
-def fixture(name: str, file: str = "model.pt2", version: str = "2.14.1") -> Path:
+def fixture(name: str, file: str = "model.pt2", version: str = "2.16.0") -> Path:
     return Path(os.environ["AOTI_FIXTURES"], version, name, file)
 
 

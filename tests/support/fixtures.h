@@ -13,7 +13,7 @@
 
 namespace aoti::testing {
 
-inline constexpr std::string_view kDefaultTorchVersion = "2.14.1";
+inline constexpr std::string_view kDefaultTorchVersion = "2.16.0";
 
 // A file of a fixture. Throws if the fixture was not built.
 std::string FixturePath(std::string_view name, std::string_view file = "model.pt2",

@@ -15,7 +15,7 @@ namespace aoti::testing {
 // All but the default one.
 inline std::vector<std::string> OlderTorchVersions() {
   if (std::getenv("AOTI_TEST_ALL") == nullptr) return {"2.6.0"};
-  return {"2.6.0", "2.9.1"};
+  return {"2.6.0", "2.9.1", "2.14.1"};
 }
 
 inline std::vector<std::string> TorchVersions() {

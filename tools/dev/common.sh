@@ -4,7 +4,7 @@ shopt -s inherit_errexit
 
 ROOT=$(readlink -f "$(dirname "${BASH_SOURCE[0]}")/../..")
 CACHE=$(realpath -m "${AOTI_CACHE_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/aoti-runner}")
-DEFAULT_TORCH=2.14.1
+DEFAULT_TORCH=2.16.0
 export ROOT CACHE DEFAULT_TORCH
 export AOTI_CACHE_DIR=$CACHE
 export AOTI_FIXTURES=$CACHE/fixtures
@@ -24,12 +24,38 @@ usage_error() {
 }
 
 # Prints the prefix of the environment that tools/envs/$1.txt pins, creating it on first use.
-# Conda prefixes cannot be moved into place, so a marker file tells a whole one from one whose
-# creation was interrupted.
+# tools/envs/$1.pip, if there is one, pins what pip adds to it.
 env_prefix() {
-  local spec=$ROOT/tools/envs/$1.txt digest prefix
-  digest=$(grep -v '^#' "$spec" | sha256sum)
-  prefix=$CACHE/envs/$1-${digest:0:12}
+  local pins=()
+  if [[ -e $ROOT/tools/envs/$1.pip ]]; then
+    mapfile -t pins < <(grep -v '^#' "$ROOT/tools/envs/$1.pip")
+    pins=(--no-deps "${pins[@]}")
+  fi
+  prefix_of "$1" "$ROOT/tools/envs/$1.txt" "${pins[@]}"
+}
+
+# Prints the pinned PyTorch versions, oldest first.
+pinned_torch_versions() {
+  basename -s .txt "$ROOT"/tools/envs/torch-*.txt | sed s/torch-// | sort -V
+}
+
+# Prints the prefix of PyTorch $1. One that is not pinned is whatever pip resolves for it today.
+torch_prefix() {
+  if [[ -e $ROOT/tools/envs/torch-$1.txt ]]; then
+    env_prefix "torch-$1"
+  else
+    prefix_of "torch-$1" "$ROOT/tools/envs/torch-$DEFAULT_TORCH.txt" "torch==$1" numpy
+  fi
+}
+
+# prefix_of NAME CONDA_SPEC [PIP_ARGUMENTS]: prints the environment's prefix, creating it on first
+# use. Conda prefixes cannot be moved into place, so a marker file tells a whole one from one whose
+# creation was interrupted.
+prefix_of() {
+  local name=$1 spec=$2 digest prefix
+  shift 2
+  digest=$({ grep -v '^#' "$spec" && printf '%s' "$*"; } | sha256sum)
+  prefix=$CACHE/envs/$name-${digest:0:12}
   if [[ ! -e $prefix/.complete ]]; then
     [[ $(uname -sm) == "Linux x86_64" ]] || die "expected Linux x86_64, found $(uname -sm)"
     [[ $CACHE != *[[:space:]]* ]] ||
@@ -37,19 +63,26 @@ env_prefix() {
     mkdir -p "$CACHE/envs"
     (
       flock 9
-      [[ -e $prefix/.complete ]] || create_env "$spec" "$prefix"
+      [[ -e $prefix/.complete ]] || create_env "$name" "$spec" "$prefix" "$@"
     ) 9>"$CACHE/envs/.lock" >&2
   fi
   echo "$prefix"
 }
 
 create_env() {
-  local spec=$1 prefix=$2 installer
+  local name=$1 spec=$2 prefix=$3 installer
+  shift 3
   installer=$(find_installer)
-  say "installing $(basename "$spec" .txt) tools into $prefix (first use only)"
+  say "installing $name tools into $prefix (first use only)"
   rm -rf "$prefix"
   "$installer" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
     --file "$spec" || die "$installer could not install the packages in $spec"
+  if (($#)); then
+    say "downloading PyTorch's wheels (about 3 GB)"
+    "$prefix/bin/python" -I -m pip install --quiet --no-compile --no-cache-dir \
+      --root-user-action=ignore --no-warn-script-location "$@" ||
+      die "pip could not install the packages of $name"
+  fi
   keep_licenses "$prefix"
   touch "$prefix/.complete"
 }

@@ -6,7 +6,7 @@ if [[ ${1-} == --torch && $# -gt 1 ]]; then
   versions=("$2")
   shift 2
 else
-  mapfile -t versions < <(basename -s .txt "$ROOT"/tools/envs/torch-*.txt | sed s/torch-// | sort -V)
+  mapfile -t versions < <(pinned_torch_versions)
   [[ " $* " == *" --all "* ]] || versions=("$DEFAULT_TORCH" "${versions[0]}")
   for argument in "$@"; do
     [[ $argument == -* ]] || versions=("$DEFAULT_TORCH")
@@ -17,6 +17,8 @@ mkdir -p "$AOTI_FIXTURES"
 cd "$ROOT"
 status=0
 for version in "${versions[@]}"; do
+  if [[ $version == "$DEFAULT_TORCH" ]]; then AOTI_CLANG=$(env_prefix clang)/bin/clang++; fi
+  export AOTI_CLANG
   flock --close "$AOTI_FIXTURES/.lock" \
     ./dev python --torch "$version" -m tests.fixtures --out "$AOTI_FIXTURES/$version" "$@" ||
     status=$?

@@ -4,14 +4,15 @@ source "$(dirname "$0")/common.sh"
 version=$DEFAULT_TORCH
 if [[ ${1-} == --torch ]]; then
   version=${2-}
-  if [[ ! -e $ROOT/tools/envs/torch-$version.txt ]]; then
-    pinned=$(basename -s .txt "$ROOT"/tools/envs/torch-*.txt | sed 's/torch-//' | xargs)
-    usage_error "--torch: expected one of $pinned, found '$version'"
+  # Another version is installed only by `./dev try-torch`, so that a slip downloads nothing.
+  if [[ ! -e $ROOT/tools/envs/torch-$version.txt ]] &&
+    ! compgen -G "$CACHE/envs/torch-$version-*/.complete" >/dev/null; then
+    usage_error "--torch: expected one of $(pinned_torch_versions | xargs), found '$version'"
   fi
   shift 2
 fi
 
-prefix=$(env_prefix "torch-$version")
+prefix=$(torch_prefix "$version")
 export CONDA_PREFIX=$prefix
 export PATH=$prefix/bin:$PATH:$prefix/x86_64-conda-linux-gnu/bin
 export CC=$prefix/bin/x86_64-conda-linux-gnu-gcc
