@@ -16,6 +16,7 @@ using Json = nlohmann::json;
 
 constexpr size_t kMaxSpecBytes = size_t{16} << 20;
 constexpr size_t kMaxLeaves = size_t{1} << 16;
+constexpr int64_t kMaxPlacements = 64;
 constexpr size_t kMaxPathBytes = 1024;  // Also limits nesting, to half of it.
 
 const Json kNull;
@@ -98,18 +99,32 @@ std::vector<int64_t> ArgumentNumbers(std::span<const std::string> names) {
   return numbers;
 }
 
-// Leaf k is argument `first + k`. Only where one value of `first` fits is the
-// mapping certain.
-std::vector<std::string> KeepTensors(const std::vector<std::string>& leaves,
-                                     const std::vector<int64_t>& numbers, size_t min_weights) {
+// Keywords that by convention are switches, and never tensors.
+bool NamesAFlag(std::string_view name) {
+  return name.starts_with("use_") || name.starts_with("return_") || name == "is_causal" ||
+         name == "output_attentions" || name == "output_hidden_states";
+}
+
+// The inputs keep the distances of their numbers, so the first one's leaf decides them all.
+std::vector<Names> PlaceInputs(const Names& leaves, const InputClues& clues) {
+  const std::vector<int64_t> numbers = ArgumentNumbers(clues.argument_names);
   if (numbers.empty()) return {};
-  const int64_t first = std::max(static_cast<int64_t>(min_weights),
-                                 numbers.back() - (static_cast<int64_t>(leaves.size()) - 1));
-  if (first != numbers.front()) return {};
-  std::vector<std::string> kept;
-  kept.reserve(numbers.size());
-  for (const int64_t number : numbers) kept.push_back(leaves[static_cast<size_t>(number - first)]);
-  return kept;
+  int64_t first = 0;
+  int64_t last = std::min(std::ssize(leaves) - 1 - (numbers.back() - numbers.front()),
+                          numbers.front() - static_cast<int64_t>(clues.min_weights));
+  if (clues.first_input_leaf && std::cmp_less_equal(*clues.first_input_leaf, last)) {
+    first = last = static_cast<int64_t>(*clues.first_input_leaf);
+  }
+  if (last - first >= kMaxPlacements) return {};
+
+  std::vector<Names> placements;
+  for (int64_t leaf = first; leaf <= last; ++leaf) {
+    Names& names = placements.emplace_back();
+    for (const int64_t number : numbers) names.push_back(leaves[leaf + (number - numbers.front())]);
+  }
+  const auto has_flag = [](const Names& names) { return std::ranges::any_of(names, NamesAFlag); };
+  if (!std::ranges::all_of(placements, has_flag)) std::erase_if(placements, has_flag);
+  return placements;
 }
 
 // Gives "<prefix>N" to each name that is empty, repeated, or another's number.
@@ -129,15 +144,23 @@ std::vector<std::string> Complete(std::vector<std::string> names, size_t count,
 
 }  // namespace
 
-std::vector<std::string> InputNames(std::string_view in_spec, size_t count,
-                                    std::span<const std::string> argument_names,
-                                    size_t min_weights) {
-  std::vector<std::string> leaves = InputLeaves(in_spec);
-  if (leaves.size() > count && argument_names.size() == count) {
-    leaves = KeepTensors(leaves, ArgumentNumbers(argument_names), min_weights);
+std::vector<Names> PossibleInputNames(std::string_view in_spec, size_t count,
+                                      const InputClues& clues) {
+  const Names leaves = InputLeaves(in_spec);
+  std::vector<Names> possible;
+  if (leaves.size() == count) {
+    possible = {leaves};
+  } else if (leaves.size() > count && clues.argument_names.size() == count) {
+    possible = PlaceInputs(leaves, clues);
   }
-  if (leaves.size() != count) leaves.clear();
-  return Complete(std::move(leaves), count, "input");
+  if (possible.empty()) possible.emplace_back();
+  for (Names& names : possible) names = Complete(std::move(names), count, "input");
+  possible.erase(std::ranges::unique(possible).begin(), possible.end());
+  return possible;
+}
+
+Names CertainInputNames(const std::vector<Names>& possible, size_t count) {
+  return possible.size() == 1 ? possible.front() : Complete({}, count, "input");
 }
 
 std::vector<std::string> OutputNames(std::string_view out_spec, size_t count) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -9,21 +10,32 @@
 
 namespace aoti::schemas {
 
-// Both functions return `count` distinct names. Neither throws on a missing or
+using Names = std::vector<std::string>;
+
+// These return lists of `count` distinct names. None throws on a missing or
 // malformed spec: a name that is not certain is "inputN" or "outputN", where N
 // is the position among the model's real inputs or outputs.
 
-// A keyword argument is named by its dotted path ("mask", "cache.0.key"), a
-// positional one "inputN". The spec also lists leaves that are not tensors, and
-// so not inputs; `argument_names` ("arg6_1", ...), if known, may tell which.
-// Their numbers count the leaves too, after at least `min_weights` weights.
-std::vector<std::string> InputNames(std::string_view in_spec, size_t count,
-                                    std::span<const std::string> argument_names = {},
-                                    size_t min_weights = 0);
+// What tells the leaves of a call that are inputs from those that were compiled in as constants.
+struct InputClues {
+  // "arg6_1", ...: one for each input. Their numbers count the weights, and then every leaf.
+  std::span<const std::string> argument_names;
+  // There may have been more, as the compiler leaves no trace of those that it drops.
+  size_t min_weights = 0;
+  std::optional<size_t> first_input_leaf;
+};
+
+// A keyword argument is named by its dotted path ("mask", "cache.0.key"), a positional one
+// "inputN". There is a list for each way in which the inputs may lie among the leaves.
+std::vector<Names> PossibleInputNames(std::string_view in_spec, size_t count,
+                                      const InputClues& clues = {});
+
+// The only possible list, or else numbers.
+Names CertainInputNames(const std::vector<Names>& possible, size_t count);
 
 // An output within a dict or dataclass is named by its dotted path ("logits",
 // "hidden_states.2"), any other "outputN". The spec does not record the fields
 // of a named tuple, which therefore counts as a tuple.
-std::vector<std::string> OutputNames(std::string_view out_spec, size_t count);
+Names OutputNames(std::string_view out_spec, size_t count);
 
 }  // namespace aoti::schemas

@@ -5,7 +5,10 @@
 namespace aoti::schemas {
 namespace {
 
-using Names = std::vector<std::string>;
+Names InputNames(std::string_view spec, size_t count, const Names& arguments = {},
+                 size_t min_weights = 0) {
+  return CertainInputNames(PossibleInputNames(spec, count, {arguments, min_weights}), count);
+}
 
 constexpr const char* kLeaf = R"({"type": null, "context": null, "children_spec": []})";
 
@@ -36,6 +39,23 @@ TEST(CallSpecTest, SkipsOtherLeavesOnlyWhereCertain) {
   EXPECT_EQ(InputNames(spec, 2, Names{"arg5_1", "arg6_1"}), numbered);
   EXPECT_EQ(InputNames(spec, 2, Names{"arg5_1", "arg6_1"}, 5), (Names{"a", "b"}));
   EXPECT_EQ(InputNames(spec, 2, Names{"arg5_1", "arg9_1"}), numbered);
+}
+
+TEST(CallSpecTest, ListsEveryPlaceThatTheInputsMayHave) {
+  const std::string spec = Spec(Tuple({Tuple({}), Node("['a', 'b', 'c']", {kLeaf, kLeaf, kLeaf})}));
+  const Names arguments = {"arg5_1", "arg6_1"};
+  EXPECT_EQ(PossibleInputNames(spec, 2, {arguments}), (std::vector<Names>{{"a", "b"}, {"b", "c"}}));
+  EXPECT_EQ(PossibleInputNames(spec, 2, {arguments, 0, 1}), (std::vector<Names>{{"b", "c"}}));
+  EXPECT_EQ(PossibleInputNames(spec, 2, {arguments, 0, 2}).size(), 2);
+}
+
+TEST(CallSpecTest, TakesNoFlagForATensorUnlessItMust) {
+  const auto names = [](const char* keys, const Names& arguments) {
+    return InputNames(Spec(Tuple({Tuple({}), Node(keys, {kLeaf, kLeaf, kLeaf})})), 2, arguments);
+  };
+  EXPECT_EQ(names("['a', 'b', 'use_cache']", {"arg5_1", "arg6_1"}), (Names{"a", "b"}));
+  EXPECT_EQ(names("['return_dict', 'a', 'b']", {"arg5_1", "arg6_1"}), (Names{"a", "b"}));
+  EXPECT_EQ(names("['a', 'b', 'use_c']", {"arg5_1", "arg7_1"}), (Names{"a", "use_c"}));
 }
 
 TEST(CallSpecTest, NamesAreDistinct) {

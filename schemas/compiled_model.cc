@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "schemas/fail.h"
+#include "schemas/newer_pytorch.h"
 #include "schemas/source_text.h"
 
 namespace aoti::schemas {
@@ -40,10 +41,12 @@ WeightLocation LocateWeights(const Member& library, const ElfFile& elf,
   constexpr uint64_t kAppendedAlignment = 16384;
   const Elf64_Sym* start = elf.FindDefinition(kWeightsSymbol);
   const Elf64_Sym* end = elf.FindDefinition("_binary_constants_bin_end");
-  if (start == nullptr || end == nullptr) return {};
+  if (start == nullptr) return {};
 
-  WeightLocation location{.bytes = end->st_value - start->st_value,
-                          .constant = elf.SectionName(*start) == ".lrodata"};
+  // Without use_consts_asm_build they are a C++ array, which has a size and no symbol at its end.
+  WeightLocation location{
+      .bytes = end != nullptr ? end->st_value - start->st_value : start->st_size,
+      .constant = elf.SectionName(*start) == ".lrodata"};
   const std::optional<uint64_t> offset = elf.FileOffset(start->st_value, location.bytes);
   if (location.bytes == 0 || !offset) return {};
   location.offset = *offset;
@@ -84,10 +87,12 @@ void ReadSource(CompiledModel& model, std::string_view text) {
     model.no_signature_reason = "the model comes without its generated source";
     return;
   }
-  ParsedWrapperSource parsed = ParseWrapperSource(text);
+  ParsedWrapperSource parsed = ParseWrapperSource(text, model.files.metadata.first_input_leaf);
   if (!parsed.source) {
-    model.no_signature_reason =
-        Concat("the model's generated source gives no signature (", parsed.reason, ")");
+    // Versions after 2.6 write those checks, and keep the kernels in a file of their own.
+    const bool is_oldest = !model.files.kernel_source && !Contains(text, "check_input_");
+    model.no_signature_reason = Concat("the model's generated source gives no signature (",
+                                       parsed.reason, is_oldest ? "" : kFromNewerPyTorch, ")");
   }
   model.source = std::move(parsed.source ? parsed.source : parsed.without_signature);
 }
@@ -106,8 +111,7 @@ void ReadGpuFacts(CompiledModel& model, std::string_view text) {
 }
 
 void ReadNodes(CompiledModel& model, std::string_view source_text) {
-  constexpr std::string_view kProxyCall = "aoti_torch_proxy_executor_call_function";
-  const bool calls_ops = model.elf.Imports(kProxyCall);
+  const bool calls_ops = model.elf.Imports("aoti_torch_proxy_executor_call_function");
   const std::optional<Member>& file = model.files.nodes;
   try {
     model.op_call_bytes = TranslateNodeFile(calls_ops && file ? file->ReadAll(kMaxNodeFileBytes)
@@ -117,12 +121,9 @@ void ReadNodes(CompiledModel& model, std::string_view source_text) {
   }
   if (!calls_ops) return;
 
-  size_t call_sites = 0;
-  for (size_t at = 0; (at = source_text.find(kProxyCall, at)) != std::string_view::npos; ++at)
-    ++call_sites;
   if (!file) {
     model.node_coverage = NodeCoverage::kNoFile;
-  } else if (call_sites > model.op_calls().nodes()->size()) {
+  } else if (CountProxyCalls(source_text) > model.op_calls().nodes()->size()) {
     model.node_coverage = NodeCoverage::kIncomplete;
   }
 }

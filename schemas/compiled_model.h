@@ -53,6 +53,12 @@ struct CompiledModel {
 
   bool is_for_cuda() const { return Device().starts_with("cuda"); }
 
+  // Whether it was compiled with use_minimal_arrayref_interface. It then takes every input for
+  // contiguous, and checks no stride that depends on a size.
+  bool has_arrayref_interface() const {
+    return elf.FindDefinition("AOTInductorModelRunMinimalArrayrefInterface") != nullptr;
+  }
+
   // Null where the package does not give one.
   const Signature* signature() const {
     return source && no_signature_reason.empty() ? &source->signature : nullptr;

@@ -106,19 +106,20 @@ void ElfFile::ReadVersionDefinitions(const Member& file) {
 
 void ElfFile::ReadImports(const Member& file) {
   std::map<uint16_t, std::string_view> version_names;
-  std::vector<uint16_t> symbol_versions;
+  const std::vector<uint16_t>& symbol_versions = symbol_versions_.entries;
   if (const Elf64_Shdr* section = FindSection(SHT_GNU_verneed)) {
     const std::vector<char> bytes = ReadSection<char>(file, section, "version table").entries;
-    symbol_versions =
-        ReadSection<uint16_t>(file, FindSection(SHT_GNU_versym), "version list").entries;
+    symbol_versions_ = ReadSection<uint16_t>(file, FindSection(SHT_GNU_versym), "version list");
     for (uint64_t offset = 0, step = 1; step != 0; offset += step) {
       const auto library = RecordAt<Elf64_Verneed>(bytes, offset);
+      versioned_libraries_.push_back({section->sh_offset + offset, library});
       uint64_t entry_offset = offset + library.vn_aux;
       for (int i = 0; i < library.vn_cnt; ++i) {
         if (version_needs_.size() > UINT16_MAX) FailDamaged("it needs too many versions");
         const auto entry = RecordAt<Elf64_Vernaux>(bytes, entry_offset);
         version_names[entry.vna_other] = String(entry.vna_name);
-        version_needs_.push_back({String(library.vn_file), String(entry.vna_name)});
+        version_needs_.push_back(
+            {String(library.vn_file), String(entry.vna_name), entry.vna_other});
         entry_offset += entry.vna_next;
       }
       step = library.vn_next;

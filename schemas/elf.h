@@ -33,6 +33,13 @@ struct ElfImport {
 struct ElfVersionNeed {
   std::string_view library;
   std::string_view version;
+  uint16_t index = 0;  // What stands for it in ElfFile::symbol_versions.
+};
+
+// The record that lists the versions needed of one library, and where it lies in the file.
+struct ElfVersionedLibrary {
+  uint64_t offset = 0;
+  Elf64_Verneed record{};
 };
 
 // The tables of a 64-bit, little-endian shared library. Views into it last as
@@ -64,6 +71,11 @@ class ElfFile {
   const std::vector<ElfImport>& imports() const { return imports_; }
   bool Imports(std::string_view name) const;
   const std::vector<ElfVersionNeed>& version_needs() const { return version_needs_; }
+  const std::vector<ElfVersionedLibrary>& versioned_libraries() const {
+    return versioned_libraries_;
+  }
+  // One for each symbol. Empty if it needs no versions.
+  const ElfTable<uint16_t>& symbol_versions() const { return symbol_versions_; }
   const std::vector<std::string_view>& version_definitions() const { return version_definitions_; }
 
   // Null unless the library defines `name`.
@@ -90,6 +102,8 @@ class ElfFile {
   std::shared_ptr<const std::vector<char>> section_names_;
   std::vector<ElfImport> imports_;
   std::vector<ElfVersionNeed> version_needs_;
+  std::vector<ElfVersionedLibrary> versioned_libraries_;
+  ElfTable<uint16_t> symbol_versions_;
   std::vector<std::string_view> version_definitions_;
 };
 

@@ -59,6 +59,7 @@ inline constexpr auto kSerializedDeviceTypes =
         {"cuda", DeviceType::kCuda},
         {"meta", DeviceType::kMeta},
         {"xpu", DeviceType::kXpu},
+        {"mtia", DeviceType::kMtia},
         {"mps", DeviceType::kMps},
         {"privateuseone", DeviceType::kPrivateUse1},
     });

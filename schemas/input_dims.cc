@@ -333,7 +333,9 @@ void AdmitOne(DimSpec& dim) {
 SizeVariables ReadInputDims(std::string_view run_impl, std::span<const std::string> argument_names,
                             std::span<InputSpec> inputs) {
   if (inputs.empty()) return {};
-  const size_t prologue_end = Find(run_impl, "inputs.clear();");
+  size_t prologue_end = Find(run_impl, "inputs.clear();");
+  // A model with the minimal ArrayRef interface only borrows its inputs.
+  if (prologue_end == std::string_view::npos) prologue_end = Find(run_impl, "auto& kernels = ");
   if (prologue_end == std::string_view::npos) {
     Fail(ErrorCode::kBadFormat, "run_impl does not unpack its inputs as expected");
   }

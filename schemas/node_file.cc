@@ -8,6 +8,7 @@
 #include "schemas/enum_tables.h"
 #include "schemas/fail.h"
 #include "schemas/json_document.h"
+#include "schemas/newer_pytorch.h"
 #include "schemas/op_calls.h"
 #include "schemas/source_text.h"
 
@@ -133,8 +134,7 @@ template <typename Enum, typename Table, typename Serialized>
 Enum Convert(const Table& table, const Serialized& serialized, std::string_view what) {
   const auto value = Deserialize(table, serialized);
   if (!value) {
-    Fail(ErrorCode::kUnsupported, "unknown ", what, ' ', serialized,
-         "; the node file is damaged, or from a PyTorch that is newer than this runtime");
+    Fail(ErrorCode::kUnsupported, "unknown ", what, ' ', serialized, kFromNewerPyTorch);
   }
   return static_cast<Enum>(*value);
 }
@@ -291,8 +291,10 @@ std::vector<uint8_t> TranslateNodeFile(std::string_view json) {
     for (const Json& entry : AsList(Field(file.root(), "nodes"))) {
       nodes.push_back(TranslateNode(builder, entry, nodes.size()));
     }
-  } catch (const Error&) {
-    RethrowWithContext("the node file");
+  } catch (const Error& error) {
+    // It is whole JSON, and so was not cut short or garbled.
+    Fail(error.code(), "the node file: ", error.what(),
+         error.code() == kBad ? kFromNewerPyTorch : "");
   }
   fb::FinishOpCallsBuffer(builder, fb::CreateOpCallsDirect(builder, &nodes));
   const auto bytes = builder.GetBufferSpan();

@@ -12,7 +12,6 @@
 
 #include "schemas/byte_source.h"
 #include "schemas/fail.h"
-#include "schemas/json_document.h"
 #include "schemas/pipe_source.h"
 #include "schemas/wrong_file.h"
 #include "schemas/zip.h"
@@ -22,7 +21,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kDefaultModel = "model";
 constexpr std::string_view kModelsFolder = "aotinductor";
 constexpr std::string_view kLibrarySuffix = ".so";
 constexpr std::string_view kWrapperSuffix = ".wrapper.so";  // Not in PyTorch 2.6.
@@ -34,7 +32,6 @@ constexpr std::string_view kBlobSuffix = "_weights.blob";
 // The kernels' source has a stem of its own.
 constexpr std::string_view kKernelSuffix = ".kernel.cpp";
 
-constexpr uint64_t kMaxMetadataBytes = uint64_t{16} << 20;
 constexpr size_t kMaxFolderEntries = 100'000;
 
 // Splits at the last separator. Some Windows tools write backslashes in a zip.
@@ -217,24 +214,6 @@ bool HoldsGeneratedLibrary(std::span<const Member> files) {
   Fail(ErrorCode::kBadFormat, ExplainWrongEntries(entries, Wanted::kModel));
 }
 
-ModelMetadata ReadMetadata(const Member& file) {
-  const JsonDocument document(file.ReadAll(kMaxMetadataBytes));
-  const nlohmann::json& json = document.root();
-  if (!json.is_object()) {
-    Fail(ErrorCode::kBadFormat, file.name(), ": expected a JSON object; the file is damaged",
-         document.error().empty() ? "" : ": ", document.error().substr(0, 200));
-  }
-  const auto field = [&](const char* key) {
-    const auto found = json.find(key);
-    return found != json.end() && found->is_string() ? found->get<std::string>() : std::string();
-  };
-  return {.device = field("AOTI_DEVICE_KEY"),
-          .platform = field("AOTI_PLATFORM"),
-          .machine = field("AOTI_MACHINE"),
-          .cpu_isa = field("AOTI_CPU_ISA"),
-          .compute_capability = field("AOTI_COMPUTE_CAPABILITY")};
-}
-
 }  // namespace
 
 Package::Package(std::vector<Member> entries, std::vector<Model> models)
@@ -250,7 +229,9 @@ Package Package::Open(const std::string& path) {
       std::ranges::move(OpenModelFiles(folder), std::back_inserter(entries));
     }
     if (entries.empty()) FailWithoutModel(NamesOnly(root));
-    return FromEntries(std::move(entries));
+    Package package = FromEntries(std::move(entries));
+    package.is_folder_ = true;
+    return package;
   }
 
   const std::shared_ptr<const ByteSource> bytes = OpenFileOrPipe(path);
@@ -347,7 +328,9 @@ ModelFiles Package::Select(std::optional<std::string_view> name) const {
           .nodes = companion(kNodesSuffix),
           .weights_blob = companion(kBlobSuffix),
           .kernel_binaries = std::move(kernel_binaries),
-          .metadata = metadata ? ReadMetadata(*metadata) : ModelMetadata()};
+          .metadata = metadata ? ReadMetadata(*metadata) : ModelMetadata(),
+          .extra_files = is_folder_ ? FindExtraFilesOnDisk(library.name())
+                                    : FindExtraFiles(entries_, library.name())};
 }
 
 void Package::Verify() const {

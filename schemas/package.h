@@ -9,18 +9,14 @@
 #include <string_view>
 #include <vector>
 
+#include "schemas/extra_files.h"
 #include "schemas/member.h"
+#include "schemas/metadata.h"
 
 namespace aoti::schemas {
 
-// What PyTorch recorded of the target. A field is empty where it recorded none.
-struct ModelMetadata {
-  std::string device;              // "cpu", "cuda"
-  std::string platform;            // "linux"
-  std::string machine;             // "x86_64"
-  std::string cpu_isa;             // "AVX2", "AVX512 AVX512_VNNI"
-  std::string compute_capability;  // "90"
-};
+// The model that is loaded from a package of several, unless another is named.
+inline constexpr std::string_view kDefaultModel = "model";
 
 struct ModelFiles {
   std::string name;
@@ -31,6 +27,7 @@ struct ModelFiles {
   std::optional<Member> weights_blob;
   std::vector<Member> kernel_binaries;  // For a GPU: .cubin and .fatbin files.
   ModelMetadata metadata;
+  ExtraFiles extra_files;  // The package's, which all of its models share.
 };
 
 // Nothing is extracted to disk. Errors do not repeat the package's own path,
@@ -70,6 +67,7 @@ class Package {
 
   std::vector<Member> entries_;
   std::vector<Model> models_;
+  bool is_folder_ = false;
 };
 
 }  // namespace aoti::schemas

@@ -16,6 +16,12 @@ namespace {
 
 constexpr size_t kMaxInputsOrOutputs = size_t{1} << 16;
 constexpr size_t kMaxWeights = size_t{1} << 20;
+constexpr size_t kMaxOpaqueMetadataBytes = size_t{1} << 16;
+
+// With use_minimal_arrayref_interface, run_impl only calls the first of these. The second repeats
+// its body for another entry point.
+constexpr std::string_view kArrayRefBody = "::run_impl_minimal_arrayref_interface<";
+constexpr std::string_view kRepeatedBody = "::run_impl_minimal_arrayref_interface_v2_raw(";
 
 // In the order of WeightKind.
 constexpr auto kWeightKindNames = std::to_array<std::string_view>(
@@ -65,11 +71,11 @@ std::string ExpectString(std::string_view& text) {
   return value;
 }
 
-std::vector<int64_t> ExpectIntegers(std::string_view text) {
+std::vector<int64_t> ExpectIntegers(std::string_view text, size_t limit = kMaxRank) {
   Expect(text, "{");
   std::vector<int64_t> numbers;
   while (!Consume(text, "}")) {
-    if (numbers.size() == kMaxRank) FailExpecting("the end of a shape", text);
+    if (numbers.size() == limit) FailExpecting("the end of a list", text);
     numbers.push_back(ExpectInteger(text));
     Consume(text, ",");
   }
@@ -103,6 +109,10 @@ void ReadWeightField(std::string_view field, std::string_view value, WeightSpec&
     weight.on_host = Contains(value, "_cpu");
   } else if (field == "layout") {
     weight.layout = ExpectWordAfter(value, "torch_layout_");
+  } else if (field == "opaque_metadata") {
+    for (const int64_t byte : ExpectIntegers(value, kMaxOpaqueMetadataBytes)) {
+      weight.opaque_metadata.push_back(static_cast<uint8_t>(byte));
+    }
   } else if (field == "type") {
     const auto* name =
         std::ranges::find(kWeightKindNames, ExpectWordAfter(value, "ConstantType::"));
@@ -177,9 +187,11 @@ size_t CountTracedWeights(const std::vector<WeightSpec>& weights) {
 
 // Sets the signature and the buffers, or neither.
 void ReadRunImpl(std::string_view text, WrapperSource& source) {
-  const size_t start = Find(text, "::run_impl(");
-  if (start == std::string_view::npos) Fail(ErrorCode::kBadFormat, "run_impl is missing");
-  const std::string_view run_impl = text.substr(start);
+  const size_t usual_start = Find(text, "::run_impl(");
+  if (usual_start == std::string_view::npos) Fail(ErrorCode::kBadFormat, "run_impl is missing");
+  const size_t start = std::min(usual_start, Find(text.substr(0, usual_start), kArrayRefBody));
+  std::string_view run_impl = text.substr(start);
+  if (start != usual_start) run_impl = run_impl.substr(0, Find(run_impl, kRepeatedBody));
   // Without its end, a write to an input could go unseen.
   if (!Contains(run_impl, "\n}")) Fail(ErrorCode::kBadFormat, "run_impl does not end");
 
@@ -187,8 +199,7 @@ void ReadRunImpl(std::string_view text, WrapperSource& source) {
   std::vector<InputSpec> inputs = ReadInputChecks(text.substr(0, start), arguments);
   const SizeVariables variables = ReadInputDims(run_impl, arguments, inputs);
   const std::vector<bool> written = FindWrittenInputs(run_impl, arguments, text.substr(0, start));
-  std::vector<std::string> names =
-      InputNames(source.in_spec, inputs.size(), arguments, CountTracedWeights(source.weights));
+  Names names = CertainInputNames(source.possible_input_names, inputs.size());
   for (size_t i = 0; i < inputs.size(); ++i) {
     inputs[i].name = std::move(names[i]);
     inputs[i].may_be_written = written[i];
@@ -199,16 +210,27 @@ void ReadRunImpl(std::string_view text, WrapperSource& source) {
 
 }  // namespace
 
-ParsedWrapperSource ParseWrapperSource(std::string_view text) {
+ParsedWrapperSource ParseWrapperSource(std::string_view text,
+                                       std::optional<size_t> first_input_leaf) {
   ParsedWrapperSource parsed;
   try {
     WrapperSource& source = parsed.without_signature.emplace(ReadConstructor(text));
+    source.possible_input_names = PossibleInputNames(
+        source.in_spec, source.argument_names.size(),
+        {source.argument_names, CountTracedWeights(source.weights), first_input_leaf});
     ReadRunImpl(text, source);
     parsed.source.swap(parsed.without_signature);
   } catch (const Error& error) {
     parsed.reason = error.what();
   }
   return parsed;
+}
+
+size_t CountProxyCalls(std::string_view text) {
+  text = text.substr(0, Find(text, kRepeatedBody));
+  size_t count = 0;
+  while (SkipPast(text, "aoti_torch_proxy_executor_call_function")) ++count;
+  return count;
 }
 
 }  // namespace aoti::schemas

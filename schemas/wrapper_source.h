@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "schemas/buffer_specs.h"
+#include "schemas/call_spec.h"
 #include "schemas/signature.h"
 
 namespace aoti::schemas {
@@ -28,8 +29,9 @@ struct WeightSpec {
   uint64_t bytes = 0;  // Of its storage, with any padding.
   WeightKind kind = WeightKind::kUnknown;
   bool from_folded = false;
-  bool on_host = false;            // As for an input.
-  std::string layout = "strided";  // Or "_mkldnn".
+  bool on_host = false;                  // As for an input.
+  std::string layout = "strided";        // Or "_mkldnn".
+  std::vector<uint8_t> opaque_metadata;  // oneDNN's descriptor, for that layout.
 };
 
 // What the model's constructor states, and the signature.
@@ -41,7 +43,8 @@ struct WrapperSource {
   std::vector<WeightSpec> weights;
   // False if the weights are in a blob, or left out of the package.
   bool weights_included = true;
-  // Its inputs are already named by InputNames.
+  std::vector<Names> possible_input_names;  // See PossibleInputNames.
+  // Its inputs have the names that are certain.
   Signature signature;
   // The tensors that proxy calls return, where the source records them.
   BufferSpecs buffers;
@@ -56,6 +59,11 @@ struct ParsedWrapperSource {
 
 // Takes time linear in `text`. Whatever it does not recognise gives a reason;
 // it neither throws for that nor guesses.
-ParsedWrapperSource ParseWrapperSource(std::string_view text);
+// `first_input_leaf` is that of the model's metadata.
+ParsedWrapperSource ParseWrapperSource(std::string_view text,
+                                       std::optional<size_t> first_input_leaf = std::nullopt);
+
+// How many calls through the proxy executor the source makes.
+size_t CountProxyCalls(std::string_view text);
 
 }  // namespace aoti::schemas

@@ -11,6 +11,7 @@
 #include "aoti_shim/cpu/conv/channels_last.h"
 #include "aoti_shim/onednn/serialized_descriptor.h"
 #include "schemas/fail.h"
+#include "schemas/newer_pytorch.h"
 
 namespace aoti::shim::onednn {
 namespace {
@@ -29,8 +30,7 @@ template <typename... Parts>
 void Expect(bool condition, const Parts&... parts) {
   if (condition) return;
   Fail(ErrorCode::kUnsupported, "cannot read the oneDNN layout of a frozen weight: ", parts...,
-       ". The package is damaged or was made with an incompatible oneDNN; compile it again with a "
-       "supported PyTorch, or without freezing");
+       schemas::kFromNewerPyTorch);
 }
 
 int64_t CheckedProduct(int64_t a, int64_t b) {
@@ -64,12 +64,12 @@ Descriptor ReadDescriptor(std::span<const uint8_t> metadata) {
   std::memcpy(&desc, metadata.data(), sizeof(desc));
   Expect(desc.format == Descriptor::kBlockedFormat, "expected the blocked format, found format ",
          desc.format);
-  Expect(desc.rank >= 1 && desc.rank <= Descriptor::kMaxAxes, "expected 1 to ",
-         Descriptor::kMaxAxes, " axes, found ", desc.rank);
+  Expect(desc.rank() > 0 && std::ranges::count(desc.rank_and_padding, desc.rank()) > 0,
+         "expected the number of its axes before their ", desc.rank(), " sizes");
   Expect(desc.block_count >= 0 && desc.block_count <= Descriptor::kMaxAxes, "expected at most ",
          Descriptor::kMaxAxes, " levels of blocks, found ", desc.block_count);
   for (const int64_t axis : IntSpan(desc.block_axes.data(), desc.block_count)) {
-    Expect(axis >= 0 && axis < desc.rank, "expected blocks along one of ", desc.rank,
+    Expect(axis >= 0 && axis < desc.rank(), "expected blocks along one of ", desc.rank(),
            " axes, found axis ", axis);
   }
   Expect(desc.offset == 0 && desc.padded_offsets == Descriptor::List{},
@@ -127,7 +127,7 @@ OpaqueLayout::OpaqueLayout(std::span<const uint8_t> metadata, DType dtype, IntSp
   const Descriptor desc = ReadDescriptor(metadata);
   Expect(DTypeOf(desc.data_type) == dtype, "expected elements of ", dtype, ", found data type ",
          desc.data_type);
-  logical_sizes_ = IntSpan(desc.sizes.data(), desc.rank);
+  logical_sizes_ = IntSpan(desc.sizes.data(), desc.rank());
   Expect(DeclaredSizes(logical_sizes_, metadata) == sizes, "expected sizes ", sizes, ", found ",
          logical_sizes_);
 
@@ -139,7 +139,7 @@ OpaqueLayout::OpaqueLayout(std::span<const uint8_t> metadata, DType dtype, IntSp
     tile = CheckedProduct(tile, desc.block_sizes[level]);
   }
 
-  for (int32_t axis = 0; axis < desc.rank; ++axis) {
+  for (int32_t axis = 0; axis < desc.rank(); ++axis) {
     const size_t outer = split_sizes_.size();
     int64_t block = 1;
     for (int32_t level = 0; level < desc.block_count; ++level) {
@@ -208,6 +208,16 @@ Tensor OpaqueLayout::Import(const void* blocked) const {
   const Tensor plain = Tensor::Empty(dtype_, sizes_);
   Unblock(blocked, plain.data());
   return View(AsConstant(plain).storage());
+}
+
+void OpaqueLayout::CheckFits(size_t stored_bytes) const {
+  Expect(blocked_bytes_ <= stored_bytes, "it spans ", blocked_bytes_, " bytes, but the weight has ",
+         stored_bytes);
+}
+
+bool HasRankFirst(std::span<const uint8_t> metadata) {
+  const Descriptor desc = ReadDescriptor(metadata);
+  return desc.rank_and_padding[1] != desc.rank();
 }
 
 bool WasOpaque(const Tensor& weight) {

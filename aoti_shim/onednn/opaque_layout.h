@@ -23,6 +23,9 @@ class OpaqueLayout {
   // How far the blocked elements reach. The plain ones never take more.
   size_t blocked_bytes() const { return blocked_bytes_; }
 
+  // Throws kUnsupported if that is further than a weight's bytes do.
+  void CheckFits(size_t stored_bytes) const;
+
   // Writes the elements in channels-last order, which is row-major below rank 3. `plain` may be
   // `blocked`.
   void Unblock(const void* blocked, void* plain) const;
@@ -47,6 +50,9 @@ class OpaqueLayout {
   Dims split_axes_;  // The padded axis that each is a part of.
   size_t blocked_bytes_ = 0;
 };
+
+// Whether a descriptor is in the form of oneDNN 3.14, which release 1.0 does not read.
+bool HasRankFirst(std::span<const uint8_t> metadata);
 
 // Whether `weight` came from an OpaqueLayout. Some operators' conventions depend on that.
 bool WasOpaque(const Tensor& weight);

@@ -81,15 +81,27 @@ TEST(OpaqueLayoutTest, RefusesTheDescriptorOfAnUnknownOneDnn) {
   for (const size_t size : {0, 4, 771, 780}) {
     std::vector<uint8_t> metadata = Intact();
     metadata.resize(size);
-    EXPECT_NE(ErrorOf(metadata).find("incompatible oneDNN"), std::string::npos) << size;
+    EXPECT_NE(ErrorOf(metadata).find("newer PyTorch"), std::string::npos) << size;
   }
 }
 
-TEST(OpaqueLayoutTest, NamesTheDamage) {
+TEST(OpaqueLayoutTest, FindsTheRankInEitherPlaceWhateverThePaddingHolds) {
+  for (const int32_t padding : {0, 1, 3, 5, -1, 0x3f800001}) {
+    for (const bool rank_first : {false, true}) {
+      std::vector<uint8_t> metadata = Intact();
+      const std::array<int32_t, 2> head = {rank_first ? 4 : padding, rank_first ? padding : 4};
+      std::memcpy(metadata.data(), head.data(), sizeof(head));
+      EXPECT_EQ(ErrorOf(metadata), "") << padding;
+      EXPECT_EQ(HasRankFirst(metadata), rank_first);
+    }
+  }
+}
+
+TEST(OpaqueLayoutTest, NamesWhatItDoesNotKnow) {
   using Damage = std::function<void(SerializedDescriptor&)>;
   const std::vector<std::pair<std::string, Damage>> damages = {
       {"found format 3", [](auto& desc) { desc.format = 3; }},
-      {"axes, found 13", [](auto& desc) { desc.rank = 13; }},
+      {"number of its axes", [](auto& desc) { desc.rank_and_padding = {13, 13}; }},
       {"expected sizes", [](auto& desc) { desc.sizes[1] = 18; }},
       {"found data type 2", [](auto& desc) { desc.data_type = 2; }},
       {"levels of blocks", [](auto& desc) { desc.block_count = -1; }},

@@ -4,6 +4,7 @@
 // They carry no version, and oneDNN checks nothing when it reads them back.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -19,9 +20,12 @@ struct SerializedDescriptor {
   // The flags that only say that sums for int8 products follow the elements.
   static constexpr uint64_t kCompensationFlags = 1 | 8;
 
-  uint8_t initialized;
-  int32_t rank;
-  List sizes;
+  int32_t rank() const { return static_cast<int32_t>(std::ranges::find(sizes, 0) - sizes.begin()); }
+
+  // One of these is the rank: the first since oneDNN 3.14, and the second before. The other is
+  // mostly padding, so only the sizes tell which.
+  std::array<int32_t, 2> rank_and_padding;
+  List sizes;  // Zeros follow the last.
   int32_t data_type;
   List padded_sizes;
   List padded_offsets;
@@ -36,7 +40,7 @@ struct SerializedDescriptor {
 };
 static_assert(offsetof(SerializedDescriptor, flags) == 640);
 
-// The lengths of the whole: with oneDNN 3.5, and with 3.7 to 3.13.
+// The lengths of the whole: with oneDNN 3.5, and with 3.7 to 3.14.
 inline constexpr std::array<size_t, 2> kKnownMetadataSizes = {668, 772};
 
 }  // namespace aoti::shim::onednn

@@ -13,6 +13,7 @@ enum class DeviceType : int32_t {
   kMeta = AOTI_DEVICE_META,
   kXpu = AOTI_DEVICE_XPU,
   kMps = AOTI_DEVICE_MPS,
+  kMtia = AOTI_DEVICE_MTIA,
   kPrivateUse1 = AOTI_DEVICE_PRIVATEUSE1,
 };
 

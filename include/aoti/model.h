@@ -13,11 +13,14 @@
 #include <aoti/span.h>
 #include <aoti/tensor.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace aoti {
@@ -130,6 +133,59 @@ inline AotiLoadOptions ToC(const LoadOptions& options) {
   return result;
 }
 
+// The inputs' names as a caller who uses `given` means them: the signature's own, unless just one
+// of its possible lists has all of those that the signature lacks.
+inline std::vector<std::string> InputNamesFor(const AotiSignature& signature,
+                                              std::vector<std::string> given) {
+  std::vector<std::string> own;
+  own.reserve(signature.num_inputs);
+  for (size_t i = 0; i < signature.num_inputs; ++i) own.emplace_back(signature.inputs[i]->name);
+  const auto is_own = [&](const std::string& name) {
+    return std::count(own.begin(), own.end(), name) > 0;
+  };
+  given.erase(std::remove_if(given.begin(), given.end(), is_own), given.end());
+  const bool has_lists = signature.struct_size > offsetof(AotiSignature, possible_names);
+  if (given.empty() || !has_lists) return own;
+
+  std::vector<std::vector<std::string>> fitting;
+  for (size_t i = 0; i < signature.num_possible_names; ++i) {
+    const char* const* first = signature.possible_names[i];
+    const char* const* last = first + signature.num_inputs;
+    const auto is_listed = [&](const std::string& name) {
+      return std::count(first, last, name) > 0;
+    };
+    if (std::all_of(given.begin(), given.end(), is_listed)) fitting.emplace_back(first, last);
+  }
+  return fitting.size() == 1 ? fitting.front() : own;
+}
+
+// Throws unless `inputs` has each input of the signature, and nothing else.
+inline std::vector<TensorView> InOrder(const AotiSignature& signature,
+                                       const std::map<std::string, TensorView>& inputs) {
+  std::vector<std::string> given;
+  given.reserve(inputs.size());
+  for (const auto& input : inputs) given.push_back(input.first);
+  const std::vector<std::string> names = InputNamesFor(signature, given);
+
+  std::vector<TensorView> ordered;
+  std::string listed;
+  std::string problems;
+  for (const std::string& name : names) {
+    listed += (listed.empty() ? "" : ", ") + name;
+    const auto found = inputs.find(name);
+    if (found != inputs.end()) {
+      ordered.push_back(found->second);
+    } else {
+      problems += "; " + name + " is missing";
+    }
+  }
+  for (const std::string& name : given) {
+    if (std::count(names.begin(), names.end(), name) == 0) problems += "; " + name + " is unknown";
+  }
+  if (problems.empty()) return ordered;
+  throw Error(ErrorCode::kInvalidArgument, "the model takes (" + listed + ")" + problems);
+}
+
 // Takes ownership of a string that the library returned.
 inline std::string TakeString(char* string) {
   const std::unique_ptr<char, void (*)(char*)> owner(string, aoti_string_release);
@@ -163,6 +219,33 @@ class Model {
     return all;
   }
 
+  // PyTorch's strings, such as "AOTI_DEVICE_KEY", and those that the owner added.
+  std::map<std::string, std::string> metadata() const {
+    std::map<std::string, std::string> all;
+    for (size_t i = 0; const char* key = aoti_model_metadata_key(model_.get(), i); ++i) {
+      size_t size = 0;
+      if (const char* value = aoti_model_metadata(model_.get(), key, &size))
+        all[key].assign(value, size);
+    }
+    return all;
+  }
+
+  // The names of the package's extra files, sorted.
+  std::vector<std::string> file_names() const {
+    std::vector<std::string> all;
+    while (const char* name = aoti_model_file_name(model_.get(), all.size()))
+      all.emplace_back(name);
+    return all;
+  }
+
+  // The bytes of one, which last as long as the model.
+  std::string_view File(const std::string& name) const {
+    const char* bytes = nullptr;
+    size_t size = 0;
+    ThrowIfError(aoti_model_file(model_.get(), name.c_str(), &bytes, &size));
+    return {bytes, size};
+  }
+
   // Takes the inputs in the signature's order. Safe to call from many threads.
   // An output that is None holds nothing, and so converts to false.
   std::vector<Tensor> Run(Span<TensorView> inputs, const RunOptions& options = {}) const {
@@ -174,6 +257,12 @@ class Model {
   }
   std::vector<Tensor> Run(const std::vector<Tensor>& inputs, const RunOptions& options = {}) const {
     return RunOn(inputs, options);
+  }
+
+  // The same, with the inputs by name: model.RunNamed({{"input_ids", ids}, {"mask", mask}}).
+  std::vector<Tensor> RunNamed(const std::map<std::string, TensorView>& inputs,
+                               const RunOptions& options = {}) const {
+    return RunOn(detail::InOrder(signature(), inputs), options);
   }
 
   // The C handle, which this object still owns.

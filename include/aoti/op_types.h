@@ -34,12 +34,13 @@
 
 namespace aoti {
 
-// A number that the model gives as either an integer or a float.
+// A number that the model gives as an integer, a float or a bool.
 class Scalar {
  public:
   explicit Scalar(const AotiValue& value) noexcept : value_(value) {}
 
   bool is_float() const noexcept { return value_.kind == AOTI_VALUE_FLOAT; }
+  bool is_bool() const noexcept { return value_.kind == AOTI_VALUE_BOOL; }
 
   // Converts as static_cast does.
   template <typename T>

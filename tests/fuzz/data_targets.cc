@@ -132,7 +132,7 @@ bool CheckOpaqueLayout(std::string_view input) {
     std::memcpy(&desc, metadata.data(), sizeof(desc));
     std::memcpy(&groups, &metadata[metadata.size() - sizeof(groups)], sizeof(groups));
   }
-  const int32_t rank = std::clamp(desc.rank, 0, SerializedDescriptor::kMaxAxes);
+  const int32_t rank = desc.rank();
   std::vector<int64_t> sizes(desc.sizes.begin(), desc.sizes.begin() + rank);
   if (groups != 1 && rank > 1 && !__builtin_mul_overflow(sizes[0], sizes[1], &sizes[1])) {
     sizes.erase(sizes.begin());
@@ -164,7 +164,7 @@ std::string Metadata(SerializedDescriptor desc, int32_t groups, size_t size) {
 
 Strings OpaqueLayoutSeeds() {
   // In oneDNN's notation, OIhw2i4o2i and Goiw4g.
-  const SerializedDescriptor filters = {.rank = 4,
+  const SerializedDescriptor filters = {.rank_and_padding = {4, 0},
                                         .sizes = {5, 6, 3, 2},
                                         .data_type = 3,
                                         .padded_sizes = {8, 8, 3, 2},
@@ -172,7 +172,7 @@ Strings OpaqueLayoutSeeds() {
                                         .block_count = 3,
                                         .block_sizes = {2, 4, 2},
                                         .block_axes = {1, 0, 1}};
-  const SerializedDescriptor grouped = {.rank = 4,
+  const SerializedDescriptor grouped = {.rank_and_padding = {1, 4},
                                         .sizes = {6, 2, 1, 3},
                                         .data_type = 5,
                                         .padded_sizes = {8, 2, 1, 3},

@@ -152,11 +152,13 @@ bool CheckCallSpec(std::string_view input) {
   const std::vector<std::string_view> parts = SplitParts(input);
   const Strings arguments(parts.begin() + 1, parts.end());
   const size_t count = arguments.size();
-  const Strings inputs = schemas::InputNames(parts[0], count, arguments, input.size() % 3);
+  const Strings inputs = schemas::CertainInputNames(
+      schemas::PossibleInputNames(parts[0], count, {arguments, input.size() % 3}), count);
   const Strings outputs = schemas::OutputNames(parts[0], count);
   RequireDistinctNames(inputs, count);
   RequireDistinctNames(outputs, count);
-  return inputs != schemas::InputNames("", count) || outputs != schemas::OutputNames("", count);
+  return inputs != schemas::CertainInputNames({}, count) ||
+         outputs != schemas::OutputNames("", count);
 }
 
 Strings CallSpecSeeds() {

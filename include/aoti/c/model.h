@@ -190,6 +190,12 @@ typedef struct AotiSignature {
   const char* incomplete_reason;
   /* Where the model runs. */
   DLDevice device;
+  /* A stock package does not say which of a call's keywords were constants. Where several choices
+   * fit, the inputs are named "inputN", and each of these lists has `num_inputs` names that they
+   * may have. The right one is that with the keywords that were tensors. Otherwise there are none.
+   */
+  size_t num_possible_names;
+  const char* const* const* possible_names;
 } AotiSignature;
 
 /* Loads a .pt2 package, a folder that holds an unpacked one, or a bare .so.
@@ -213,6 +219,24 @@ AOTI_API const AotiSignature* aoti_model_signature(const AotiModel* model);
  * from 0. Returns NULL after the last, and for NULL. It lives as long as the model. */
 AOTI_API const char* aoti_model_warning(const AotiModel* model, size_t index);
 
+/* The metadata is a set of strings by key: PyTorch's own, such as "AOTI_DEVICE_KEY", and those
+ * that the owner gave as aot_inductor.metadata. Extra files are those given to package_pt2. What
+ * these four functions return lives as long as the model. */
+
+/* One of the keys in sorted order, counting from 0. Returns NULL after the last, and for NULL. */
+AOTI_API const char* aoti_model_metadata_key(const AotiModel* model, size_t index);
+
+/* Returns NULL if there is no such key. `size`, which may be NULL, receives the value's length. */
+AOTI_API const char* aoti_model_metadata(const AotiModel* model, const char* key, size_t* size);
+
+/* The name of one of the extra files, counted as the keys are. */
+AOTI_API const char* aoti_model_file_name(const AotiModel* model, size_t index);
+
+/* Gives a file's `*size` bytes, which a NUL follows. It fails if there is no such file, if it was
+ * damaged, or if it did not fit in the 256 MiB that a model keeps of such files. */
+AOTI_API AotiError* aoti_model_file(const AotiModel* model, const char* name, const char** bytes,
+                                    size_t* size);
+
 /* Runs the model once. `options` may be NULL. The model stays usable after an error.
  *
  * Inputs are borrowed for the call: their deleters are never called. If the
@@ -232,7 +256,8 @@ AOTI_API AotiError* aoti_model_run(AotiModel* model, const AotiRunOptions* optio
                                    DLManagedTensorVersioned** outputs, size_t num_outputs);
 
 /* Describes a model as JSON, even one that cannot run here; docs/cli.md lists
- * the keys. A model that has no packaged source is loaded, if it can be, to
+ * the keys. With no `model_name`, it covers every model of the package.
+ * A model that has no packaged source is loaded, if it can be, to
  * learn its inputs and weights. Free `*json` with aoti_string_release. */
 AOTI_API AotiError* aoti_inspect(const char* path, const AotiLoadOptions* options, char** json);
 

@@ -28,7 +28,7 @@ typedef enum AotiValueKind {
   AOTI_VALUE_TENSOR = 1,        /* tensor */
   AOTI_VALUE_INT = 2,           /* integer: int, SymInt, or an integer Scalar. */
   AOTI_VALUE_FLOAT = 3,         /* real: float, or a floating Scalar. */
-  AOTI_VALUE_BOOL = 4,          /* integer: 0 or 1. */
+  AOTI_VALUE_BOOL = 4,          /* integer: 0 or 1; also a Scalar that is True or False. */
   AOTI_VALUE_STRING = 5,        /* string: `size` bytes, then a NUL. */
   AOTI_VALUE_DTYPE = 6,         /* integer: an AotiDType. */
   AOTI_VALUE_LAYOUT = 7,        /* integer: an AotiLayout. */

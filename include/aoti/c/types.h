@@ -52,6 +52,7 @@ typedef enum AotiDeviceType {
   AOTI_DEVICE_META = 14,
   AOTI_DEVICE_XPU = 12,
   AOTI_DEVICE_MPS = 13,
+  AOTI_DEVICE_MTIA = 19,
   AOTI_DEVICE_PRIVATEUSE1 = 20
 } AotiDeviceType;
 
