@@ -69,7 +69,8 @@ bool Accepts(const OpType& type, const schemas::fb::Argument& argument) {
   // Older versions give an empty list the tag of an arbitrary element type.
   if (given->is_list && schemas::CountValues(argument) == 0) return true;
   if (given->optional_elements && !type.optional_elements) return false;
-  const bool is_number = given->base == BaseType::kInt || given->base == BaseType::kFloat;
+  const bool is_number = given->base == BaseType::kInt || given->base == BaseType::kFloat ||
+                         given->base == BaseType::kBool;
   return given->base == type.base || (is_number && type.base == BaseType::kScalar);
 }
 

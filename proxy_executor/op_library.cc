@@ -64,6 +64,7 @@ bool AddLinked(const stable::LinkedLibrary& library, OpRegistry& ops) {
   for (const stable::LinkedLibrary* dependency : library.dependencies) {
     supplied |= AddLinked(*dependency, ops);
   }
+  ops.AddLinkedLibrary(&library);
   stable::AddRegistrations(library.registrations, ops);
   for (const std::string_view name : DefinitionsStartingWith(library.image->elf(), kShimPrefix)) {
     ops.AddShimFunction(std::string(name), library.code->Find(name));

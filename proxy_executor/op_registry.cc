@@ -96,6 +96,11 @@ Op MakeOp(const AotiOpDefinition& definition) {
   return op;
 }
 
+void OpRegistry::AddBuiltin(Op op) {
+  std::string name = op.name;
+  ops_.emplace(std::move(name), std::make_shared<const Op>(std::move(op)));
+}
+
 void OpRegistry::Add(Op op) {
   if (const auto earlier = ops_.find(op.name); earlier != ops_.end()) {
     const Op& other = *earlier->second;

@@ -7,6 +7,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,6 +15,10 @@
 #include "schemas/op_schema.h"
 
 namespace aoti::proxy {
+
+namespace stable {
+struct LinkedLibrary;
+}
 
 // How many results an op may have; a list counts as one.
 inline constexpr size_t kMaxResults = 64;
@@ -45,7 +50,8 @@ struct StableOpParts {
   std::string schema;
   Choice cpu;
   Choice cuda;
-  std::string problem;  // Why they make no op; empty if they do.
+  std::string absent_library;  // One that a CUDA kernel needs, which was therefore left out.
+  std::string problem;         // Why they make no op; empty if they do.
 };
 
 // A set of ops. Copies are cheap, independent, and keep the ops alive.
@@ -55,6 +61,8 @@ class OpRegistry final : public OpDefiner {
   // op.
   void Add(Op op);
   void Define(const AotiOpDefinition& definition) override { Add(MakeOp(definition)); }
+  // For making BuiltinOps(), which Add consults. Does nothing if the name is taken.
+  void AddBuiltin(Op op);
   void Remove(const std::string& name);
 
   // The op of this set, or else the built-in one, or else null. One that is only for CUDA leaves
@@ -86,6 +94,15 @@ class OpRegistry final : public OpDefiner {
     const auto found = stable_parts_.find(name);
     return found != stable_parts_.end() ? found->second.problem : std::string_view();
   }
+  // The library for lack of which an op has no CUDA kernel, or else nothing.
+  std::string_view AbsentCudaLibrary(std::string_view name) const {
+    const auto found = stable_parts_.find(name);
+    return found != stable_parts_.end() ? found->second.absent_library : std::string_view();
+  }
+
+  // The libraries of this set that were linked against PyTorch. They last as long as the process.
+  void AddLinkedLibrary(const stable::LinkedLibrary* library) { linked_libraries_.insert(library); }
+  const auto& linked_libraries() const { return linked_libraries_; }
 
  private:
   using OpMap = std::map<std::string, std::shared_ptr<const Op>, std::less<>>;
@@ -95,6 +112,7 @@ class OpRegistry final : public OpDefiner {
   std::map<std::string, void*, std::less<>> shim_functions_;
   std::vector<std::string> libraries_;
   std::vector<std::string> library_names_;
+  std::set<const stable::LinkedLibrary*> linked_libraries_;
   std::map<std::string, StableOpParts, std::less<>> stable_parts_;
 };
 

@@ -13,11 +13,12 @@ namespace aoti {
 namespace {
 
 using NamedDevice = std::pair<std::string_view, DeviceType>;
-constexpr std::array<NamedDevice, 6> kDeviceNames = {{
+constexpr std::array<NamedDevice, 7> kDeviceNames = {{
     {"cpu", DeviceType::kCpu},
     {"cuda", DeviceType::kCuda},
     {"meta", DeviceType::kMeta},
     {"xpu", DeviceType::kXpu},
+    {"mtia", DeviceType::kMtia},
     {"mps", DeviceType::kMps},
     {"privateuseone", DeviceType::kPrivateUse1},
 }};

@@ -267,7 +267,12 @@ ModelTeamScope::ModelTeamScope(const TeamSizer* sizer) noexcept
 ModelTeamScope::~ModelTeamScope() { current_sizer = previous_; }
 
 void RunModelTeam(void (*region)(void*), void* data, unsigned threads, unsigned flags) {
-  const auto call_site = reinterpret_cast<uintptr_t>(__builtin_return_address(0));
+  RunModelTeamFrom(reinterpret_cast<uintptr_t>(__builtin_return_address(0)), region, data, threads,
+                   flags);
+}
+
+void RunModelTeamFrom(uintptr_t call_site, void (*region)(void*), void* data, unsigned threads,
+                      unsigned flags) {
   const auto requested = static_cast<unsigned>(omp_get_max_threads());
   Team team;
   team.region = region;

@@ -18,6 +18,10 @@ void* FindModelTeamHook(std::string_view name);
 void RunModelTeam(void (*region)(void*), void* data, unsigned threads, unsigned flags);
 void ModelTeamBarrier();
 
+// RunModelTeam, for the stand-in of another runtime's function that returns to `call_site`.
+void RunModelTeamFrom(uintptr_t call_site, void (*region)(void*), void* data, unsigned threads,
+                      unsigned flags = 0);
+
 struct TeamSize {
   unsigned threads = 1;
   unsigned needed = 0;  // The region fails if OpenMP grants fewer.

@@ -20,22 +20,27 @@ Tensor ZeroTensor(IntSpan sizes, std::optional<DType> dtype, std::optional<Layou
 
 }  // namespace
 
-AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_cat, const AtenTensorHandle* tensors,
-                   int64_t tensors_len, int64_t dim, AtenTensorHandle* out) {
+AOTI_SHIM_OP(aoti_torch_cpu_cat, "aten::cat(Tensor[] tensors, int dim=0) -> Tensor",
+             const AtenTensorHandle* tensors, int64_t tensors_len, int64_t dim,
+             AtenTensorHandle* out) {
   return CallOp("cat", cpu::Cat, Returns(out), Operands{tensors, tensors_len}, dim);
 }
 
-AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_hann_window, int64_t window_length,
-                   int32_t* dtype, int32_t* layout, int32_t* device, int32_t device_index,
-                   int32_t* pin_memory, AtenTensorHandle* out) {
+AOTI_SHIM_OP(aoti_torch_cpu_hann_window,
+             "aten::hann_window(int window_length, *, ScalarType? dtype=None, Layout? layout=None, "
+             "Device? device=None, bool? pin_memory=None) -> Tensor",
+             int64_t window_length, int32_t* dtype, int32_t* layout, int32_t* device,
+             int32_t device_index, int32_t* pin_memory, AtenTensorHandle* out) {
   return CallOp("hann_window", cpu::HannWindow, Returns(out), window_length,
                 OptionalDTypeCode{dtype}, OptionalLayoutCode{layout},
                 OptionalDeviceCode{device, device_index}, OptionalFlag{pin_memory});
 }
 
-AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu__efficientzerotensor, const int64_t* size,
-                   int64_t size_len, int32_t* dtype, int32_t* layout, int32_t* device,
-                   int32_t device_index, int32_t* pin_memory, AtenTensorHandle* out) {
+AOTI_SHIM_OP(aoti_torch_cpu__efficientzerotensor,
+             "aten::_efficientzerotensor(SymInt[] size, *, ScalarType? dtype=None, Layout? "
+             "layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
+             const int64_t* size, int64_t size_len, int32_t* dtype, int32_t* layout,
+             int32_t* device, int32_t device_index, int32_t* pin_memory, AtenTensorHandle* out) {
   return CallOp("_efficientzerotensor", ZeroTensor, Returns(out), IntList{size, size_len},
                 OptionalDTypeCode{dtype}, OptionalLayoutCode{layout},
                 OptionalDeviceCode{device, device_index}, OptionalFlag{pin_memory});

@@ -43,13 +43,16 @@ void SetNull(std::initializer_list<AtenTensorHandle*> results) {
 
 }  // namespace
 
-AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cuda__scaled_dot_product_flash_attention,
-                   AtenTensorHandle query, AtenTensorHandle key, AtenTensorHandle value,
-                   double dropout, int32_t causal, int32_t return_debug_mask, double* scale,
-                   AtenTensorHandle* out, AtenTensorHandle* logsumexp,
-                   AtenTensorHandle* query_starts, AtenTensorHandle* key_starts, int64_t* queries,
-                   int64_t* keys, AtenTensorHandle* seed, AtenTensorHandle* offset,
-                   AtenTensorHandle* debug_mask) {
+AOTI_SHIM_OP(aoti_torch_cuda__scaled_dot_product_flash_attention,
+             "aten::_scaled_dot_product_flash_attention(Tensor query, Tensor key, Tensor value, "
+             "float dropout_p=0., bool is_causal=False, bool return_debug_mask=False, *, float? "
+             "scale=None) -> (Tensor output, Tensor logsumexp, Tensor cum_seq_q, Tensor cum_seq_k, "
+             "SymInt max_q, SymInt max_k, Tensor rng_state, Tensor unused, Tensor debug_attn_mask)",
+             AtenTensorHandle query, AtenTensorHandle key, AtenTensorHandle value, double dropout,
+             int32_t causal, int32_t return_debug_mask, double* scale, AtenTensorHandle* out,
+             AtenTensorHandle* logsumexp, AtenTensorHandle* query_starts,
+             AtenTensorHandle* key_starts, int64_t* queries, int64_t* keys, AtenTensorHandle* seed,
+             AtenTensorHandle* offset, AtenTensorHandle* debug_mask) {
   constexpr const char* kName = "_scaled_dot_product_flash_attention";
   if (RefuseAny(kName, {}, return_debug_mask != 0) != kSuccess) return kFailure;
   SetNull({query_starts, key_starts});
@@ -59,23 +62,31 @@ AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cuda__scaled_dot_product_flash_att
       query, key, 2, queries, keys);
 }
 
-AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cuda__scaled_dot_product_efficient_attention,
-                   AtenTensorHandle query, AtenTensorHandle key, AtenTensorHandle value,
-                   AtenTensorHandle* bias, int32_t with_logsumexp, double dropout, int32_t causal,
-                   double* scale, AtenTensorHandle* out, AtenTensorHandle* logsumexp,
-                   AtenTensorHandle* seed, AtenTensorHandle* offset) {
+AOTI_SHIM_OP(
+    aoti_torch_cuda__scaled_dot_product_efficient_attention,
+    "aten::_scaled_dot_product_efficient_attention(Tensor query, Tensor key, Tensor value, Tensor? "
+    "attn_bias, bool compute_log_sumexp, float dropout_p=0., bool is_causal=False, *, float? "
+    "scale=None) -> (Tensor output, Tensor log_sumexp, Tensor philox_seed, Tensor philox_offset)",
+    AtenTensorHandle query, AtenTensorHandle key, AtenTensorHandle value, AtenTensorHandle* bias,
+    int32_t with_logsumexp, double dropout, int32_t causal, double* scale, AtenTensorHandle* out,
+    AtenTensorHandle* logsumexp, AtenTensorHandle* seed, AtenTensorHandle* offset) {
   return CallDeviceOp("_scaled_dot_product_efficient_attention", cuda::EfficientAttention,
                       Returns(out, logsumexp, seed, offset), query, key, value, bias,
                       with_logsumexp != 0, dropout, causal != 0, scale);
 }
 
-AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cuda__scaled_dot_product_cudnn_attention,
-                   AtenTensorHandle query, AtenTensorHandle key, AtenTensorHandle value,
-                   AtenTensorHandle* bias, int32_t with_logsumexp, double dropout, int32_t causal,
-                   int32_t return_debug_mask, double* scale, AtenTensorHandle* out,
-                   AtenTensorHandle* logsumexp, AtenTensorHandle* query_starts,
-                   AtenTensorHandle* key_starts, int64_t* queries, int64_t* keys,
-                   AtenTensorHandle* seed, AtenTensorHandle* offset, AtenTensorHandle* debug_mask) {
+AOTI_SHIM_OP(aoti_torch_cuda__scaled_dot_product_cudnn_attention,
+             "aten::_scaled_dot_product_cudnn_attention(Tensor query, Tensor key, Tensor value, "
+             "Tensor? attn_bias, bool compute_log_sumexp, float dropout_p=0., bool "
+             "is_causal=False, bool return_debug_mask=False, *, float? scale=None) -> (Tensor "
+             "output, Tensor logsumexp, Tensor cum_seq_q, Tensor cum_seq_k, SymInt max_q, SymInt "
+             "max_k, Tensor philox_seed, Tensor philox_offset, Tensor debug_attn_mask)",
+             AtenTensorHandle query, AtenTensorHandle key, AtenTensorHandle value,
+             AtenTensorHandle* bias, int32_t with_logsumexp, double dropout, int32_t causal,
+             int32_t return_debug_mask, double* scale, AtenTensorHandle* out,
+             AtenTensorHandle* logsumexp, AtenTensorHandle* query_starts,
+             AtenTensorHandle* key_starts, int64_t* queries, int64_t* keys, AtenTensorHandle* seed,
+             AtenTensorHandle* offset, AtenTensorHandle* debug_mask) {
   constexpr const char* kName = "_scaled_dot_product_cudnn_attention";
   if (RefuseAny(kName, {}, return_debug_mask != 0) != kSuccess) return kFailure;
   SetNull({query_starts, key_starts, debug_mask});
@@ -85,15 +96,21 @@ AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cuda__scaled_dot_product_cudnn_att
       query, key, 2, queries, keys);
 }
 
-AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cuda__flash_attention_forward_v2,
-                   AtenTensorHandle query, AtenTensorHandle key, AtenTensorHandle value,
-                   AtenTensorHandle* query_starts, AtenTensorHandle* key_starts,
-                   int64_t /*max_queries*/, int64_t /*max_keys*/, double dropout, int32_t causal,
-                   int32_t return_debug_mask, double* scale, int64_t* window_left,
-                   int64_t* window_right, AtenTensorHandle* keys_used, AtenTensorHandle* slopes,
-                   AtenTensorHandle* block_table, int64_t* /*splits*/, AtenTensorHandle* out,
-                   AtenTensorHandle* logsumexp, AtenTensorHandle* seed, AtenTensorHandle* offset,
-                   AtenTensorHandle* debug_mask) {
+AOTI_SHIM_OP(
+    aoti_torch_cuda__flash_attention_forward_v2,
+    "aten::_flash_attention_forward(Tensor query, Tensor key, Tensor value, Tensor? cum_seq_q, "
+    "Tensor? cum_seq_k, SymInt max_q, SymInt max_k, float dropout_p, bool is_causal, bool "
+    "return_debug_mask, *, float? scale=None, SymInt? window_size_left=None, SymInt? "
+    "window_size_right=None, Tensor? seqused_k=None, Tensor? alibi_slopes=None, Tensor? "
+    "block_table=None, int? num_splits=None) -> (Tensor output, Tensor softmax_logsumexp, Tensor "
+    "rng_state, Tensor unused, Tensor debug_attn_mask)",
+    AtenTensorHandle query, AtenTensorHandle key, AtenTensorHandle value,
+    AtenTensorHandle* query_starts, AtenTensorHandle* key_starts, int64_t /*max_queries*/,
+    int64_t /*max_keys*/, double dropout, int32_t causal, int32_t return_debug_mask, double* scale,
+    int64_t* window_left, int64_t* window_right, AtenTensorHandle* keys_used,
+    AtenTensorHandle* slopes, AtenTensorHandle* block_table, int64_t* /*splits*/,
+    AtenTensorHandle* out, AtenTensorHandle* logsumexp, AtenTensorHandle* seed,
+    AtenTensorHandle* offset, AtenTensorHandle* debug_mask) {
   constexpr const char* kName = "_flash_attention_forward";
   if (RefuseAny(kName, {query_starts, key_starts, keys_used, slopes, block_table},
                 return_debug_mask != 0) != kSuccess) {
@@ -117,14 +134,19 @@ AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cuda__flash_attention_forward, Ate
       logsumexp, seed, offset, debug_mask);
 }
 
-AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cuda__efficient_attention_forward,
-                   AtenTensorHandle query, AtenTensorHandle key, AtenTensorHandle value,
-                   AtenTensorHandle* bias, AtenTensorHandle* query_starts,
-                   AtenTensorHandle* key_starts, int64_t* /*max_queries*/, int64_t* /*max_keys*/,
-                   double dropout, int64_t mask_type, int32_t with_logsumexp, double* scale,
-                   AtenTensorHandle* keys_used, int64_t* window, AtenTensorHandle* out,
-                   AtenTensorHandle* logsumexp, AtenTensorHandle* seed, AtenTensorHandle* offset,
-                   int64_t* queries, int64_t* keys) {
+AOTI_SHIM_OP(
+    aoti_torch_cuda__efficient_attention_forward,
+    "aten::_efficient_attention_forward(Tensor query, Tensor key, Tensor value, Tensor? bias, "
+    "Tensor? cu_seqlens_q, Tensor? cu_seqlens_k, SymInt? max_seqlen_q, SymInt? max_seqlen_k, float "
+    "dropout_p, int custom_mask_type, bool compute_log_sumexp=False, *, float? scale=None, Tensor? "
+    "seqlen_k=None, int? window_size=None) -> (Tensor output, Tensor logsumexp, Tensor "
+    "philox_seed, Tensor philox_offset, SymInt max_seqlen_batch_q, SymInt max_seqlen_batch_k)",
+    AtenTensorHandle query, AtenTensorHandle key, AtenTensorHandle value, AtenTensorHandle* bias,
+    AtenTensorHandle* query_starts, AtenTensorHandle* key_starts, int64_t* /*max_queries*/,
+    int64_t* /*max_keys*/, double dropout, int64_t mask_type, int32_t with_logsumexp, double* scale,
+    AtenTensorHandle* keys_used, int64_t* window, AtenTensorHandle* out,
+    AtenTensorHandle* logsumexp, AtenTensorHandle* seed, AtenTensorHandle* offset, int64_t* queries,
+    int64_t* keys) {
   constexpr const char* kName = "_efficient_attention_forward";
   if (RefuseAny(kName, {query_starts, key_starts, keys_used}, false) != kSuccess) return kFailure;
   return WithLengths(

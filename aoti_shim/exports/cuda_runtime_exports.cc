@@ -116,6 +116,20 @@ AOTI_SHIM_FUNCTION(AOTITorchError, torch_get_current_cuda_blas_handle, void** ou
   return Guard("get_current_cuda_blas_handle", [&] { *out = Accelerator().LendBlasHandle(); });
 }
 
+// A handle that is set up for the current stream serves a caller who would do that itself, too.
+AOTI_SHIM_FUNCTION(AOTITorchError, torch_get_current_cuda_blas_handle_v2, bool /*set_up*/,
+                   void** out) {
+  return torch_get_current_cuda_blas_handle(out);
+}
+
+AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_synchronize_device, int32_t device_index) {
+  return Guard("synchronize_device", [&] {
+    cuda::Library& library = Accelerator();
+    const cuda::DeviceGuard device(device_index);
+    library.SynchronizeDevice();
+  });
+}
+
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cuda_caching_allocator_raw_alloc, uint64_t nbytes,
                    void** out) {
   return Guard("raw_alloc",

@@ -23,22 +23,30 @@ std::array<Tensor, 4> EmbeddingBag(const Tensor& weight, const Tensor& indices,
 
 }  // namespace
 
-AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu__embedding_bag, AtenTensorHandle weight,
-                   AtenTensorHandle indices, AtenTensorHandle offsets,
-                   int32_t /*scale_grad_by_freq*/, int64_t mode, int32_t /*sparse*/,
-                   AtenTensorHandle* per_sample_weights, int32_t include_last_offset,
-                   int64_t padding_idx, AtenTensorHandle* ret0, AtenTensorHandle* ret1,
-                   AtenTensorHandle* ret2, AtenTensorHandle* ret3) {
+AOTI_SHIM_OP(
+    aoti_torch_cpu__embedding_bag,
+    "aten::_embedding_bag(Tensor weight, Tensor indices, Tensor offsets, bool "
+    "scale_grad_by_freq=False, int mode=0, bool sparse=False, Tensor? per_sample_weights=None, "
+    "bool include_last_offset=False, int padding_idx=-1) -> (Tensor, Tensor, Tensor, Tensor)",
+    AtenTensorHandle weight, AtenTensorHandle indices, AtenTensorHandle offsets,
+    int32_t /*scale_grad_by_freq*/, int64_t mode, int32_t /*sparse*/,
+    AtenTensorHandle* per_sample_weights, int32_t include_last_offset, int64_t padding_idx,
+    AtenTensorHandle* ret0, AtenTensorHandle* ret1, AtenTensorHandle* ret2,
+    AtenTensorHandle* ret3) {
   return CallOp("embedding_bag", EmbeddingBag<false>, Returns(ret0, ret1, ret2, ret3), weight,
                 indices, offsets, mode, per_sample_weights, include_last_offset != 0, padding_idx);
 }
 
-AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu__embedding_bag_forward_only,
-                   AtenTensorHandle weight, AtenTensorHandle indices, AtenTensorHandle offsets,
-                   int32_t /*scale_grad_by_freq*/, int64_t mode, int32_t /*sparse*/,
-                   AtenTensorHandle* per_sample_weights, int32_t include_last_offset,
-                   int64_t padding_idx, AtenTensorHandle* ret0, AtenTensorHandle* ret1,
-                   AtenTensorHandle* ret2, AtenTensorHandle* ret3) {
+AOTI_SHIM_OP(
+    aoti_torch_cpu__embedding_bag_forward_only,
+    "aten::_embedding_bag_forward_only(Tensor weight, Tensor indices, Tensor offsets, bool "
+    "scale_grad_by_freq=False, int mode=0, bool sparse=False, Tensor? per_sample_weights=None, "
+    "bool include_last_offset=False, int padding_idx=-1) -> (Tensor, Tensor, Tensor, Tensor)",
+    AtenTensorHandle weight, AtenTensorHandle indices, AtenTensorHandle offsets,
+    int32_t /*scale_grad_by_freq*/, int64_t mode, int32_t /*sparse*/,
+    AtenTensorHandle* per_sample_weights, int32_t include_last_offset, int64_t padding_idx,
+    AtenTensorHandle* ret0, AtenTensorHandle* ret1, AtenTensorHandle* ret2,
+    AtenTensorHandle* ret3) {
   return CallOp("embedding_bag", EmbeddingBag<true>, Returns(ret0, ret1, ret2, ret3), weight,
                 indices, offsets, mode, per_sample_weights, include_last_offset != 0, padding_idx);
 }

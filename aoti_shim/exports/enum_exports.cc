@@ -16,6 +16,7 @@ AOTI_SHIM_CONSTANT(aoti_torch_device_type_cuda, AOTI_DEVICE_CUDA)
 AOTI_SHIM_CONSTANT(aoti_torch_device_type_meta, AOTI_DEVICE_META)
 AOTI_SHIM_CONSTANT(aoti_torch_device_type_xpu, AOTI_DEVICE_XPU)
 AOTI_SHIM_CONSTANT(aoti_torch_device_type_mps, AOTI_DEVICE_MPS)
+AOTI_SHIM_CONSTANT(aoti_torch_device_type_mtia, AOTI_DEVICE_MTIA)
 AOTI_SHIM_CONSTANT(aoti_torch_device_type_privateuse1, AOTI_DEVICE_PRIVATEUSE1)
 
 AOTI_SHIM_CONSTANT(aoti_torch_dtype_bool, AOTI_DTYPE_BOOL)

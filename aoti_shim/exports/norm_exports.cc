@@ -3,10 +3,12 @@
 
 namespace aoti::shim {
 
-AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu__fused_rms_norm, AtenTensorHandle input,
-                   const int64_t* normalized_shape, int64_t normalized_shape_len,
-                   const AtenTensorHandle* weight, const double* eps, AtenTensorHandle* ret0,
-                   AtenTensorHandle* ret1) {
+AOTI_SHIM_OP(aoti_torch_cpu__fused_rms_norm,
+             "aten::_fused_rms_norm(Tensor input, int[] normalized_shape, Tensor? weight, float? "
+             "eps) -> (Tensor, Tensor)",
+             AtenTensorHandle input, const int64_t* normalized_shape, int64_t normalized_shape_len,
+             const AtenTensorHandle* weight, const double* eps, AtenTensorHandle* ret0,
+             AtenTensorHandle* ret1) {
   return CallOp("_fused_rms_norm", cpu::RmsNorm, Returns(ret0, ret1), input,
                 IntList{normalized_shape, normalized_shape_len}, weight, eps);
 }

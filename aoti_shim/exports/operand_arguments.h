@@ -44,6 +44,15 @@ inline std::optional<std::string_view> Decode(OptionalChoice choice) {
   return choice.text != nullptr ? std::optional(Decode(*choice.text)) : std::nullopt;
 }
 
+struct OptionalIntList {
+  const int64_t* const* data;
+  int64_t size;
+};
+inline std::optional<IntSpan> Decode(OptionalIntList list) {
+  if (list.data == nullptr) return std::nullopt;
+  return Decode(IntList{*list.data, list.size});
+}
+
 struct OptionalRange {
   const double* const* data;
   int64_t size;

@@ -84,18 +84,21 @@ void Describe(ValueList& values, const OutputCode& code) {
 
 }  // namespace
 
-AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu__int_mm_out, AtenTensorHandle out,
-                   AtenTensorHandle self, AtenTensorHandle mat2) {
+AOTI_SHIM_OP(aoti_torch_cpu__int_mm_out,
+             "aten::_int_mm.out(Tensor self, Tensor mat2, *, Tensor(a!) out) -> Tensor(a!)",
+             AtenTensorHandle out, AtenTensorHandle self, AtenTensorHandle mat2) {
   return CallOp("_int_mm", cpu::IntMmOut, Returns(), Out{out}, self, mat2);
 }
 
-AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu__weight_int8pack_mm, AtenTensorHandle self,
-                   AtenTensorHandle mat2, AtenTensorHandle scales, AtenTensorHandle* ret0) {
+AOTI_SHIM_OP(aoti_torch_cpu__weight_int8pack_mm,
+             "aten::_weight_int8pack_mm(Tensor self, Tensor mat2, Tensor scales) -> Tensor",
+             AtenTensorHandle self, AtenTensorHandle mat2, AtenTensorHandle scales,
+             AtenTensorHandle* ret0) {
   return CallOp("_weight_int8pack_mm", cpu::WeightInt8PackMm, Returns(ret0), self, mat2, scales);
 }
 
-AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu__weight_int4pack_mm_cpu_tensor,
-                   AtenTensorHandle self, AtenTensorHandle mat2, AtenTensorHandle group_size,
+AOTI_SHIM_FUSED_OP(aoti_torch_cpu__weight_int4pack_mm_cpu_tensor, AtenTensorHandle self,
+                   AtenTensorHandle mat2, AtenTensorHandle group_size,
                    AtenTensorHandle scales_and_zeros, AtenTensorHandle* ret0) {
   const auto multiply = [](const Tensor& x, const Tensor& packed, const Tensor& size,
                            const Tensor& factors) {
@@ -105,38 +108,48 @@ AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu__weight_int4pack_mm_cpu_tensor
                 scales_and_zeros);
 }
 
-AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu__dyn_quant_pack_4bit_weight,
-                   AtenTensorHandle weights, AtenTensorHandle scales, AtenTensorHandle* bias,
-                   int64_t block_size, int64_t in_features, int64_t out_features,
-                   AtenTensorHandle* ret0) {
+AOTI_SHIM_OP(aoti_torch_cpu__dyn_quant_pack_4bit_weight,
+             "aten::_dyn_quant_pack_4bit_weight(Tensor weights, Tensor scales_zeros, Tensor? bias, "
+             "int block_size, int in_features, int out_features) -> Tensor",
+             AtenTensorHandle weights, AtenTensorHandle scales, AtenTensorHandle* bias,
+             int64_t block_size, int64_t in_features, int64_t out_features,
+             AtenTensorHandle* ret0) {
   return CallOp("_dyn_quant_pack_4bit_weight", cpu::DynQuantPack4BitWeight, Returns(ret0), weights,
                 scales, bias, block_size, in_features, out_features);
 }
 
-AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu__dyn_quant_matmul_4bit, AtenTensorHandle input,
-                   AtenTensorHandle packed, int64_t block_size, int64_t in_features,
-                   int64_t out_features, AtenTensorHandle* ret0) {
+AOTI_SHIM_OP(aoti_torch_cpu__dyn_quant_matmul_4bit,
+             "aten::_dyn_quant_matmul_4bit(Tensor inp, Tensor packed_weights, int block_size, int "
+             "in_features, int out_features) -> Tensor",
+             AtenTensorHandle input, AtenTensorHandle packed, int64_t block_size,
+             int64_t in_features, int64_t out_features, AtenTensorHandle* ret0) {
   return CallOp("_dyn_quant_matmul_4bit", cpu::DynQuantMatmul4Bit, Returns(ret0), input, packed,
                 block_size, in_features, out_features);
 }
 
-AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu__scaled_mm, AtenTensorHandle self,
-                   AtenTensorHandle mat2, AtenTensorHandle scale_a, AtenTensorHandle scale_b,
-                   AtenTensorHandle* bias, AtenTensorHandle* scale_result, int32_t* out_dtype,
-                   int32_t /*use_fast_accum*/, AtenTensorHandle* ret0) {
+AOTI_SHIM_OP(
+    aoti_torch_cpu__scaled_mm,
+    "aten::_scaled_mm(Tensor self, Tensor mat2, Tensor scale_a, Tensor scale_b, Tensor? bias=None, "
+    "Tensor? scale_result=None, ScalarType? out_dtype=None, bool use_fast_accum=False) -> Tensor",
+    AtenTensorHandle self, AtenTensorHandle mat2, AtenTensorHandle scale_a,
+    AtenTensorHandle scale_b, AtenTensorHandle* bias, AtenTensorHandle* scale_result,
+    int32_t* out_dtype, int32_t /*use_fast_accum*/, AtenTensorHandle* ret0) {
   return CallOp("_scaled_mm", cpu::ScaledMm, Returns(ret0), self, mat2, scale_a, scale_b, bias,
                 scale_result, OptionalDTypeCode{out_dtype});
 }
 
-AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu__scaled_mm_out, AtenTensorHandle out,
-                   AtenTensorHandle self, AtenTensorHandle mat2, AtenTensorHandle scale_a,
-                   AtenTensorHandle scale_b, AtenTensorHandle* bias, AtenTensorHandle* scale_result,
-                   int32_t* out_dtype, int32_t /*use_fast_accum*/) {
+AOTI_SHIM_OP(aoti_torch_cpu__scaled_mm_out,
+             "aten::_scaled_mm.out(Tensor self, Tensor mat2, Tensor scale_a, Tensor scale_b, "
+             "Tensor? bias=None, Tensor? scale_result=None, ScalarType? out_dtype=None, bool "
+             "use_fast_accum=False, *, Tensor(a!) out) -> Tensor(a!)",
+             AtenTensorHandle out, AtenTensorHandle self, AtenTensorHandle mat2,
+             AtenTensorHandle scale_a, AtenTensorHandle scale_b, AtenTensorHandle* bias,
+             AtenTensorHandle* scale_result, int32_t* out_dtype, int32_t /*use_fast_accum*/) {
   return CallOp("_scaled_mm", cpu::ScaledMmOut, Returns(), Out{out}, self, mat2, scale_a, scale_b,
                 bias, scale_result, OptionalDTypeCode{out_dtype});
 }
 
-AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu__qlinear_pointwise_tensor, AtenTensorHandle x,
+AOTI_SHIM_FUSED_OP(aoti_torch_cpu__qlinear_pointwise_tensor, AtenTensorHandle x,
                    AtenTensorHandle x_scale, AtenTensorHandle x_zero_point, AtenTensorHandle weight,
                    AtenTensorHandle weight_scales, AtenTensorHandle weight_zero_points,
                    AtenTensorHandle* bias, double output_scale, int64_t output_zero_point,
@@ -151,14 +164,14 @@ AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu__qlinear_pointwise_tensor, Ate
                  output_dtype});
 }
 
-AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu__qlinear_pointwise_binary_tensor,
-                   AtenTensorHandle x, AtenTensorHandle x_scale, AtenTensorHandle x_zero_point,
-                   AtenTensorHandle weight, AtenTensorHandle weight_scales,
-                   AtenTensorHandle weight_zero_points, AtenTensorHandle* other,
-                   AtenTensorHandle* bias, double output_scale, int64_t output_zero_point,
-                   const int32_t* output_dtype, double other_scale, int64_t other_zero_point,
-                   const char* binary, double alpha, const char* activation, const double** scalars,
-                   int64_t scalar_count, const char* algorithm, AtenTensorHandle* ret0) {
+AOTI_SHIM_FUSED_OP(aoti_torch_cpu__qlinear_pointwise_binary_tensor, AtenTensorHandle x,
+                   AtenTensorHandle x_scale, AtenTensorHandle x_zero_point, AtenTensorHandle weight,
+                   AtenTensorHandle weight_scales, AtenTensorHandle weight_zero_points,
+                   AtenTensorHandle* other, AtenTensorHandle* bias, double output_scale,
+                   int64_t output_zero_point, const int32_t* output_dtype, double other_scale,
+                   int64_t other_zero_point, const char* binary, double alpha,
+                   const char* activation, const double** scalars, int64_t scalar_count,
+                   const char* algorithm, AtenTensorHandle* ret0) {
   return CallOp(
       "qlinear_pointwise", cpu::QuantizedLinear, Returns(ret0),
       OperandHandles{x, x_scale, x_zero_point, weight, weight_scales, weight_zero_points, bias},
@@ -169,9 +182,9 @@ AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu__qlinear_pointwise_binary_tens
 }
 
 #define AOTI_SHIM_QCONV(name)                                                                      \
-  AOTI_SHIM_FUNCTION(                                                                              \
-      AOTITorchError, name, AtenTensorHandle x, AtenTensorHandle x_scale,                          \
-      AtenTensorHandle x_zero_point, AtenTensorHandle weight, AtenTensorHandle weight_scales,      \
+  AOTI_SHIM_FUSED_OP(                                                                              \
+      name, AtenTensorHandle x, AtenTensorHandle x_scale, AtenTensorHandle x_zero_point,           \
+      AtenTensorHandle weight, AtenTensorHandle weight_scales,                                     \
       AtenTensorHandle weight_zero_points, AtenTensorHandle* bias, const int64_t* stride,          \
       int64_t stride_size, const int64_t* padding, int64_t padding_size, const int64_t* dilation,  \
       int64_t dilation_size, int64_t groups, double output_scale, int64_t output_zero_point,       \
@@ -191,15 +204,14 @@ AOTI_SHIM_QCONV(aoti_torch_cpu__qconv_pointwise_tensor)
 // The name that PyTorch 2.6 uses.
 AOTI_SHIM_QCONV(aoti_torch_cpu__qconv2d_pointwise_tensor)
 
-AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu__qconv2d_pointwise_binary_tensor,
-                   AtenTensorHandle x, AtenTensorHandle x_scale, AtenTensorHandle x_zero_point,
-                   AtenTensorHandle weight, AtenTensorHandle weight_scales,
-                   AtenTensorHandle weight_zero_points, AtenTensorHandle other,
-                   AtenTensorHandle* bias, const int64_t* stride, int64_t stride_size,
-                   const int64_t* padding, int64_t padding_size, const int64_t* dilation,
-                   int64_t dilation_size, int64_t groups, double output_scale,
-                   int64_t output_zero_point, const int32_t* output_dtype, double other_scale,
-                   int64_t other_zero_point, const char* binary, double* alpha,
+AOTI_SHIM_FUSED_OP(aoti_torch_cpu__qconv2d_pointwise_binary_tensor, AtenTensorHandle x,
+                   AtenTensorHandle x_scale, AtenTensorHandle x_zero_point, AtenTensorHandle weight,
+                   AtenTensorHandle weight_scales, AtenTensorHandle weight_zero_points,
+                   AtenTensorHandle other, AtenTensorHandle* bias, const int64_t* stride,
+                   int64_t stride_size, const int64_t* padding, int64_t padding_size,
+                   const int64_t* dilation, int64_t dilation_size, int64_t groups,
+                   double output_scale, int64_t output_zero_point, const int32_t* output_dtype,
+                   double other_scale, int64_t other_zero_point, const char* binary, double* alpha,
                    const char** activation, const double** scalars, int64_t scalar_count,
                    const char** algorithm, AtenTensorHandle* ret0) {
   return CallOp(

@@ -37,14 +37,18 @@ std::array<Tensor, 4> RnnLayer(const Tensor& input, const Tensor& weight0, const
 
 // One call is one direction of one layer, with time first, whatever the unused arguments say of
 // the module that it came from.
-AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_mkldnn_rnn_layer, AtenTensorHandle input,
-                   AtenTensorHandle weight0, AtenTensorHandle weight1, AtenTensorHandle weight2,
-                   AtenTensorHandle weight3, AtenTensorHandle hx, AtenTensorHandle cx,
-                   int32_t reverse, const int64_t* batch_sizes, int64_t batch_sizes_len,
-                   int64_t mode, int64_t /*hidden_size*/, int64_t /*num_layers*/,
-                   int32_t has_biases, int32_t /*bidirectional*/, int32_t /*batch_first*/,
-                   int32_t /*train*/, AtenTensorHandle* ret0, AtenTensorHandle* ret1,
-                   AtenTensorHandle* ret2, AtenTensorHandle* ret3) {
+AOTI_SHIM_OP(aoti_torch_cpu_mkldnn_rnn_layer,
+             "aten::mkldnn_rnn_layer(Tensor input, Tensor weight0, Tensor weight1, Tensor weight2, "
+             "Tensor weight3, Tensor hx_, Tensor cx_, bool reverse, int[] batch_sizes, int mode, "
+             "int hidden_size, int num_layers, bool has_biases, bool bidirectional, bool "
+             "batch_first, bool train) -> (Tensor, Tensor, Tensor, Tensor)",
+             AtenTensorHandle input, AtenTensorHandle weight0, AtenTensorHandle weight1,
+             AtenTensorHandle weight2, AtenTensorHandle weight3, AtenTensorHandle hx,
+             AtenTensorHandle cx, int32_t reverse, const int64_t* batch_sizes,
+             int64_t batch_sizes_len, int64_t mode, int64_t /*hidden_size*/, int64_t /*num_layers*/,
+             int32_t has_biases, int32_t /*bidirectional*/, int32_t /*batch_first*/,
+             int32_t /*train*/, AtenTensorHandle* ret0, AtenTensorHandle* ret1,
+             AtenTensorHandle* ret2, AtenTensorHandle* ret3) {
   return CallOp("mkldnn_rnn_layer", RnnLayer, Returns(ret0, ret1, ret2, ret3), input, weight0,
                 weight1, weight2, weight3, hx, cx, reverse != 0,
                 IntList{batch_sizes, batch_sizes_len}, mode, has_biases != 0);

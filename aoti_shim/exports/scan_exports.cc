@@ -8,28 +8,34 @@
 
 namespace aoti::shim {
 
-AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_cumsum, AtenTensorHandle self, int64_t dim,
-                   int32_t* dtype, AtenTensorHandle* out) {
+AOTI_SHIM_OP(aoti_torch_cpu_cumsum,
+             "aten::cumsum(Tensor self, int dim, *, ScalarType? dtype=None) -> Tensor",
+             AtenTensorHandle self, int64_t dim, int32_t* dtype, AtenTensorHandle* out) {
   return CallOp("cumsum", cpu::Cumsum, Returns(out), self, dim, OptionalDTypeCode{dtype});
 }
 
-AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_cumprod, AtenTensorHandle self, int64_t dim,
-                   int32_t* dtype, AtenTensorHandle* out) {
+AOTI_SHIM_OP(aoti_torch_cpu_cumprod,
+             "aten::cumprod(Tensor self, int dim, *, ScalarType? dtype=None) -> Tensor",
+             AtenTensorHandle self, int64_t dim, int32_t* dtype, AtenTensorHandle* out) {
   return CallOp("cumprod", cpu::Cumprod, Returns(out), self, dim, OptionalDTypeCode{dtype});
 }
 
-AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_cummax, AtenTensorHandle self, int64_t dim,
-                   AtenTensorHandle* values, AtenTensorHandle* indices) {
+AOTI_SHIM_OP(aoti_torch_cpu_cummax,
+             "aten::cummax(Tensor self, int dim) -> (Tensor values, Tensor indices)",
+             AtenTensorHandle self, int64_t dim, AtenTensorHandle* values,
+             AtenTensorHandle* indices) {
   return CallOp("cummax", cpu::Cummax, Returns(values, indices), self, dim);
 }
 
-AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_cummin, AtenTensorHandle self, int64_t dim,
-                   AtenTensorHandle* values, AtenTensorHandle* indices) {
+AOTI_SHIM_OP(aoti_torch_cpu_cummin,
+             "aten::cummin(Tensor self, int dim) -> (Tensor values, Tensor indices)",
+             AtenTensorHandle self, int64_t dim, AtenTensorHandle* values,
+             AtenTensorHandle* indices) {
   return CallOp("cummin", cpu::Cummin, Returns(values, indices), self, dim);
 }
 
-AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_cpu_logcumsumexp, AtenTensorHandle self, int64_t dim,
-                   AtenTensorHandle* out) {
+AOTI_SHIM_OP(aoti_torch_cpu_logcumsumexp, "aten::logcumsumexp(Tensor self, int dim) -> Tensor",
+             AtenTensorHandle self, int64_t dim, AtenTensorHandle* out) {
   return CallOp("logcumsumexp", cpu::LogCumsumExp, Returns(out), self, dim);
 }
 

@@ -4,31 +4,97 @@
 // PyTorch in the same process. PrivateLibrary binds imports from this table.
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
 #include <span>
 #include <string_view>
+#include <type_traits>
+#include <utility>
+#include <variant>
 
 namespace aoti::shim {
+
+// An argument of an operator's C function, in one of the types that those take.
+using CArgument = std::variant<int32_t, int64_t, double, const void*>;
+
+// Calls a C function whose type is known only at run time.
+struct CSignature {
+  size_t num_parameters;
+  // Throws std::bad_variant_access if an argument is not of its parameter's type.
+  int32_t (*call)(void* function, const CArgument* arguments);
+};
 
 struct ShimSymbol {
   const char* name;
   void* address;
+  // These are set for an operator that PyTorch also knows by an "aten::" name.
+  const char* schema = nullptr;
+  const CSignature* signature = nullptr;
 };
 
-// Every function defined with AOTI_SHIM_FUNCTION, sorted by name.
+// Every function defined with the macros below, sorted by name.
 std::span<const ShimSymbol> ShimSymbols();
 
 // Null if the shim has no such function.
 void* FindShimSymbol(std::string_view name);
 
+constexpr bool NamesAnOperator(std::string_view function) {
+  return function.starts_with("aoti_torch_cpu_") || function.starts_with("aoti_torch_aten_");
+}
+
+template <typename Function>
+struct CSignatureOf;
+template <typename... Parameters>
+struct CSignatureOf<int32_t(Parameters...)> {
+  template <typename T>
+  static T Get(const CArgument& argument) {
+    if constexpr (std::is_pointer_v<T>) {
+      return static_cast<T>(const_cast<void*>(std::get<const void*>(argument)));
+    } else {
+      return std::get<T>(argument);
+    }
+  }
+
+  static int32_t Call(void* function, const CArgument* arguments) {
+    return [&]<size_t... kIndex>(std::index_sequence<kIndex...>) {
+      return reinterpret_cast<int32_t (*)(Parameters...)>(function)(
+          Get<Parameters>(arguments[kIndex])...);
+    }(std::index_sequence_for<Parameters...>());
+  }
+
+  static constexpr CSignature kValue = {sizeof...(Parameters), Call};
+};
+
 }  // namespace aoti::shim
 
-// Begins the definition of a C function, and enters it in the table. Entries are
-// gathered by the linker, so the target that holds one needs `alwayslink`.
-//
-//   AOTI_SHIM_FUNCTION(int32_t, aoti_torch_layout_strided) { return 0; }
-#define AOTI_SHIM_FUNCTION(Result, name, ...)                                                  \
-  extern "C" Result name(__VA_ARGS__);                                                         \
+// Entries are gathered by the linker, so the target that holds one needs `alwayslink`.
+#define AOTI_SHIM_ENTRY(name, ...)                                                             \
   [[gnu::used, gnu::retain,                                                                    \
     gnu::section("aoti_shim_symbols")]] static const ::aoti::shim::ShimSymbol name##_entry = { \
-      #name, reinterpret_cast<void*>(&(name))};                                                \
+      #name, reinterpret_cast<void*>(&(name)), __VA_ARGS__}
+
+// Begins the definition of a C function, and enters it in the table.
+//
+//   AOTI_SHIM_FUNCTION(int32_t, aoti_torch_layout_strided) { return 0; }
+#define AOTI_SHIM_FUNCTION(Result, name, ...)                                          \
+  static_assert(!::aoti::shim::NamesAnOperator(#name), "define it with AOTI_SHIM_OP"); \
+  extern "C" Result name(__VA_ARGS__);                                                 \
+  AOTI_SHIM_ENTRY(name, nullptr, nullptr);                                             \
   extern "C" Result name(__VA_ARGS__)
+
+// The same for an operator. PyTorch's schema for it also makes it a built-in op, which models reach
+// through the proxy executor and op libraries through the dispatcher. A function for CUDA needs no
+// schema where the CPU's function of that name has one.
+//
+//   AOTI_SHIM_OP(aoti_torch_cpu_abs, "aten::abs(Tensor self) -> Tensor", AtenTensorHandle self,
+//                AtenTensorHandle* out) { ... }
+#define AOTI_SHIM_OP(name, schema, ...)                                               \
+  extern "C" int32_t name(__VA_ARGS__);                                               \
+  AOTI_SHIM_ENTRY(name, schema, &::aoti::shim::CSignatureOf<decltype(name)>::kValue); \
+  extern "C" int32_t name(__VA_ARGS__)
+
+// The same for an operator that is not ATen's: Inductor fuses these, and calls them only as C.
+#define AOTI_SHIM_FUSED_OP(name, ...)      \
+  extern "C" int32_t name(__VA_ARGS__);    \
+  AOTI_SHIM_ENTRY(name, nullptr, nullptr); \
+  extern "C" int32_t name(__VA_ARGS__)

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "aoti_shim/link/cxx_runtime.h"
+#include "aoti_shim/link/dropped_libraries.h"
 #include "aoti_shim/link/thread_destructors.h"
 #include "aoti_shim/link/torch_imports.h"
 #include "schemas/fail.h"
@@ -43,21 +44,6 @@ std::vector<Elf64_Sym> BindSymbols(const ElfFile& elf, PrivateLibrary::Resolver 
     symbol.st_other = STV_HIDDEN;
   }
   return symbols;
-}
-
-std::vector<Elf64_Dyn> DropLibraries(const ElfFile& elf, std::span<const std::string> replaced) {
-  std::vector<Elf64_Dyn> entries = elf.dynamic().entries;
-  std::erase_if(entries, [&](const Elf64_Dyn& entry) {
-    // With its SONAME, the copy would answer other libraries' requests for the original.
-    if (entry.d_tag != DT_NEEDED) return entry.d_tag == DT_SONAME;
-    const std::string_view name = elf.String(entry.d_un.d_val);
-    if (IsTorchLibrary(name)) return true;
-    // The system's loader aborts if it is asked for a version of a library that is not there.
-    return std::ranges::count(replaced, name) > 0 &&
-           std::ranges::count(elf.version_needs(), name, &schemas::ElfVersionNeed::library) == 0;
-  });
-  entries.resize(elf.dynamic().entries.size(), Elf64_Dyn{DT_NULL, {}});
-  return entries;
 }
 
 // Models ask for an executable stack only because their weights are assembled
@@ -113,7 +99,11 @@ PrivateLibrary::PrivateLibrary(std::shared_ptr<const LibraryImage> image, Resolv
   };
   overwrite(0, std::array{DropSections(elf.header())});
   overwrite(elf.segments().offset, ProtectStack(elf));
-  overwrite(elf.dynamic().offset, DropLibraries(elf, replaced));
+  const DroppedLibraries dropped(elf, replaced);
+  overwrite(elf.dynamic().offset, dropped.dynamic);
+  overwrite(elf.symbol_versions().offset, dropped.symbol_versions);
+  for (const auto& [offset, record] : dropped.versioned_libraries)
+    overwrite(offset, std::array{record});
   overwrite(elf.symbols().offset, BindSymbols(elf, resolve));
   for (const uint64_t offset : FindCxxRuntimeNames(elf))
     overwrite(offset, LibraryInPlaceOf(kCxxRuntime));

@@ -1,6 +1,7 @@
 #include <span>
 
 #include "proxy_executor/aten/family.h"
+#include "proxy_executor/aten/shim_op.h"
 #include "proxy_executor/op_registry.h"
 
 namespace aoti::proxy {
@@ -18,6 +19,7 @@ OpRegistry DefineFamilies() {
   for (const DefineFamily define : std::span(+kFirstFamily, +kEndOfFamilies)) {
     define(ops);
   }
+  AddShimOps(ops);
   return ops;
 }
 

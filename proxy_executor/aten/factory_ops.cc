@@ -1,4 +1,5 @@
 #include "aoti_shim/cpu/factory/factory.h"
+#include "aoti_shim/cpu/factory/from_file.h"
 #include "proxy_executor/aten/family.h"
 
 namespace aoti::proxy {
@@ -18,6 +19,10 @@ AOTI_ATEN_OPS(ops) {
   anywhere.Def<cpu::Full>("aten::full",
                           "(SymInt[] size, Scalar fill_value, *, ScalarType? dtype=None, Layout? "
                           "layout=None, Device? device=None, bool? pin_memory=None) -> Tensor");
+  ops.Def<cpu::FromFile>(
+      "aten::from_file",
+      "(str filename, bool? shared=None, int? size=0, *, ScalarType? dtype=None, Layout? "
+      "layout=None, Device? device=None, bool? pin_memory=None) -> Tensor");
   anywhere.Def<cpu::IsPinned>("aten::is_pinned", "(Tensor self, Device? device=None) -> bool");
   anywhere.Def<cpu::NewEmpty>("aten::new_empty",
                               "(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? "

@@ -5,7 +5,8 @@
 //     ops.Def<cpu::Matmul>("aten::matmul", "(Tensor self, Tensor other) -> Tensor");
 //   }
 //
-// The schema is PyTorch's own; builtin_ops_test compares the two.
+// The schema is PyTorch's own; builtin_ops_test compares the two. An operator that has a C function
+// needs no line here: see shim_op.h.
 #pragma once
 
 #include <aoti/op.h>

@@ -110,7 +110,6 @@ AOTI_ATEN_OPS(ops) {
       "(Tensor(a!) self, Tensor indices, float max_norm, float norm_type) -> Tensor(a!)");
   ops.Def<Gather>("aten::gather",
                   "(Tensor self, int dim, Tensor index, *, bool sparse_grad=False) -> Tensor");
-  ops.Def<Index>("aten::index.Tensor", "(Tensor self, Tensor?[] indices) -> Tensor");
   ops.Def<Index>("aten::_unsafe_index.Tensor", "(Tensor self, Tensor?[] indices) -> Tensor");
   ops.Def<cpu::IndexAdd>(
       "aten::index_add",
@@ -120,21 +119,12 @@ AOTI_ATEN_OPS(ops) {
   ops.Def<cpu::IndexFill>("aten::index_fill.int_Scalar",
                           "(Tensor self, int dim, Tensor index, Scalar value) -> Tensor");
   ops.Def<IndexPut>(
-      "aten::index_put",
-      "(Tensor self, Tensor?[] indices, Tensor values, bool accumulate=False) -> Tensor");
-  ops.Def<IndexPut>(
       "aten::_unsafe_index_put",
       "(Tensor self, Tensor?[] indices, Tensor values, bool accumulate=False) -> Tensor");
   ops.Def<IndexPutInPlace>(
       "aten::index_put_",
       "(Tensor(a!) self, Tensor?[] indices, Tensor values, bool accumulate=False) -> Tensor(a!)");
   ops.Def<cpu::IndexSelect>("aten::index_select", "(Tensor self, int dim, Tensor index) -> Tensor");
-  ops.Def<cpu::MaskedScatter>("aten::masked_scatter",
-                              "(Tensor self, Tensor mask, Tensor source) -> Tensor");
-  ops.Def<cpu::MaskedSelect>("aten::masked_select", "(Tensor self, Tensor mask) -> Tensor");
-  ops.Def<cpu::Nonzero>("aten::nonzero", "(Tensor self) -> Tensor");
-  ops.Def<cpu::NonzeroStatic>("aten::nonzero_static",
-                              "(Tensor self, *, SymInt size, int fill_value=-1) -> Tensor");
   ops.Def<cpu::Put>("aten::put",
                     "(Tensor self, Tensor index, Tensor source, bool accumulate=False) -> Tensor");
   ops.Def<cpu::Take>("aten::take", "(Tensor self, Tensor index) -> Tensor");

@@ -13,10 +13,6 @@ namespace {
 
 shim::Tensor Alias(const shim::Tensor& self) { return self; }
 
-shim::Tensor Expand(const shim::Tensor& self, shim::IntSpan sizes, bool /*implicit*/) {
-  return cpu::ExpandTo(self, sizes);
-}
-
 shim::Tensor CopyOf(const shim::Tensor& self, const shim::Tensor& source, bool /*non_blocking*/) {
   return cpu::CopyLike(self, source);
 }
@@ -48,14 +44,9 @@ AOTI_ATEN_OPS(ops) {
   ops.Def<CopyOf>("aten::copy", "(Tensor self, Tensor src, bool non_blocking=False) -> Tensor");
   ops.Def<cpu::Diagonal>("aten::diagonal",
                          "(Tensor(a) self, int offset=0, int dim1=0, int dim2=1) -> Tensor(a)");
-  ops.Def<Expand>("aten::expand",
-                  "(Tensor(a) self, SymInt[] size, *, bool implicit=False) -> Tensor(a)");
   ops.Def<cpu::Flip>("aten::flip", "(Tensor self, int[] dims) -> Tensor");
   ops.Def<cpu::SelectScatter>("aten::select_scatter",
                               "(Tensor self, Tensor src, int dim, SymInt index) -> Tensor");
-  ops.Def<shim::Slice>("aten::slice.Tensor",
-                       "(Tensor(a) self, int dim=0, SymInt? start=None, SymInt? end=None, SymInt "
-                       "step=1) -> Tensor(a)");
   ops.Def<cpu::SliceScatter>("aten::slice_scatter",
                              "(Tensor self, Tensor src, int dim=0, SymInt? start=None, SymInt? "
                              "end=None, SymInt step=1) -> Tensor");

@@ -4,7 +4,6 @@
 namespace aoti::proxy {
 
 AOTI_ATEN_OPS(ops) {
-  ops.Def<cpu::Amax>("aten::amax", "(Tensor self, int[1] dim=[], bool keepdim=False) -> Tensor");
   ops.Def<cpu::SumOut>("aten::sum.IntList_out",
                        "(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None, "
                        "Tensor(a!) out) -> Tensor(a!)");

@@ -1,5 +1,4 @@
 #include "aoti_shim/cpu/shape/convert.h"
-#include "aoti_shim/cpu/shape/pad.h"
 #include "proxy_executor/aten/family.h"
 
 namespace aoti::proxy {
@@ -13,9 +12,6 @@ AOTI_ATEN_OPS(ops) {
       "(Tensor(a) self, *, MemoryFormat memory_format=contiguous_format) -> Tensor(a)");
   anywhere.Def<cpu::CopyInPlace>(
       "aten::copy_", "(Tensor(a!) self, Tensor src, bool non_blocking=False) -> Tensor(a!)");
-  ops.Def<cpu::Pad>(
-      "aten::pad",
-      "(Tensor self, SymInt[] pad, str mode=\"constant\", float? value=None) -> Tensor");
   anywhere.Def<cpu::To>(
       "aten::to.dtype_layout",
       "(Tensor(a) self, *, ScalarType? dtype=None, Layout? layout=None, Device? "

@@ -48,9 +48,6 @@ AOTI_ATEN_OPS(ops) {
   ops.Def<cpu::IsIn>("aten::isin.Tensor_Tensor",
                      "(Tensor elements, Tensor test_elements, *, bool assume_unique=False, bool "
                      "invert=False) -> Tensor");
-  ops.Def<cpu::MedianAlong>(
-      "aten::median.dim",
-      "(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)");
   ops.Def<cpu::NanMedianAlong>(
       "aten::nanmedian.dim",
       "(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)");

@@ -1,7 +1,7 @@
 // Lets an op library call other ops by name.
 //
-// Callers say which PyTorch they were built with. No value's encoding and no
-// built-in schema depends on that so far.
+// Callers say which PyTorch they were built with, and for. No value's encoding and no
+// built-in schema depends on that so far; see torch_symint_from_int.
 
 #include <algorithm>
 #include <cstdint>
@@ -11,6 +11,7 @@
 
 #include "aoti_shim/exports/adapter.h"
 #include "proxy_executor/op_call.h"
+#include "proxy_executor/stable/abi_version.h"
 #include "proxy_executor/stable/kernel.h"
 #include "proxy_executor/stable/library_call.h"
 #include "proxy_executor/stable/values.h"
@@ -63,6 +64,15 @@ class BoxingCall final : public OpCall {
   StackOwner<schemas::OpType> owner_;
 };
 
+// The stack holds a handle of its own, so the caller's tensor would not follow such a change.
+void RequireSameView(const shim::Tensor& before, const shim::Tensor& after) {
+  if (before.data() == after.data() && before.sizes() == after.sizes() &&
+      before.strides() == after.strides())
+    return;
+  Fail(ErrorCode::kUnsupported, "a call through the dispatcher cannot resize ", before,
+       " or give it other memory; allocate a new tensor instead");
+}
+
 void CallUnboxed(const Op& op, const OpEnvironment& environment, Value* stack) {
   const std::vector<schemas::OpParameter>& parameters = op.schema.parameters;
   // The results overwrite the stack, and the arguments are released after that.
@@ -75,8 +85,14 @@ void CallUnboxed(const Op& op, const OpEnvironment& environment, Value* stack) {
   for (size_t i = 0; i < parameters.size(); ++i) {
     arguments.push_back(viewer.View(taken[i], parameters[i].type));
   }
+  std::vector<std::pair<const shim::Tensor*, shim::Tensor>> written;
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    if (!parameters[i].type.is_mutable || arguments[i].kind != AOTI_VALUE_TENSOR) continue;
+    written.emplace_back(&LentTensor(arguments[i]), LentTensor(arguments[i]));
+  }
   BoxingCall call(op, environment);
   call.Run(arguments);
+  for (const auto& [after, before] : written) RequireSameView(before, *after);
   call.MoveResultsTo(stack);
 }
 
@@ -113,6 +129,14 @@ AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_call_dispatcher, const char* name,
 AOTI_SHIM_FUNCTION(AOTITorchError, torch_call_dispatcher, const char* name, const char* overload,
                    Value* stack, uint64_t /*build_version*/) {
   return aoti_torch_call_dispatcher(name, overload, stack);
+}
+
+AOTI_SHIM_FUNCTION(AOTITorchError, torch_call_dispatcher_v2, const char* name, const char* overload,
+                   Value* stack, uint64_t /*build_version*/, uint64_t target_version) {
+  return shim::Guard(shim::Decode(name), [&] {
+    CheckTargetVersion(target_version);
+    Dispatch(shim::Decode(name), shim::Decode(overload), stack);
+  });
 }
 
 }  // namespace aoti::proxy::stable

@@ -1,11 +1,13 @@
 // The functions behind STABLE_TORCH_LIBRARY and its kin.
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
 #include <utility>
 
 #include "aoti_shim/exports/adapter.h"
+#include "proxy_executor/stable/abi_version.h"
 #include "proxy_executor/stable/registration.h"
 #include "schemas/fail.h"
 
@@ -36,6 +38,12 @@ std::string QualifiedName(const Block* block, std::string_view text) {
   return name;
 }
 
+Registration KernelRegistration(const Block* block, const char* name, Kernel kernel) {
+  std::string qualified = QualifiedName(block, shim::Decode(name));
+  if (kernel == nullptr) Fail(kInvalid, "it registers a null kernel for ", qualified);
+  return {.name = std::move(qualified), .kernel = kernel, .dispatch_key = block->dispatch_key};
+}
+
 template <typename Make>
 AOTITorchError Register(const Make& make) noexcept {
   return shim::Guard("registering an op", [&] {
@@ -45,7 +53,9 @@ AOTITorchError Register(const Make& make) noexcept {
     try {
       recording->entries.push_back(make());
     } catch (const Error& error) {
-      recording->errors.emplace_back(error.what());
+      if (std::ranges::count(recording->errors, error.what()) == 0) {
+        recording->errors.emplace_back(error.what());
+      }
     }
   });
 }
@@ -98,17 +108,20 @@ AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_library_def, Block* block, const c
 
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_library_impl, Block* block, const char* name,
                    Kernel kernel) {
-  return Register([&] {
-    std::string qualified = QualifiedName(block, shim::Decode(name));
-    if (kernel == nullptr) Fail(kInvalid, "it registers a null kernel for ", qualified);
-    return Registration{
-        .name = std::move(qualified), .kernel = kernel, .dispatch_key = block->dispatch_key};
-  });
+  return Register([&] { return KernelRegistration(block, name, kernel); });
 }
 
 AOTI_SHIM_FUNCTION(AOTITorchError, torch_library_impl, Block* block, const char* name,
                    Kernel kernel, uint64_t /*build_version*/) {
   return aoti_torch_library_impl(block, name, kernel);
+}
+
+AOTI_SHIM_FUNCTION(AOTITorchError, torch_library_impl_v2, Block* block, const char* name,
+                   Kernel kernel, uint64_t /*build_version*/, uint64_t target_version) {
+  return Register([&] {
+    CheckTargetVersion(target_version);
+    return KernelRegistration(block, name, kernel);
+  });
 }
 
 // Tags and Python modules guide the compiler, which has already run.

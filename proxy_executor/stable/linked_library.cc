@@ -13,7 +13,9 @@
 #include <system_error>
 #include <utility>
 
+#include "aoti_shim/link/llvm_openmp.h"
 #include "aoti_shim/link/torch_imports.h"
+#include "proxy_executor/stable/absent_cuda.h"
 #include "schemas/byte_source.h"
 #include "schemas/fail.h"
 
@@ -34,6 +36,11 @@ bool IsLoaded(const std::string& name) {
   void* handle = dlopen(name.c_str(), RTLD_LAZY | RTLD_NOLOAD);
   if (handle != nullptr) dlclose(handle);
   return handle != nullptr;
+}
+
+// Null if the system cannot find it.
+void* OpenForGood(std::string_view name) {
+  return dlopen(std::string(name).c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
 }
 
 // Looks for a needed library along the run paths of the library in `origin`.
@@ -58,7 +65,7 @@ std::optional<std::string> FindOnRunPath(const ElfFile& elf, const std::string& 
 // private copy has no $ORIGIN, and some of them would bring in PyTorch.
 class Dependencies {
  public:
-  Dependencies(const ElfFile& elf, const std::string& origin) {
+  Dependencies(const ElfFile& elf, const std::string& origin) : elf_(elf) {
     for (const std::string_view needed : elf.DynamicStrings(DT_NEEDED)) {
       if (shim::IsTorchLibrary(needed)) continue;
       const std::optional<std::string> path = FindOnRunPath(elf, origin, needed);
@@ -67,11 +74,20 @@ class Dependencies {
       } catch (const Error&) {
         RethrowWithContext(Concat("it needs ", needed));
       }
+      if (shim::IsLlvmOpenMp(needed)) llvm_openmp_ = OpenForGood(needed);
+      if (IsCudaRuntime(needed) && !path && OpenForGood(needed) == nullptr) {
+        absent_cuda_runtime_ = replaced_.emplace_back(needed);
+      }
     }
   }
 
   // A definition in one of the replaced libraries, or null.
   void* Find(std::string_view name) const {
+    // Its teams come from that runtime, so their threads' numbers must too.
+    if (llvm_openmp_ != nullptr && name.starts_with("omp_")) {
+      return dlsym(llvm_openmp_, std::string(name).c_str());
+    }
+    if (IsFromAbsentCudaRuntime(name)) return FindAbsentCudaFunction(name);
     for (const LinkedLibrary* library : linked_) {
       if (void* address = library->code->Find(name)) return address;
     }
@@ -83,8 +99,17 @@ class Dependencies {
 
   const std::vector<std::string>& replaced() const { return replaced_; }
   const std::vector<const LinkedLibrary*>& linked() const { return linked_; }
+  const std::string& absent_cuda_runtime() const { return absent_cuda_runtime_; }
 
  private:
+  // That library names its symbols' version after itself.
+  bool IsFromAbsentCudaRuntime(std::string_view name) const {
+    return !absent_cuda_runtime_.empty() &&
+           std::ranges::any_of(elf_.imports(), [&](const auto& import) {
+             return import.name == name && IsCudaRuntime(import.version);
+           });
+  }
+
   void Load(const std::string& name, const std::string& path) {
     const schemas::Member file(path, schemas::OpenFile(path));
     ElfFile elf(file);
@@ -92,7 +117,7 @@ class Dependencies {
       linked_.push_back(LinkLibrary(file, std::move(elf)));
     } else {
       if (IsLoaded(name)) return;
-      void* handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+      void* handle = OpenForGood(path);
       if (handle == nullptr) Fail(ErrorCode::kUnsupported, dlerror());
       // The system's loader now knows it by that name, if that is its SONAME.
       if (std::ranges::count(elf.DynamicStrings(DT_SONAME), name) > 0) return;
@@ -101,9 +126,12 @@ class Dependencies {
     replaced_.push_back(name);
   }
 
+  const ElfFile& elf_;
   std::vector<const LinkedLibrary*> linked_;
   std::vector<std::pair<ElfFile, void*>> unnamed_;
   std::vector<std::string> replaced_;
+  void* llvm_openmp_ = nullptr;
+  std::string absent_cuda_runtime_;
 };
 
 void CheckFunctions(const ElfFile& elf, const Dependencies& dependencies) {
@@ -116,8 +144,9 @@ void CheckFunctions(const ElfFile& elf, const Dependencies& dependencies) {
     }
   }
   if (missing.empty()) return;
-  Fail(ErrorCode::kUnsupported, "it calls functions that this runtime lacks: ", Join(missing),
-       "; build it without those calls");
+  Fail(
+      ErrorCode::kUnsupported, "it calls functions that this runtime lacks: ", Join(missing),
+      "; if it is from a newer PyTorch, upgrade the runtime, or else build it without those calls");
 }
 
 void Link(LinkedLibrary& library) {
@@ -131,6 +160,10 @@ void Link(LinkedLibrary& library) {
         library.image, [&](std::string_view name) { return dependencies.Find(name); },
         dependencies.replaced());
   });
+  if (dependencies.absent_cuda_runtime().empty()) return;
+  for (Registration& entry : library.registrations.entries) {
+    if (entry.dispatch_key == "CUDA") entry.absent_library = dependencies.absent_cuda_runtime();
+  }
 }
 
 }  // namespace

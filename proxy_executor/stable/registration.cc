@@ -26,6 +26,10 @@ bool Offer(const Registration& entry, std::string_view device_key, StableOpParts
 }
 
 bool Merge(const Registration& entry, StableOpParts& parts) {
+  if (!entry.absent_library.empty()) {
+    parts.absent_library = entry.absent_library;
+    return false;
+  }
   if (entry.kernel != nullptr) {
     const bool serves_cpu = Offer(entry, "CPU", parts.cpu);
     return Offer(entry, "CUDA", parts.cuda) || serves_cpu;

@@ -16,6 +16,7 @@ struct Registration {
   std::string schema;
   Kernel kernel = nullptr;
   std::string dispatch_key;
+  std::string absent_library;  // If set, the kernel needs that library, and so cannot be used.
 };
 
 struct Registrations {

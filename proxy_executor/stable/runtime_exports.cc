@@ -10,6 +10,7 @@
 #include "aoti_shim/core/device_backend.h"
 #include "aoti_shim/core/parallel.h"
 #include "aoti_shim/exports/adapter.h"
+#include "proxy_executor/stable/abi_version.h"
 #include "proxy_executor/stable/library_call.h"
 #include "schemas/fail.h"
 
@@ -22,10 +23,7 @@ namespace aoti::proxy::stable {
 
 using shim::Guard;
 
-// The newest PyTorch whose stable ABI is implemented here: 2.14.0.
-AOTI_SHIM_FUNCTION(uint64_t, aoti_torch_abi_version) {
-  return uint64_t{2} << 56 | uint64_t{14} << 48;
-}
+AOTI_SHIM_FUNCTION(uint64_t, aoti_torch_abi_version) { return kAbiVersion; }
 
 AOTI_SHIM_FUNCTION(AOTITorchError, torch_parallel_for, int64_t begin, int64_t end, int64_t grain,
                    void (*body)(int64_t, int64_t, void*), void* data) {
@@ -65,6 +63,8 @@ AOTI_SHIM_FUNCTION(const char*, torch_exception_get_what) {
 AOTI_SHIM_FUNCTION(void, aoti_torch_warn, const char* /*function*/, const char* /*file*/,
                    uint32_t /*line*/, const char* /*message*/) {}
 
+AOTI_SHIM_FUNCTION(bool, torch_is_warn_always_enabled) { return false; }
+
 AOTI_SHIM_FUNCTION(AOTITorchError, torch_parse_device_string, const char* text, uint32_t* type,
                    int32_t* index) {
   return Guard("parse_device_string", [&] {
@@ -87,6 +87,23 @@ AOTI_SHIM_FUNCTION(AOTITorchError, torch_get_mutable_data_ptr, AtenTensorHandle 
 
 AOTI_SHIM_FUNCTION(AOTITorchError, torch_has_storage, AtenTensorHandle tensor, bool* out) {
   return Guard("has_storage", [&] { *out = shim::Slot(tensor).defined(); });
+}
+
+// Conjugates and negatives are computed at once, where PyTorch may only mark a view.
+AOTI_SHIM_FUNCTION(AOTITorchError, torch_is_conj, AtenTensorHandle tensor, bool* out) {
+  *out = false;
+  return Guard("is_conj", [&] { shim::Unwrap(tensor); });
+}
+
+AOTI_SHIM_FUNCTION(AOTITorchError, torch_is_neg, AtenTensorHandle tensor, bool* out) {
+  *out = false;
+  return Guard("is_neg", [&] { shim::Unwrap(tensor); });
+}
+
+// No tensor has an inference tensor's restrictions, in whichever mode it was made.
+AOTI_SHIM_FUNCTION(AOTITorchError, torch_is_inference, AtenTensorHandle tensor, bool* out) {
+  *out = false;
+  return Guard("is_inference", [&] { shim::Unwrap(tensor); });
 }
 
 // Nothing records gradients, and no function reads the flag back.

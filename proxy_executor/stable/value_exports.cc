@@ -1,12 +1,15 @@
-// Lists, strings and the cells of optionals.
+// Lists, strings, symbolic integers, generators and the cells of optionals.
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <string>
 
 #include "aoti_shim/exports/adapter.h"
 #include "proxy_executor/stable/values.h"
 #include "schemas/fail.h"
+
+struct AtenGeneratorOpaque;
 
 namespace aoti::proxy::stable {
 namespace {
@@ -24,6 +27,12 @@ Value& Item(List* list, size_t index) {
     Fail(ErrorCode::kInvalidArgument, "index ", index, " is outside a list of ", list->size());
   }
   return (*list)[index];
+}
+
+AOTITorchError RefuseGenerator(const char* function) {
+  return Guard(function, [] {
+    Fail(ErrorCode::kInvalidArgument, "got a generator, and a compiled model passes none");
+  });
 }
 
 }  // namespace
@@ -83,6 +92,48 @@ AOTI_SHIM_FUNCTION(AOTITorchError, torch_new_stable_ivalue, Value** out) {
 
 AOTI_SHIM_FUNCTION(AOTITorchError, torch_delete_stable_ivalue, Value* cell) {
   return Guard("delete_stable_ivalue", [&] { delete &Deref(cell); });
+}
+
+// A SymInt's word is the integer itself from -2^62 up. What the words below that mean is left to
+// the runtime. Nothing is symbolic here, so those too are the integers themselves, which own
+// nothing. Libraries that pass a SymInt as a word and those that pass an int64_t then agree.
+AOTI_SHIM_FUNCTION(AOTITorchError, torch_symint_from_int, int64_t value, int64_t* word) {
+  *word = value;
+  return shim::kSuccess;
+}
+
+AOTI_SHIM_FUNCTION(AOTITorchError, torch_symint_guard_int, int64_t word, const char* /*file*/,
+                   int64_t /*line*/, int64_t* value) {
+  *value = word;
+  return shim::kSuccess;
+}
+
+AOTI_SHIM_FUNCTION(AOTITorchError, torch_symint_maybe_as_int, int64_t word, int64_t* value,
+                   bool* has_value) {
+  *value = word;
+  *has_value = true;
+  return shim::kSuccess;
+}
+
+AOTI_SHIM_FUNCTION(AOTITorchError, torch_incref_symint, int64_t /*word*/) { return shim::kSuccess; }
+
+AOTI_SHIM_FUNCTION(AOTITorchError, torch_decref_symint, int64_t /*word*/) { return shim::kSuccess; }
+
+// A compiled model passes None for every "Generator?", and nothing else makes one. A library whose
+// op takes one still imports these, and no handle that it could give them is valid.
+AOTI_SHIM_FUNCTION(AOTITorchError, torch_new_generator_handle, AtenGeneratorOpaque* /*generator*/,
+                   AtenGeneratorOpaque** out) {
+  *out = nullptr;
+  return RefuseGenerator("new_generator_handle");
+}
+
+AOTI_SHIM_FUNCTION(AOTITorchError, torch_generator_get_device, AtenGeneratorOpaque* /*generator*/,
+                   int32_t* /*device_type*/, int32_t* /*device_index*/) {
+  return RefuseGenerator("generator_get_device");
+}
+
+AOTI_SHIM_FUNCTION(AOTITorchError, torch_delete_generator, AtenGeneratorOpaque* generator) {
+  return generator == nullptr ? shim::kSuccess : RefuseGenerator("delete_generator");
 }
 
 }  // namespace aoti::proxy::stable

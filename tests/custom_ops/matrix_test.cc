@@ -132,5 +132,14 @@ TEST(MiscompiledTest, AnOpInABranchFromTheOldestPyTorchIsRefused) {
       Mentions(ErrorOf([] { Load("op_in_branch", MatrixOps(), "2.6.0"); }), {"torch.cond"}));
 }
 
+TEST(TypedScalarsTest, KeepTheirTypesOnTheWayToBuiltInAndCustomOps) {
+  EXPECT_TRUE(RunsAsEager(Load("op_typed_scalars", MatrixOps()), "op_typed_scalars"));
+}
+
+TEST(ArrayRefTest, CallsCustomOps) {
+  const char* fixture = "option_arrayref_custom_op";
+  EXPECT_TRUE(RunsAsEager(Load(fixture, MatrixOps()), fixture));
+}
+
 }  // namespace
 }  // namespace aoti::testing

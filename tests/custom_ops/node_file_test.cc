@@ -6,6 +6,7 @@
 #include "schemas/zip.h"
 #include "tests/custom_ops/support.h"
 #include "tests/support/errors.h"
+#include "tests/support/layouts.h"
 #include "tests/support/torch_versions.h"
 
 namespace aoti::testing {
@@ -26,6 +27,7 @@ class BareLibrary {
     }
   }
 
+  const std::string& path() const { return path_; }
   const TempDir& folder() const { return folder_; }
   const std::string& nodes() const { return nodes_; }
 
@@ -154,6 +156,23 @@ TEST(NodeFileTest, ATorchbindObjectIsRefused) {
       R"({"as_custom_obj": {"name": "queue", "class_fqn": "__torch__.torch.classes.demo.Queue"}})";
   for (const std::string_view target : {"matrix::scale", "call_torchbind"}) {
     EXPECT_TRUE(Mentions(library.ErrorWith(TwoNodes(target, kObject)), {"orchbind"}));
+  }
+}
+
+// The model finds the wrong strides only after it has written to an input and to its buffer.
+TEST(RestartTest, WritesOnceThoughAPermutedInputMakesItStartAgain) {
+  const char* fixture = "dynamic_after_writes";
+  const BareLibrary library(fixture);
+  const Ops ops = MatrixOps();
+  LoadOptions options = With(ops);
+  options.nodes_json = library.nodes();
+  const Model model(library.path(), options);
+  for (const std::string name : {"default", "second"}) {
+    const Case call = LoadCase(fixture, name);
+    const float before = call.inputs[0].at<float>({0});
+    Reversed permuted(call.inputs[1]);
+    EXPECT_TRUE(MatchesEager(model.Run({call.inputs[0], permuted.tensor()}), call.outputs)) << name;
+    EXPECT_EQ(call.inputs[0].at<float>({0}), before + 1);
   }
 }
 

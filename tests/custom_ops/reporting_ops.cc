@@ -58,6 +58,7 @@ class Printer {
   void Print(Layout value) { Append(kLayouts.at(static_cast<size_t>(value))); }
   void Print(MemoryFormat value) { Append(kMemoryFormats.at(static_cast<size_t>(value))); }
   void Print(Scalar value) {
+    if (value.is_bool()) return Print(value.to<bool>());
     value.is_float() ? Print(value.to<double>()) : Print(value.to<int64_t>());
   }
 

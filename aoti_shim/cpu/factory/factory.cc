@@ -27,6 +27,16 @@ Tensor Empty(IntSpan sizes, std::optional<DType> dtype, std::optional<Layout> la
                        format.value_or(MemoryFormat::kContiguous), device.value_or(Device()));
 }
 
+Tensor EmptyWithStrides(IntSpan sizes, IntSpan strides, std::optional<DType> dtype,
+                        std::optional<Layout> layout, std::optional<Device> device,
+                        std::optional<bool> pin_memory) {
+  CheckTensorOptions(layout, pin_memory);
+  Require(sizes.size() == strides.size(), "sizes ", sizes, " and strides ", strides,
+          " differ in length");
+  return Tensor::EmptyStrided(dtype.value_or(DType::kFloat32), sizes, strides,
+                              device.value_or(Device()));
+}
+
 Tensor EmptyLikeAs(const Tensor& self, std::optional<DType> dtype, std::optional<Layout> layout,
                    std::optional<Device> device, std::optional<bool> pin_memory,
                    std::optional<MemoryFormat> format) {

@@ -15,6 +15,10 @@ Tensor Empty(IntSpan sizes, std::optional<DType> dtype, std::optional<Layout> la
              std::optional<Device> device, std::optional<bool> pin_memory,
              std::optional<MemoryFormat> format);
 
+Tensor EmptyWithStrides(IntSpan sizes, IntSpan strides, std::optional<DType> dtype,
+                        std::optional<Layout> layout, std::optional<Device> device,
+                        std::optional<bool> pin_memory);
+
 // PyTorch's empty_like, on top of EmptyLike in core/copy.h.
 Tensor EmptyLikeAs(const Tensor& self, std::optional<DType> dtype, std::optional<Layout> layout,
                    std::optional<Device> device, std::optional<bool> pin_memory,

@@ -128,13 +128,22 @@ Tensor IndexReduce(const Tensor& self, int64_t dim, const Tensor& index, const T
 }
 
 Tensor IndexFill(const Tensor& self, int64_t dim, const Tensor& index, Number value) {
+  return IndexFillInPlace(Clone(self), dim, index, value);
+}
+
+Tensor IndexFillInPlace(const Tensor& self, int64_t dim, const Tensor& index, Number value) {
+  return IndexFillInPlaceFrom(self, dim, index, value.ToTensor(self.dtype()));
+}
+
+Tensor IndexFillInPlaceFrom(const Tensor& self, int64_t dim, const Tensor& index,
+                            const Tensor& value) {
+  Require(value.rank() == 0, "the value must have rank 0, got ", value);
   const Tensor positions = SliceIndex(self, dim, index);
   const auto select = [&](const Tensor& target) {
     return SelectAlong(target, WrapDim(dim, self.rank()), positions, NegativeIndex::kCountsFromEnd);
   };
-  Tensor result = Clone(self);
-  UpdateSelected(AtLeastVector(result), select, value.ToTensor(self.dtype()));
-  return result;
+  UpdateSelected(AtLeastVector(self), select, Cast(value, self.dtype()));
+  return self;
 }
 
 }  // namespace aoti::shim::cpu

@@ -32,4 +32,9 @@ Tensor IndexReduce(const Tensor& self, int64_t dim, const Tensor& index, const T
                    std::string_view reduce, bool include_self);
 Tensor IndexFill(const Tensor& self, int64_t dim, const Tensor& index, Number value);
 
+// These return `self`. The second takes its value from a tensor of rank 0.
+Tensor IndexFillInPlace(const Tensor& self, int64_t dim, const Tensor& index, Number value);
+Tensor IndexFillInPlaceFrom(const Tensor& self, int64_t dim, const Tensor& index,
+                            const Tensor& value);
+
 }  // namespace aoti::shim::cpu

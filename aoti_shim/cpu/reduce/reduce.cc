@@ -108,4 +108,11 @@ Tensor Amax(const Tensor& self, IntSpan dims, bool keepdim) {
                    [&]<typename T>() { return ReduceRows<T>(reduction, MaxOf<T>); });
 }
 
+Tensor All(const Tensor& self, std::optional<IntSpan> dims, bool keepdim) {
+  const DType dtype = self.dtype() == DType::kUInt8 ? DType::kUInt8 : DType::kBool;
+  const Tensor flags = Cast(self, DType::kBool);
+  if (dims && dims->empty()) return Cast(Clone(flags), dtype);
+  return Cast(Prod(flags, dims, keepdim, DType::kBool), dtype);
+}
+
 }  // namespace aoti::shim::cpu

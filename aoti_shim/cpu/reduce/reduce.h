@@ -24,4 +24,8 @@ Tensor Prod(const Tensor& self, std::optional<IntSpan> dims, bool keepdim,
 // NaN where any element is. Throws if a reduced dimension is empty.
 Tensor Amax(const Tensor& self, IntSpan dims, bool keepdim);
 
+// Whether no element is zero: as bools, or as uint8 for uint8. Here an empty `dims` reduces
+// nothing.
+Tensor All(const Tensor& self, std::optional<IntSpan> dims, bool keepdim);
+
 }  // namespace aoti::shim::cpu
