@@ -17,6 +17,7 @@
 #include "aoti_shim/cuda/client.h"
 #include "aoti_shim/exports/symbol_table.h"
 #include "aoti_shim/link/cxx_runtime.h"
+#include "aoti_shim/link/llvm_openmp.h"
 #include "schemas/fail.h"
 
 namespace aoti::check {
@@ -120,6 +121,7 @@ class HostTarget final : public Target {
   HostTarget() : platform_{"linux", std::string(HostMachine()), HostInstructionSets()} {}
 
   const Platform& platform() const override { return platform_; }
+  AbiVersion runtime_abi() const override { return {AOTI_VERSION_MAJOR, AOTI_VERSION_MINOR}; }
   Gpus FindGpus() const override {
     if (shim::cuda::LoadedLibrary() == nullptr) {
       const std::unique_ptr<Library> library = FindKernelLibrary(shim::cuda::kLibraryFile);
@@ -144,11 +146,15 @@ class HostTarget final : public Target {
     }
   }
   bool HasFunction(std::string_view name) const override {
-    return shim::FindShimSymbol(name) != nullptr;
+    return shim::FindShimSymbol(name) != nullptr || shim::FindLlvmOpenMpFunction(name) != nullptr;
   }
   const schemas::OpSchema* FindOp(std::string_view name) const override {
     const proxy::Op* op = proxy::BuiltinOps().Find(name);
     return op != nullptr ? &op->schema : nullptr;
+  }
+  Names OpNames() const override {
+    const auto names = std::views::keys(proxy::BuiltinOps().ops());
+    return {names.begin(), names.end()};
   }
   bool OpRunsOn(std::string_view name, DeviceType device) const override {
     return proxy::BuiltinOps().Find(name)->RunsOn(device);
@@ -195,11 +201,12 @@ const Target& Host() {
 }
 
 Manifest DescribeHost(const proxy::OpRegistry& ops) {
-  Manifest manifest{.runtime_abi = {AOTI_VERSION_MAJOR, AOTI_VERSION_MINOR},
+  Manifest manifest{.runtime_abi = Host().runtime_abi(),
                     .plugin_abi = {1, AOTI_PLUGIN_ABI_MINOR},
                     .platform = Host().platform(),
                     .cuda_capabilities = Host().FindGpus().capabilities};
   for (const shim::ShimSymbol& symbol : shim::ShimSymbols()) manifest.functions.insert(symbol.name);
+  for (const std::string_view name : shim::LlvmOpenMpFunctions()) manifest.functions.emplace(name);
   for (const auto& [name, address] : ops.shim_functions()) manifest.functions.insert(name);
   for (const proxy::OpRegistry* registry : {&ops, &proxy::BuiltinOps()}) {
     for (const std::string& name : std::views::keys(registry->ops())) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <string>
 
 #include "aoti_shim/numerics/client.h"
 
@@ -47,11 +48,23 @@ constexpr auto kKernelLibraries = std::to_array<KernelLibrary>({
     {.file = "libsleef.so.3", .symbol_prefix = "Sleef_"},
 });
 
+// A model may reach the same kernel by either name.
+std::string CFunctionOf(std::string_view op) {
+  constexpr std::string_view kNamespace = "aten::";
+  if (!op.starts_with(kNamespace)) return "";
+  std::string function = "aoti_torch_cpu_" + std::string(op.substr(kNamespace.size()));
+  std::ranges::replace(function, '.', '_');
+  return function;
+}
+
 }  // namespace
 
 bool KernelLibrary::IsNeededBy(const schemas::CompiledModel& model) const {
   for (const schemas::fb::Node* node : *model.op_calls().nodes()) {
-    if (std::ranges::count(callers, flatbuffers::GetStringView(node->target())) > 0) return true;
+    const std::string_view op = flatbuffers::GetStringView(node->target());
+    if (std::ranges::count(callers, op) + std::ranges::count(callers, CFunctionOf(op)) > 0) {
+      return true;
+    }
   }
   return std::ranges::any_of(model.elf.imports(), [&](const schemas::ElfImport& import) {
     return DefinesImport(import.name) || std::ranges::count(callers, import.name) > 0;

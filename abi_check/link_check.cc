@@ -5,7 +5,9 @@
 #include <utility>
 
 #include "abi_check/gpu_check.h"
+#include "abi_check/host_target.h"
 #include "abi_check/kernel_libraries.h"
+#include "aoti_shim/link/llvm_openmp.h"
 #include "aoti_shim/link/torch_imports.h"
 #include "schemas/fail.h"
 
@@ -14,6 +16,11 @@ namespace {
 
 using schemas::ElfImport;
 using schemas::ElfVersionNeed;
+
+// Whether nothing but the runtime, or one of its op libraries, may supply an import.
+bool IsForRuntime(std::string_view name) {
+  return shim::IsTorchFunction(name) || shim::IsLlvmOpenMpFunction(name);
+}
 
 class LinkCheck {
  public:
@@ -58,7 +65,7 @@ class LinkCheck {
   void CheckTorchFunctions() {
     Names missing;
     for (const ElfImport& import : model_->elf.imports()) {
-      if (import.weak || !shim::IsTorchFunction(import.name) || IsBound(import.name)) continue;
+      if (import.weak || !IsForRuntime(import.name) || IsBound(import.name)) continue;
       missing.emplace(import.name);
     }
     for (const KernelLibrary& kernels : KernelLibraries()) {
@@ -73,21 +80,25 @@ class LinkCheck {
     if (missing.empty()) return;
     Report("shim_symbol", Concat("it calls functions that this runtime lacks: ", Join(missing)),
            "pass the library that defines them with --ops, or export the model without those "
-           "operators");
+           "operators; if it is from a newer PyTorch, upgrade the runtime");
   }
 
-  // As PrivateLibrary decides it.
+  // Those that the loader stands in for.
   bool IsDropped(std::string_view name) const {
-    if (shim::IsTorchLibrary(name)) return true;
-    return (target_->ReplacesLibrary(name) ||
-            std::ranges::count(ops_->library_names(), name) > 0) &&
-           std::ranges::count(model_->elf.version_needs(), name, &ElfVersionNeed::library) == 0;
+    return shim::IsTorchLibrary(name) || shim::IsLlvmOpenMp(name) ||
+           target_->ReplacesLibrary(name) || std::ranges::count(ops_->library_names(), name) > 0;
   }
 
   bool FindLibraries() {
     const size_t reported = findings_->size();
     for (const std::string_view name : model_->elf.DynamicStrings(DT_NEEDED)) {
       if (IsDropped(name) || (for_cuda_ && IsCudaDriver(name))) continue;
+      // Its exceptions and streams are not those that the runtime's hooks handle.
+      if (name.starts_with("libc++.so")) {
+        Report("library", Concat("it was compiled for LLVM's C++ library, ", name),
+               "compile it without -stdlib=libc++");
+        continue;
+      }
       std::unique_ptr<Library> library =
           Require("library", name, target_->FindLibrary(name, model_->elf),
                   "pass that file with --ops if it is an op library, or else put its folder on "
@@ -120,23 +131,44 @@ class LinkCheck {
     }
   }
 
-  bool IsDefined(const ElfImport& import) const {
+  // PyPI's libtorch carries parts of a newer libstdc++, so a model imports those with no version. A
+  // manifest lists only versions, and this host's library of that name knows which has the symbol.
+  bool HasVersionThatDefines(std::string_view name, const Library& library,
+                             const ElfImport& import) const {
+    const std::unique_ptr<Library> here = Host().FindLibrary(name, model_->elf);
+    return here != nullptr && here->Defines(import) &&
+           std::ranges::any_of(library.Versions(), [&](const std::string& version) {
+             return here->Defines({import.name, version});
+           });
+  }
+
+  bool IsDefined(ElfImport import) const {
     // A failed lookup is slow, so the library that the version names goes first.
     const auto need =
         std::ranges::find(model_->elf.version_needs(), import.version, &ElfVersionNeed::version);
     if (need != model_->elf.version_needs().end()) {
       const auto named = libraries_.find(need->library);
       if (named != libraries_.end() && named->second->Defines(import)) return true;
+      if (IsDropped(need->library)) import.version = {};
     }
-    return target_->DefinesGlobally(import) ||
-           std::ranges::any_of(libraries_,
-                               [&](const auto& entry) { return entry.second->Defines(import); });
+    // The loader takes these from the OpenMP runtime that it comes with.
+    if (import.version.empty() && import.name.starts_with("omp_")) {
+      return shim::ResolveTorchImport(import.name) != nullptr;
+    }
+    if (target_->DefinesGlobally(import) || std::ranges::any_of(libraries_, [&](const auto& entry) {
+          return entry.second->Defines(import);
+        })) {
+      return true;
+    }
+    return import.version.empty() && std::ranges::any_of(libraries_, [&](const auto& entry) {
+             return HasVersionThatDefines(entry.first, *entry.second, import);
+           });
   }
 
   void CheckOtherImports() {
     Names missing;
     for (const ElfImport& import : model_->elf.imports()) {
-      if (import.weak || shim::IsTorchFunction(import.name) || IsBound(import.name)) continue;
+      if (import.weak || IsForRuntime(import.name) || IsBound(import.name)) continue;
       if (for_cuda_ && IsCudaFunction(import.name)) continue;
       if (lacking_versions_.contains(import.version) || IsDefined(import)) continue;
       missing.emplace(import.name);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <ranges>
 #include <utility>
 
 #include "abi_check/schema_changes.h"
@@ -110,6 +111,7 @@ class ManifestTarget final : public Target {
   explicit ManifestTarget(Manifest manifest) : manifest_(std::move(manifest)) {}
 
   const Platform& platform() const override { return manifest_.platform; }
+  AbiVersion runtime_abi() const override { return manifest_.runtime_abi; }
   Gpus FindGpus() const override {
     return {manifest_.cuda_capabilities, "the target has no GPU that the runtime can use",
             "dump the manifest on a machine with a GPU and the CUDA back end, or export the model "
@@ -121,6 +123,10 @@ class ManifestTarget final : public Target {
   const schemas::OpSchema* FindOp(std::string_view name) const override {
     const auto found = manifest_.ops.find(name);
     return found != manifest_.ops.end() ? &found->second : nullptr;
+  }
+  Names OpNames() const override {
+    const auto names = std::views::keys(manifest_.ops);
+    return {names.begin(), names.end()};
   }
   bool OpRunsOn(std::string_view name, DeviceType device) const override {
     return device == DeviceType::kCuda ? manifest_.cuda_ops.contains(name)

@@ -12,11 +12,6 @@
 
 namespace aoti::check {
 
-struct AbiVersion {
-  int major = 0;
-  int minor = 0;
-};
-
 struct LibraryContents {
   Names versions;
   Names symbols;  // Those that models import without a version.

@@ -4,15 +4,18 @@
 #include <array>
 #include <optional>
 #include <string_view>
+#include <utility>
 
 #include "abi_check/gpu_check.h"
 #include "abi_check/host_cpu.h"
 #include "abi_check/instruction_sets.h"
 #include "abi_check/link_check.h"
+#include "abi_check/weights_check.h"
 #include "aoti_shim/core/device_backend.h"
 #include "proxy_executor/op_stub.h"
 #include "proxy_executor/op_usage.h"
 #include "schemas/fail.h"
+#include "schemas/newer_pytorch.h"
 
 namespace aoti::check {
 namespace {
@@ -48,8 +51,13 @@ void CheckPlatform(const CompiledModel& model, const Platform& platform,
     return;
   }
   Names lacking = RequiredInstructionSets(model);
+  lacking.erase("INVALID_VEC_ISA");  // Its kernels are scalar.
   std::erase_if(lacking, [&](const std::string& name) {
-    return !IsKnownInstructionSet(name) || platform.instruction_sets.contains(name);
+    if (IsKnownInstructionSet(name)) return platform.instruction_sets.contains(name);
+    findings.push_back({"instruction_set",
+                        Concat("it needs the instruction set ", name, schemas::kFromNewerPyTorch),
+                        schemas::kNewerPyTorchRemedy});
+    return true;
   });
   if (!lacking.empty()) {
     findings.push_back({"instruction_set",
@@ -92,6 +100,19 @@ std::optional<DeviceType> DeviceOfEveryOp(const CompiledModel& model) {
   return model.may_use_host_tensors ? std::nullopt : std::optional(DeviceType::kCuda);
 }
 
+std::string HowToSupply(const schemas::OpSchema& op) {
+  // Python packages whose library for the stable ABI defines the ops of their namespace.
+  constexpr auto kLibraries = std::to_array<std::pair<std::string_view, std::string_view>>(
+      {{"torchvision", "_C_stable.so"}, {"torchaudio", "lib/libtorchaudio.so"}});
+  for (const auto& [package, file] : kLibraries) {
+    if (!op.name.starts_with(Concat(package, "::"))) continue;
+    return Concat("pass the file ", package, '/', file, " with --ops; `pip show ", package,
+                  "` gives the folder that holds it, and it runs without PyTorch");
+  }
+  return Concat("supply it with --ops (`aoti ops stub` writes a start) as: ",
+                proxy::CppSignature(op));
+}
+
 void CheckCustomOps(const CompiledModel& model, const proxy::OpRegistry& ops, const Target& target,
                     std::vector<Finding>& findings) {
   if (model.node_coverage == schemas::NodeCoverage::kNoFile) {
@@ -122,8 +143,7 @@ void CheckCustomOps(const CompiledModel& model, const proxy::OpRegistry& ops, co
       const std::string_view why = ops.WhyMissing(name);
       findings.push_back({"op",
                           Concat("the op ", name, " is missing", why.empty() ? "" : ": ", why),
-                          Concat("supply it with --ops (`aoti ops stub` writes a start) as: ",
-                                 proxy::CppSignature(usage.schema))});
+                          HowToSupply(usage.schema)});
     } else if (usage.status == proxy::OpStatus::kMismatched) {
       findings.push_back({"op", Concat("the op ", name, " does not fit: ", usage.reason),
                           Concat("define it as: ", proxy::CppSignature(usage.schema))});
@@ -132,52 +152,26 @@ void CheckCustomOps(const CompiledModel& model, const proxy::OpRegistry& ops, co
           {"op", Concat("the op ", name, " cannot be called: ", usage.reason),
            "change the op to take tensors and plain values, and export the model again"});
     } else if (device && !runs_on(name, *device)) {
+      const std::string_view absent = ops.AbsentCudaLibrary(name);
       findings.push_back({"op", Concat("the op ", name, " has no kernel for ", Device{*device}),
-                          Concat("supply one for that device with --ops, as: ",
-                                 proxy::CppSignature(usage.schema))});
+                          absent.empty() ? Concat("supply one for that device with --ops, as: ",
+                                                  proxy::CppSignature(usage.schema))
+                                         : Concat("its library's kernel needs ", absent,
+                                                  "; put that file's folder on LD_LIBRARY_PATH")});
     }
   }
 }
 
-// A package without weights loads, unless they could never be given to it.
-void CheckAbsentWeights(const CompiledModel& model, std::vector<Finding>& findings) {
-  constexpr const char* kRemedy = "compile it with aot_inductor.package_constants_in_so=True";
-  std::vector<std::string_view> unusable;
-  for (const schemas::WeightSpec& weight : model.source->weights) {
-    if (!weight.from_folded && (weight.layout != "strided" || !weight.dtype)) {
-      unusable.push_back(weight.original_fqn);
-    }
-  }
-  if (!unusable.empty()) {
-    findings.push_back({"weights",
-                        Concat("its weights are not in the package, and these have a frozen layout "
-                               "or a dtype that cannot be given: ",
-                               Join(unusable)),
-                        kRemedy});
-  }
-  // They are handed over in a map with std::string keys.
-  if (std::ranges::none_of(model.elf.imports(), [](const schemas::ElfImport& import) {
-        return import.name.find("__cxx11") != std::string_view::npos;
-      })) {
-    findings.push_back({"weights",
-                        "its weights are not in the package, and cannot be given to a library "
-                        "that does not use libstdc++'s C++11 ABI",
-                        kRemedy});
-  }
-}
-
-void CheckWeights(const CompiledModel& model, std::vector<Finding>& findings) {
-  if (model.weights.storage == schemas::WeightStorage::kAbsent) CheckAbsentWeights(model, findings);
-  if (model.weights.storage != schemas::WeightStorage::kBlob) return;
-  if (!model.files.weights_blob) {
-    findings.push_back({"weights", "its weights are in a blob, which is missing",
-                        "keep the file that ends in _weights.blob beside the library"});
-  } else if (model.files.weights_blob->size() != model.weights.bytes) {
-    findings.push_back(
-        {"weights",
-         Concat(model.files.weights_blob->name(), " has ", model.files.weights_blob->size(),
-                " bytes, and the model expects ", model.weights.bytes),
-         "use the blob that was written with this library"});
+// Such a model has no check that records its strides. One unknown stride follows from the others,
+// but the order of several would be a guess.
+void CheckArrayRefStrides(const CompiledModel& model, std::vector<Finding>& findings) {
+  if (model.signature() == nullptr || !model.has_arrayref_interface()) return;
+  for (const schemas::InputSpec& input : model.signature()->inputs()) {
+    const auto is_unknown = [](const schemas::DimSpec& dim) { return !dim.stride && dim.max > 1; };
+    if (std::ranges::count_if(input.dims, is_unknown) < 2) continue;
+    findings.push_back({"strides",
+                        Concat("the package does not record the strides of its input ", input.name),
+                        "compile it without aot_inductor.use_minimal_arrayref_interface"});
   }
 }
 
@@ -196,7 +190,8 @@ std::vector<Finding> CheckModel(const CompiledModel& model, const proxy::OpRegis
     findings.push_back({"file", error.what(), "copy the file again, or compile the model anew"});
   }
   CheckCustomOps(model, ops, target, findings);
-  CheckWeights(model, findings);
+  CheckWeights(model, target, findings);
+  CheckArrayRefStrides(model, findings);
   return findings;
 }
 

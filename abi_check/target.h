@@ -19,6 +19,11 @@ namespace aoti::check {
 
 using Names = std::set<std::string, std::less<>>;
 
+struct AbiVersion {
+  int major = 0;
+  int minor = 0;
+};
+
 struct Platform {
   std::string system;      // "linux"
   std::string machine;     // "x86_64"
@@ -53,6 +58,8 @@ class Target {
 
   virtual const Platform& platform() const = 0;
 
+  virtual AbiVersion runtime_abi() const = 0;
+
   // On the live host, this starts the driver.
   virtual Gpus FindGpus() const = 0;
 
@@ -61,6 +68,8 @@ class Target {
 
   // Null if there is no such op.
   virtual const schemas::OpSchema* FindOp(std::string_view name) const = 0;
+
+  virtual Names OpNames() const = 0;
 
   // For an op that FindOp finds.
   virtual bool OpRunsOn(std::string_view name, DeviceType device) const = 0;

@@ -6,12 +6,13 @@
 #include <string>
 #include <vector>
 
+#include "abi_check/dispatcher_check.h"
 #include "abi_check/manifest_diff.h"
-#include "abi_check/model_check.h"
+#include "aoti_runner/admission.h"
 #include "aoti_runner/c_error.h"
 #include "aoti_runner/c_ops.h"
 #include "aoti_runner/options.h"
-#include "aoti_shim/core/device_backend.h"
+#include "schemas/newer_pytorch.h"
 
 namespace aoti::runner {
 namespace {
@@ -28,6 +29,9 @@ Finding Unreadable(const Error& error) {
   if (error.code() == ErrorCode::kNotFound) {
     return {"not_found", error.what(), "correct the path or the model's name"};
   }
+  if (error.code() == ErrorCode::kUnsupported) {
+    return {"file", error.what(), schemas::kNewerPyTorchRemedy};
+  }
   return {"file", error.what(),
           "copy the file again, or make it anew with torch._inductor.aoti_compile_and_package"};
 }
@@ -37,18 +41,8 @@ std::vector<Finding> CheckSelected(const schemas::Package& package, const LoadSe
   std::vector<Finding> findings;
   try {
     const schemas::CompiledModel model = ReadModel(package, settings);
-    findings = check::CheckModel(model, settings.ops, target, settings.gpu());
-    if (model.weights.storage == schemas::WeightStorage::kAbsent) {
-      notes.push_back(
-          Concat("the weights of ", model.files.name,
-                 " are not in the package; give them before it runs, as with --weights"));
-    }
-    if (settings.device && !Concat(*settings.device).starts_with(model.Device())) {
-      findings.push_back({"device",
-                          Concat("it was compiled for ", model.Device(),
-                                 " and cannot be loaded on ", *settings.device),
-                          "leave the device unset, or compile the model for that one"});
-    }
+    findings = FindObstacles(model, settings, target);
+    for (const std::string& caveat : FindCaveats(model)) notes.push_back(caveat);
     // ReadModel has verified the other files that a load reads.
     model.files.library.Verify();
     if (model.files.weights_blob) model.files.weights_blob->Verify();
@@ -84,6 +78,8 @@ Json CheckPackage(const std::string& path, LoadSettings settings, const check::T
   } catch (const Error& error) {
     findings.push_back(ToJson(Unreadable(error)));
   }
+  for (const std::string& note : check::NoteMissingDispatcherOps(settings.ops, target))
+    notes.push_back(note);
   return {{"path", path},
           {"model", model},
           {"ok", findings.empty()},

@@ -66,6 +66,39 @@ const char* aoti_model_warning(const AotiModel* model, size_t index) {
   return model->model.warnings()[index].c_str();
 }
 
+const char* aoti_model_metadata_key(const AotiModel* model, size_t index) {
+  if (model == nullptr || index >= model->model.attachments().metadata().size()) return nullptr;
+  return model->model.attachments().metadata()[index].first.c_str();
+}
+
+const char* aoti_model_metadata(const AotiModel* model, const char* key, size_t* size) {
+  if (size != nullptr) *size = 0;
+  if (model == nullptr || key == nullptr) return nullptr;
+  const auto& entries = model->model.attachments().metadata();
+  const auto found = std::ranges::lower_bound(entries, std::string_view(key), std::less<>(),
+                                              &std::pair<std::string, std::string>::first);
+  if (found == entries.end() || found->first != key) return nullptr;
+  if (size != nullptr) *size = found->second.size();
+  return found->second.c_str();
+}
+
+const char* aoti_model_file_name(const AotiModel* model, size_t index) {
+  if (model == nullptr || index >= model->model.attachments().file_names().size()) return nullptr;
+  return model->model.attachments().file_names()[index].c_str();
+}
+
+AotiError* aoti_model_file(const AotiModel* model, const char* name, const char** bytes,
+                           size_t* size) {
+  return CatchErrors(model != nullptr ? model->label : std::string_view(), [&] {
+    *Required(bytes, "bytes") = nullptr;
+    *Required(size, "size") = 0;
+    const std::string& file =
+        Required(model, "model")->model.attachments().File(Required(name, "name"));
+    *bytes = file.c_str();
+    *size = file.size();
+  });
+}
+
 AotiError* aoti_model_run(AotiModel* model, const AotiRunOptions* options,
                           const DLManagedTensorVersioned* const* inputs, size_t num_inputs,
                           DLManagedTensorVersioned** outputs, size_t num_outputs) {

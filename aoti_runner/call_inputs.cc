@@ -1,5 +1,6 @@
 #include "aoti_runner/call_inputs.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "aoti_shim/core/device_backend.h"
@@ -45,9 +46,10 @@ bool HaveSameBytes(const Tensor& a, const Tensor& b) {
 
 }  // namespace
 
-CallInputs::CallInputs(const schemas::Signature* signature, Device device)
+CallInputs::CallInputs(const schemas::Signature* signature, Device device, PermutedInputs permuted)
     : signature_(signature),
       device_(device),
+      permuted_(permuted),
       expected_strides_(signature != nullptr ? signature->total_rank() : 0),
       symbols_(signature != nullptr ? signature->num_symbols() : 0) {}
 
@@ -61,21 +63,28 @@ void CallInputs::Bind(DLPackInputs inputs, std::span<const std::string> names) {
   }
   for (size_t i = 0; i < inputs.size(); ++i) Borrow(i, inputs[i]);
 
-  if (signature_ == nullptr) {
-    for (size_t i = 0; i < inputs_.size(); ++i) {
-      const Tensor& given = inputs_[i].given;
-      const bool permuted =
-          shim::IsAddressable(given) && !given.is_contiguous() && given.is_dense();
-      Pass(i, permuted ? shim::Dims(given.strides()) : shim::DenseStrides(given.sizes()));
-    }
-    return;
-  }
+  if (signature_ == nullptr) return PassWithoutSignature();
   signature_->Check(shapes_, expected_strides_, symbols_);
   const int64_t* strides = expected_strides_.data();
   for (size_t i = 0; i < inputs_.size(); ++i) {
     const size_t rank = shapes_[i].sizes.size();
     Pass(i, {strides, rank});
     strides += rank;
+  }
+}
+
+void CallInputs::PassWithoutSignature() {
+  const auto stays_permuted = [&](const Input& input) {
+    const Tensor& given = input.given;
+    return permuted_ != PermutedInputs::kCopy && shim::IsAddressable(given) &&
+           !given.is_contiguous() && given.is_dense();
+  };
+  has_doubtful_strides_ =
+      permuted_ == PermutedInputs::kTry && std::ranges::any_of(inputs_, stays_permuted);
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    const Tensor& given = inputs_[i].given;
+    Pass(i, stays_permuted(inputs_[i]) ? shim::Dims(given.strides())
+                                       : shim::DenseStrides(given.sizes()));
   }
 }
 
@@ -99,7 +108,7 @@ void CallInputs::Pass(size_t index, shim::IntSpan strides) {
   Input& input = inputs_[index];
   const Tensor& given = input.given;
   input.copied = !shim::AreEquivalentStrides(given.sizes(), given.strides(), strides) ||
-                 (input.read_only && MayBeWritten(index));
+                 (input.read_only && MayBeWritten(index)) || has_doubtful_strides_;
   if (!input.copied) {
     input.passed = given.AsStrided(given.sizes(), strides, 0);
     input.copied = !IsUsable(input.passed);
@@ -117,14 +126,9 @@ void CallInputs::Pass(size_t index, shim::IntSpan strides) {
   }
 }
 
-bool CallInputs::MakeContiguous() {
-  bool changed = false;
-  for (size_t i = 0; signature_ == nullptr && i < inputs_.size(); ++i) {
-    if (inputs_[i].passed.is_contiguous()) continue;
-    Pass(i, shim::DenseStrides(inputs_[i].given.sizes()));
-    changed = true;
-  }
-  return changed;
+void CallInputs::MakeContiguous() {
+  has_doubtful_strides_ = false;
+  for (size_t i = 0; i < inputs_.size(); ++i) Pass(i, shim::DenseStrides(inputs_[i].given.sizes()));
 }
 
 void CallInputs::NewHandles(std::span<AtenTensorHandle> handles) const {

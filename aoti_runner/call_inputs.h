@@ -3,6 +3,7 @@
 #include <dlpack/dlpack.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <string>
 #include <vector>
@@ -20,21 +21,29 @@ inline Device InputDevice(const schemas::Signature* signature, size_t index, Dev
   return signature != nullptr && signature->inputs()[index].on_host ? Device() : device;
 }
 
+// What becomes of a dense input with permuted strides, where the model has no signature.
+enum class PermutedInputs : uint8_t {
+  kPass,  // Nothing would notice a wrong layout, so the caller answers for it.
+  kTry,   // The model's own checks may refuse it.
+  kCopy,  // The model takes every input for contiguous.
+};
+
 // Turns a caller's tensors into what the compiled code assumes. An input is used
 // in place unless its strides or alignment differ, or it is read-only and the
 // model might write to it. Reused from run to run, so it does not allocate.
 class CallInputs {
  public:
   // `signature` must outlive this object, and is null for a model that has none.
-  CallInputs(const schemas::Signature* signature, Device device);
+  CallInputs(const schemas::Signature* signature, Device device, PermutedInputs permuted);
 
   // Validates the inputs against the model's `names`, and borrows both until Clear.
   void Bind(DLPackInputs inputs, std::span<const std::string> names);
 
-  // Without a signature, a dense input with permuted strides is passed on as it
-  // is, since the model may have been compiled so. This makes those contiguous
-  // instead, and returns whether there were any.
-  bool MakeContiguous();
+  // Whether a permuted input is being tried as it is. The model then has copies of all its inputs.
+  bool has_doubtful_strides() const { return has_doubtful_strides_; }
+
+  // Binds the same inputs anew, as contiguous ones.
+  void MakeContiguous();
 
   size_t size() const { return inputs_.size(); }
 
@@ -62,11 +71,14 @@ class CallInputs {
   };
 
   void Borrow(size_t index, const DLManagedTensorVersioned* tensor);
+  void PassWithoutSignature();
   void Pass(size_t index, shim::IntSpan strides);
   std::string Label(size_t index) const;
 
   const schemas::Signature* signature_;
   Device device_;
+  PermutedInputs permuted_;
+  bool has_doubtful_strides_ = false;
   std::span<const std::string> names_;
   std::vector<Input> inputs_;
   std::vector<schemas::InputShape> shapes_;

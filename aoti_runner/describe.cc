@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "abi_check/model_check.h"
+#include "aoti_runner/admission.h"
 #include "aoti_runner/model.h"
 #include "proxy_executor/op_usage.h"
 #include "schemas/call_spec.h"
@@ -62,7 +62,7 @@ void DescribeFromSource(const schemas::WrapperSource& source, const std::string&
                         Json& signature, Json& weights) {
   const std::vector<schemas::InputSpec>& typed = source.signature.inputs();
   const std::vector<std::string> names =
-      schemas::InputNames(source.in_spec, source.argument_names.size(), source.argument_names);
+      schemas::CertainInputNames(source.possible_input_names, source.argument_names.size());
   for (size_t i = 0; i < names.size(); ++i) {
     signature["inputs"].push_back(typed.empty() ? DescribeUntypedInput(names[i], device)
                                                 : DescribeInput(typed[i], device));
@@ -134,14 +134,17 @@ std::string_view StorageName(schemas::WeightStorage storage) {
   return "absent";
 }
 
-}  // namespace
+Json DescribeFiles(const schemas::ExtraFiles& files) {
+  Json described = Json::array();
+  for (const auto& [name, file] : files)
+    described.push_back({{"name", name}, {"bytes", file.size()}});
+  return described;
+}
 
-std::string DescribeModel(const std::string& path, const LoadSettings& settings) {
-  const schemas::Package package = schemas::Package::Open(path);
-  package.Verify();
+Json DescribeOne(const std::string& path, const schemas::Package& package,
+                 const LoadSettings& settings) {
   const schemas::CompiledModel compiled = ReadModel(package, settings);
-  std::vector<check::Finding> findings =
-      check::CheckModel(compiled, settings.ops, check::Host(), settings.gpu());
+  std::vector<check::Finding> findings = FindObstacles(compiled, settings);
 
   const bool complete = compiled.signature() != nullptr;
   Json signature = {
@@ -172,7 +175,7 @@ std::string DescribeModel(const std::string& path, const LoadSettings& settings)
 
   const std::string& instruction_set = compiled.files.metadata.cpu_isa;
   const std::string& capability = compiled.files.metadata.compute_capability;
-  const Json description = {
+  return {
       {"path", path},
       {"model", compiled.files.name},
       {"models", package.model_names()},
@@ -181,6 +184,8 @@ std::string DescribeModel(const std::string& path, const LoadSettings& settings)
        compiled.is_for_cuda() && !capability.empty() ? Json(capability) : Json()},
       {"machine", compiled.elf.Machine()},
       {"instruction_set", instruction_set.empty() ? Json() : Json(instruction_set)},
+      {"metadata", compiled.files.metadata.entries},
+      {"files", DescribeFiles(compiled.files.extra_files)},
       {"signature", signature},
       {"weights",
        {{"storage", StorageName(compiled.weights.storage)},
@@ -191,6 +196,50 @@ std::string DescribeModel(const std::string& path, const LoadSettings& settings)
       {"custom_ops", DescribeCustomOps(compiled, settings.ops)},
       {"problems", problems},
   };
+}
+
+// The entries on which all the models agree.
+Json SharedMetadata(const Json& models) {
+  Json shared = Json::object();
+  for (const auto& entry : models.front().at("metadata").items()) {
+    const auto agrees = [&](const Json& model) {
+      return model.at("metadata").value(entry.key(), Json()) == entry.value();
+    };
+    if (std::all_of(models.begin(), models.end(), agrees)) shared[entry.key()] = entry.value();
+  }
+  return shared;
+}
+
+// The keys at the top are those of the model that a load would pick, if there is one.
+Json DescribeAll(const std::string& path, const schemas::Package& package, LoadSettings settings) {
+  const std::vector<std::string> names = package.model_names();
+  Json description = {{"path", path}, {"model", nullptr}, {"models", names}};
+  Json all = Json::array();
+  for (const std::string& name : names) {
+    settings.model_name = name;
+    try {
+      all.push_back(DescribeOne(path, package, settings));
+    } catch (const Error&) {
+      RethrowWithContext(Concat("model ", name));
+    }
+    if (name == schemas::kDefaultModel) description = all.back();
+  }
+  if (description.at("model").is_null()) {
+    description["metadata"] = SharedMetadata(all);
+    description["files"] = all.front().at("files");
+  }
+  description["all_models"] = all;
+  return description;
+}
+
+}  // namespace
+
+std::string DescribeModel(const std::string& path, const LoadSettings& settings) {
+  const schemas::Package package = schemas::Package::Open(path);
+  package.Verify();
+  const bool several = !settings.model_name && package.model_names().size() > 1;
+  const Json description =
+      several ? DescribeAll(path, package, settings) : DescribeOne(path, package, settings);
   return description.dump(2, ' ', false, Json::error_handler_t::replace);
 }
 

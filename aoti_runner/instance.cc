@@ -13,6 +13,7 @@
 #include "aoti_shim/core/parallel.h"
 #include "aoti_shim/core/pending_error.h"
 #include "aoti_shim/cuda/client.h"
+#include "aoti_shim/link/llvm_openmp.h"
 #include "schemas/fail.h"
 #include "timing/ledger.h"
 
@@ -53,10 +54,11 @@ int32_t DeletingLostHandles(shim::FunctionRef<int32_t()> run,
 
 Instance::Instance(const Program& program, const Weights& weights)
     : program_(program),
-      inputs_(program.signature ? &*program.signature : nullptr, program.device),
+      inputs_(program.signature ? &*program.signature : nullptr, program.device,
+              program.permuted_inputs),
       library_(
           program.image, [this](std::string_view name) { return FindHook(name); },
-          program.ops.library_names()),
+          program.replaced_libraries),
       entry_(library_) {
   if (program.gpu == nullptr) {
     SetUp(weights);
@@ -88,6 +90,7 @@ void* Instance::FindHook(std::string_view name) {
     return reinterpret_cast<void*>(program_.model_checks_inputs ? &Getenv<true> : &Getenv<false>);
   }
   if (void* hook = shim::FindModelTeamHook(name)) return hook;
+  if (void* hook = shim::FindLlvmOpenMpFunction(name)) return hook;
   if (void* function = program_.ops.FindShimFunction(name)) return function;
   if (void* hook = WeightBinder::FindHook(name); hook != nullptr || !program_.gpu) return hook;
   if (void* hook = WeightBinder::FindGpuHook(name)) return hook;
@@ -146,9 +149,7 @@ std::vector<std::string> Instance::WeightNames(const EntryPoints::GetName& get) 
 
 void Instance::SupplyAbsentWeights(const Weights& weights) {
   if (entry_.set_constants == nullptr || entry_.constant_name == nullptr) {
-    Fail(ErrorCode::kUnsupported,
-         "its weights are not in the package, and it cannot share those that it is given; compile "
-         "it with PyTorch 2.9 or newer, or with aot_inductor.package_constants_in_so=True");
+    Fail(ErrorCode::kUnsupported, "the library has no function that takes its weights");
   }
   missing_weights_ = weights.DescribeMissing();
   if (!missing_weights_.empty()) return;

@@ -8,9 +8,8 @@
 #include <string_view>
 #include <utility>
 
-#include "abi_check/gpu_check.h"
 #include "abi_check/kernel_libraries.h"
-#include "abi_check/model_check.h"
+#include "aoti_runner/admission.h"
 #include "aoti_runner/handle_array.h"
 #include "aoti_runner/observe/observed_run.h"
 #include "aoti_runner/tuning.h"
@@ -28,36 +27,6 @@ namespace aoti::runner {
 namespace {
 
 using timing::Phase;
-
-void RequireNone(const std::vector<check::Finding>& findings,
-                 const schemas::CompiledModel& compiled) {
-  std::string report;
-  for (const check::Finding& finding : findings) {
-    report += Concat("\n  - ", finding.message, "\n    remedy: ", finding.remedy);
-  }
-  if (!report.empty()) {
-    compiled.files.library.Verify();  // A wrong checksum is the better explanation.
-    Fail(ErrorCode::kUnsupported, "this model cannot run here:", report);
-  }
-}
-
-// Returns the device that it is to run on.
-Device RequireLoadable(const schemas::CompiledModel& compiled, const LoadSettings& settings) {
-  const timing::Region verifying(Phase::kVerify);
-  RequireNone(check::CheckModel(compiled, settings.ops, check::Host(), settings.gpu()), compiled);
-  if (settings.device && settings.device->type != shim::ParseDevice(compiled.Device()).type) {
-    Fail(ErrorCode::kInvalidArgument, "the model was compiled for ", compiled.Device(),
-         " and cannot be loaded on ", *settings.device);
-  }
-  if (!compiled.is_for_cuda()) return {};
-  if (settings.gpu() >= 0) return *settings.device;
-  // Some GPU suits it, but that may not be the current one.
-  const int32_t current = shim::cuda::LoadLibrary().CurrentDevice();
-  std::vector<check::Finding> findings;
-  check::CheckGpu(compiled, check::Host(), current, findings);
-  RequireNone(findings, compiled);
-  return {DeviceType::kCuda, current};
-}
 
 // Weights that the model writes to get one instance, so their runs take turns.
 size_t InstanceLimit(const Weights& weights, const LoadSettings& settings) {
@@ -109,6 +78,26 @@ void RunBoundInputs(Instance& instance, std::span<DLManagedTensorVersioned*> out
   }
   inputs.WriteBack();
   ExportOutputs(output_handles.span(), outputs);
+}
+
+// Only the model's own checks can tell whether it was compiled for permuted inputs. Some of them
+// come after it has begun to write, so a refused attempt is undone.
+[[gnu::noinline]] void RunInEitherLayout(Instance& instance, const Weights& weights,
+                                         std::span<DLManagedTensorVersioned*> outputs) {
+  std::vector<std::pair<shim::Tensor, shim::Tensor>> state;
+  for (const Weight& weight : weights.list) {
+    if (weight.value.defined() && !weight.value.is_constant()) {
+      state.emplace_back(weight.value, shim::CloneWithStrides(weight.value));
+    }
+  }
+  try {
+    return RunBoundInputs(instance, outputs, /*as_graph=*/false);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kInvalidArgument) throw;
+  }
+  for (const auto& [weight, before] : state) shim::CopyElements(weight, before);
+  instance.inputs().MakeContiguous();
+  RunBoundInputs(instance, outputs, /*as_graph=*/false);
 }
 
 observe::Observation ObservationOf(const LoadSettings& settings) {
@@ -163,7 +152,8 @@ Model::Model(const schemas::CompiledModel& compiled, const LoadSettings& setting
 Model::Model(const schemas::CompiledModel& compiled, const LoadSettings& settings, Loaded loaded)
     : tuning_(LoadTuning(settings, warnings_)),
       program_(loaded.program),
-      public_signature_(ReadMatchingInterface(*loaded.instance, compiled), compiled.signature(),
+      attachments_(compiled.files),
+      public_signature_(ReadMatchingInterface(*loaded.instance, compiled), compiled,
                         DescribeMissingSignature(compiled, settings), program_->device),
       weight_index_(*loaded.weights),
       instances_(*program_, loaded.weights, std::move(loaded.instance),
@@ -216,16 +206,9 @@ void Model::UpdateWeights(const WeightUpdate& update) {
       &instance.inputs());
   instance.inputs().Bind(inputs, public_signature_.input_names());
   const shim::cpu::Generator::Scope generator_scope(generator_, settings.seed);
-  try {
-    RunBoundInputs(instance, outputs, as_graph);
-  } catch (const Error& error) {
-    // The model's own checks come before all else that it does, so it can start again.
-    const bool wrong_strides =
-        error.code() == ErrorCode::kInvalidArgument &&
-        std::string_view(error.what()).find("unmatched stride") != std::string_view::npos;
-    if (!wrong_strides || !instance.inputs().MakeContiguous()) throw;
-    RunBoundInputs(instance, outputs, as_graph);
-  }
+  if (instance.inputs().has_doubtful_strides()) [[unlikely]]
+    return RunInEitherLayout(instance, *instances_.weights(), outputs);
+  RunBoundInputs(instance, outputs, as_graph);
 }
 
 [[gnu::noinline]] void Model::RunOnGpu(Instance& instance, const RunSettings& settings,

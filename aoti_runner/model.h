@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "aoti_runner/attachments.h"
 #include "aoti_runner/call_inputs.h"
 #include "aoti_runner/instance.h"
 #include "aoti_runner/instance_pool.h"
@@ -31,6 +32,7 @@ class Model {
   Model(const schemas::CompiledModel& compiled, const LoadSettings& settings);
 
   const AotiSignature& signature() const { return public_signature_.get(); }
+  const Attachments& attachments() const { return attachments_; }
   const WeightIndex& weight_index() const { return weight_index_; }
   const std::vector<std::string>& warnings() const { return warnings_; }
   const shim::tuning::ChoiceTable* tuning() const { return tuning_.get(); }
@@ -64,6 +66,7 @@ class Model {
   std::vector<std::string> warnings_;
   std::unique_ptr<shim::tuning::ChoiceTable> tuning_;  // Null where the heuristics decide.
   std::shared_ptr<const Program> program_;
+  Attachments attachments_;
   PublicSignature public_signature_;
   WeightIndex weight_index_;
   InstancePool instances_;

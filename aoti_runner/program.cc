@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "aoti_runner/kernel_needs.h"
+#include "aoti_shim/link/llvm_openmp.h"
 
 namespace aoti::runner {
 namespace {
@@ -20,6 +21,20 @@ bool LinksCudaRuntime(const schemas::ElfFile& library) {
                              [](std::string_view name) { return name.starts_with("libcudart."); });
 }
 
+PermutedInputs PolicyFor(const schemas::CompiledModel& model, bool checks_inputs) {
+  if (!checks_inputs) return PermutedInputs::kPass;
+  return model.has_arrayref_interface() ? PermutedInputs::kCopy : PermutedInputs::kTry;
+}
+
+std::vector<std::string> ReplacedLibraries(const schemas::ElfFile& library,
+                                           const proxy::OpRegistry& ops) {
+  std::vector<std::string> names = ops.library_names();
+  for (const std::string_view needed : library.DynamicStrings(DT_NEEDED)) {
+    if (shim::IsLlvmOpenMp(needed)) names.emplace_back(needed);
+  }
+  return names;
+}
+
 }  // namespace
 
 Program::Program(const schemas::CompiledModel& model, const LoadSettings& settings,
@@ -31,8 +46,10 @@ Program::Program(const schemas::CompiledModel& model, const LoadSettings& settin
       storage(model.weights.storage),
       signature(model.signature() != nullptr ? std::optional(*model.signature()) : std::nullopt),
       model_checks_inputs(model.signature() == nullptr && settings.fallback_checks),
+      permuted_inputs(PolicyFor(model, model_checks_inputs)),
       team_rules(model.team_rules),
       ops(settings.ops),
+      replaced_libraries(ReplacedLibraries(model.elf, ops)),
       executor(model.op_calls(), ops,
                model.signature() != nullptr ? model.source->buffers : proxy::BufferSpecs()),
       links_cuda_runtime(LinksCudaRuntime(model.elf)),

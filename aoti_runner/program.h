@@ -4,7 +4,10 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
+#include <vector>
 
+#include "aoti_runner/call_inputs.h"
 #include "aoti_runner/gpu_program.h"
 #include "aoti_runner/options.h"
 #include "aoti_shim/link/library_image.h"
@@ -27,8 +30,10 @@ struct Program {
   std::optional<schemas::Signature> signature;
   std::shared_ptr<const shim::LibraryImage> image;
   bool model_checks_inputs;
+  PermutedInputs permuted_inputs;
   schemas::TeamRules team_rules;
   proxy::OpRegistry ops;
+  std::vector<std::string> replaced_libraries;  // Those that it needs, and that we stand in for.
   proxy::Executor executor;
   bool links_cuda_runtime;  // Whether it names one among its libraries, and so is not to get ours.
   bool loses_handles;       // On every run, so that the runtime must delete them.

@@ -7,11 +7,24 @@
 
 namespace aoti::runner {
 
+namespace {
+
+std::vector<schemas::Names> PossibleNames(const CallInterface& interface,
+                                          const schemas::CompiledModel& model) {
+  if (model.source) return model.source->possible_input_names;
+  return schemas::PossibleInputNames(
+      interface.in_spec, interface.argument_names.size(),
+      {interface.argument_names, 0, model.files.metadata.first_input_leaf});
+}
+
+}  // namespace
+
 PublicSignature::PublicSignature(const CallInterface& interface,
-                                 const schemas::Signature* signature,
+                                 const schemas::CompiledModel& model,
                                  const std::string& incomplete_reason, Device device)
-    : input_names_(schemas::InputNames(interface.in_spec, interface.argument_names.size(),
-                                       interface.argument_names)) {
+    : possible_names_(PossibleNames(interface, model)),
+      input_names_(schemas::CertainInputNames(possible_names_, interface.argument_names.size())) {
+  const schemas::Signature* const signature = model.signature();
   const auto examples =
       signature != nullptr ? signature->ExampleSizes() : std::vector<std::vector<int64_t>>();
   for (size_t i = 0; i < input_names_.size(); ++i) {
@@ -36,11 +49,18 @@ PublicSignature::PublicSignature(const CallInterface& interface,
     outputs_.push_back({sizeof(AotiOutputInfo), Keep(std::move(name))});
     output_pointers_.push_back(&outputs_.back());
   }
-  signature_ = {sizeof(AotiSignature),    input_pointers_.size(),
-                input_pointers_.data(),   output_pointers_.size(),
-                output_pointers_.data(),  Keep(interface.in_spec),
-                Keep(interface.out_spec), signature != nullptr ? nullptr : Keep(incomplete_reason),
-                shim::ToDLDevice(device)};
+  if (possible_names_.size() == 1) possible_names_.clear();
+  for (const schemas::Names& names : possible_names_) {
+    std::vector<const char*>& list = name_lists_.emplace_back();
+    for (const std::string& name : names) list.push_back(name.c_str());
+    name_list_pointers_.push_back(list.data());
+  }
+  signature_ = {sizeof(AotiSignature),     input_pointers_.size(),
+                input_pointers_.data(),    output_pointers_.size(),
+                output_pointers_.data(),   Keep(interface.in_spec),
+                Keep(interface.out_spec),  signature != nullptr ? nullptr : Keep(incomplete_reason),
+                shim::ToDLDevice(device),  name_list_pointers_.size(),
+                name_list_pointers_.data()};
 }
 
 const char* PublicSignature::Keep(std::string text) {

@@ -7,15 +7,16 @@
 #include <vector>
 
 #include "aoti_runner/instance.h"
-#include "schemas/signature.h"
+#include "schemas/call_spec.h"
+#include "schemas/compiled_model.h"
 
 namespace aoti::runner {
 
 // Owns an AotiSignature and all that it points to.
 class PublicSignature {
  public:
-  // `signature` is null, and `incomplete_reason` says why, for a model without one.
-  PublicSignature(const CallInterface& interface, const schemas::Signature* signature,
+  // `incomplete_reason` is for a model that has no signature.
+  PublicSignature(const CallInterface& interface, const schemas::CompiledModel& model,
                   const std::string& incomplete_reason, Device device);
   PublicSignature(const PublicSignature&) = delete;
   PublicSignature& operator=(const PublicSignature&) = delete;
@@ -26,12 +27,15 @@ class PublicSignature {
  private:
   const char* Keep(std::string text);
 
+  std::vector<schemas::Names> possible_names_;
   std::vector<std::string> input_names_;
   // Deques, because their elements never move.
   std::deque<std::string> strings_;
   std::deque<std::vector<AotiDim>> dims_;
   std::deque<AotiInputInfo> inputs_;
   std::deque<AotiOutputInfo> outputs_;
+  std::deque<std::vector<const char*>> name_lists_;
+  std::vector<const char* const*> name_list_pointers_;
   std::vector<const AotiInputInfo*> input_pointers_;
   std::vector<const AotiOutputInfo*> output_pointers_;
   AotiSignature signature_{};

@@ -10,6 +10,7 @@
 #include "aoti_shim/cuda/client.h"
 #include "aoti_shim/exports/symbol_table.h"
 #include "schemas/fail.h"
+#include "schemas/newer_pytorch.h"
 #include "timing/ledger.h"
 
 namespace aoti::runner {
@@ -85,11 +86,7 @@ shim::Tensor WeightBinder::ResolveOpaque(const void* data,
                                          const shim::onednn::OpaqueLayout& layout) {
   const auto find = [&] {
     const SkippedCopy source = Locate(data, layout.blocked_bytes());
-    if (source.size < layout.blocked_bytes()) {
-      Fail(ErrorCode::kUnsupported, "the oneDNN layout of a frozen weight spans ",
-           layout.blocked_bytes(), " bytes, but the weight has ", source.size,
-           "; the package is damaged");
-    }
+    layout.CheckFits(source.size);
     // No model can write to such a weight.
     const shim::Storage storage =
         weights_.packaged->Carve(source.offset, source.size, shim::StorageKind::kConstantWeight);
@@ -121,8 +118,8 @@ WeightBinder::SkippedCopy WeightBinder::Locate(const void* data, size_t size) co
   const size_t total = packaged_.size();
   if (offset < total) return {data, offset, std::min(size, total - offset)};
   if (data != last_copy_.destination) {
-    Fail(ErrorCode::kUnsupported,
-         "the model sets up its weights in a way that this runtime does not know");
+    Fail(ErrorCode::kUnsupported, "cannot follow how the model sets up its weights",
+         schemas::kFromNewerPyTorch);
   }
   return last_copy_;
 }

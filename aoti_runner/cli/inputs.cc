@@ -17,6 +17,8 @@ namespace {
 struct InputFile {
   std::string name;  // Empty if none was given.
   std::string path;
+  std::vector<io::NamedTensor> tensors;
+  std::string problem;  // Why it could not be read.
 };
 
 // An argument that is the path of a file is that file, even if it has a '='.
@@ -28,43 +30,57 @@ InputFile SplitArgument(const std::string& argument, const Slots& slots) {
   }
   const std::string name = argument.substr(0, equals);
   if (name.find('/') != std::string::npos && !slots.Find(name)) return {.path = argument};
-  return {name, argument.substr(equals + 1)};
+  return {.name = name, .path = argument.substr(equals + 1)};
+}
+
+void Read(InputFile& file) {
+  try {
+    file.tensors = io::ReadTensorFile(file.path);
+  } catch (const Error& error) {
+    file.problem = error.what();
+  }
 }
 
 // What NAME=FILE means: the file's only tensor, or the one it keeps for that input.
-Tensor ReadOne(const InputFile& file, const Slots& slots) {
-  std::vector<io::NamedTensor> tensors = io::ReadTensorFile(file.path);
-  for (io::NamedTensor& named : tensors) {
-    if (tensors.size() == 1 || slots.Find(named.name) == slots.Find(file.name)) {
-      return std::move(named.tensor);
+void AddNamed(InputFile& file, Slots& slots) {
+  for (io::NamedTensor& named : file.tensors) {
+    if (file.tensors.size() == 1 || slots.Find(named.name) == slots.Find(file.name)) {
+      return slots.Add({file.name, std::move(named.tensor)}, file.path);
     }
   }
-  Fail(ErrorCode::kInvalidArgument, file.path, " holds ", tensors.size(),
-       " tensors, and none is named ", file.name);
+  slots.AddProblem(
+      Concat(file.path, " holds ", file.tensors.size(), " tensors, and none is named ", file.name));
 }
 
-void AddFile(const InputFile& file, Slots& slots) {
-  if (file.name.empty()) {
-    for (io::NamedTensor& named : io::ReadTensorFile(file.path)) {
-      slots.Add(std::move(named), file.path);
+void AddFile(InputFile& file, Slots& slots) {
+  if (!file.name.empty() && !slots.Require(file.name, file.path)) return;
+  if (!file.problem.empty()) return slots.AddProblem(file.problem);
+  if (!file.name.empty()) return AddNamed(file, slots);
+  for (io::NamedTensor& named : file.tensors) slots.Add(std::move(named), file.path);
+}
+
+// Every name by which the user refers to an input.
+std::vector<std::string> KeysOf(const std::vector<InputFile>& files, const InputOptions& options) {
+  std::vector<std::string> keys;
+  for (const InputFile& file : files) {
+    if (!file.name.empty()) keys.push_back(file.name);
+    for (const io::NamedTensor& named : file.tensors) {
+      if (file.name.empty() && !named.name.empty()) keys.push_back(named.name);
     }
-  } else if (slots.Require(file.name, file.path)) {
-    slots.Add({file.name, ReadOne(file, slots)}, file.path);
   }
+  for (const ShapeRequest& request : options.shapes) keys.push_back(request.input);
+  return keys;
 }
 
 }  // namespace
 
 std::vector<Tensor> GatherInputs(const AotiSignature& signature, const InputOptions& options) {
-  Slots slots = Slots::ForInputs(signature);
+  std::vector<InputFile> files;
   for (const std::string& argument : options.files) {
-    try {
-      AddFile(SplitArgument(argument, slots), slots);
-    } catch (const Error& error) {
-      slots.AddProblem(error.what());
-    }
+    Read(files.emplace_back(SplitArgument(argument, Slots::ForInputs(signature))));
   }
-
+  Slots slots = Slots::ForInputs(signature, KeysOf(files, options));
+  for (InputFile& file : files) AddFile(file, slots);
   ChosenShapes shapes;
   for (const ShapeRequest& request : options.shapes) {
     const std::optional<size_t> index = slots.Require(request.input, "--shape");

@@ -1,8 +1,11 @@
 #include "aoti_runner/cli/inspect.h"
 
+#include <algorithm>
+#include <array>
 #include <nlohmann/json.hpp>
 #include <sstream>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "aoti_runner/cli/load.h"
@@ -97,6 +100,26 @@ std::string CustomOps(const Json& ops) {
   return Section("Custom operators", rows);
 }
 
+// The overview has PyTorch's own entries.
+std::string Metadata(const Json& metadata) {
+  constexpr auto kShown =
+      std::to_array<std::string_view>({"AOTI_COMPUTE_CAPABILITY", "AOTI_CPU_ISA", "AOTI_DEVICE_KEY",
+                                       "AOTI_MACHINE", "AOTI_PLATFORM"});
+  Table rows;
+  for (const auto& [key, value] : metadata.items()) {
+    if (std::ranges::count(kShown, key) == 0) rows.push_back({key, Text(value)});
+  }
+  return Section("Metadata", rows);
+}
+
+std::string Files(const Json& files) {
+  Table rows;
+  for (const Json& file : files) {
+    rows.push_back({Text(file.at("name")), FormatBytes(file.at("bytes").get<uint64_t>())});
+  }
+  return Section("Extra files", rows);
+}
+
 // One row for each line, as a message that lists several things has several.
 void AddLines(Table& rows, const std::string& text) {
   std::istringstream lines(text);
@@ -113,6 +136,13 @@ std::string Problems(const Json& problems) {
   return Section("This model cannot load here", rows);
 }
 
+std::string Describe(const Json& model, bool all_weights) {
+  return Concat(Overview(model), Signature(model.at("signature"), model.at("device")),
+                Weights(model.at("weights"), all_weights), Operators(model.at("operators")),
+                CustomOps(model.at("custom_ops")), Metadata(model.at("metadata")),
+                Problems(model.at("problems")));
+}
+
 }  // namespace
 
 ExitCode Execute(const InspectCommand& command) {
@@ -121,10 +151,11 @@ ExitCode Execute(const InspectCommand& command) {
     Print(report.dump(2, ' ', /*ensure_ascii=*/true));
     return ExitCode::kSuccess;
   }
-  Print(Concat(Overview(report), Signature(report.at("signature"), report.at("device")),
-               Weights(report.at("weights"), command.all_weights),
-               Operators(report.at("operators")), CustomOps(report.at("custom_ops")),
-               Problems(report.at("problems"))));
+  std::vector<std::string> texts;
+  for (const Json& model : report.value("all_models", Json::array({report}))) {
+    texts.push_back(Describe(model, command.all_weights));
+  }
+  Print(Join(texts, "\n") + Files(report.at("files")));
   return ExitCode::kSuccess;
 }
 

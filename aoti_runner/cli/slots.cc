@@ -1,5 +1,7 @@
 #include "aoti_runner/cli/slots.h"
 
+#include <aoti/model.h>
+
 #include <algorithm>
 #include <span>
 #include <utility>
@@ -8,10 +10,10 @@
 
 namespace aoti::cli {
 
-Slots Slots::ForInputs(const AotiSignature& signature) {
+Slots Slots::ForInputs(const AotiSignature& signature, const std::vector<std::string>& keys) {
   Slots result("input");
-  for (const AotiInputInfo* input : std::span(signature.inputs, signature.num_inputs)) {
-    result.slots_.push_back({.name = input->name});
+  for (std::string& name : detail::InputNamesFor(signature, keys)) {
+    result.slots_.push_back({.name = std::move(name)});
   }
   return result;
 }

@@ -19,7 +19,8 @@ namespace aoti::cli {
 // that one error can list it all.
 class Slots {
  public:
-  static Slots ForInputs(const AotiSignature& signature);
+  // `keys` are those that the user gives, which may settle what the inputs are called.
+  static Slots ForInputs(const AotiSignature& signature, const std::vector<std::string>& keys = {});
   static Slots ForOutputs(const AotiSignature& signature);
 
   // The slot that a key means: its name, or "inputN" or "outputN", or

@@ -8,10 +8,12 @@
 
 #include <filesystem>
 #include <string>
+#include <vector>
 
 #include "aoti_runner/io/file.h"
 #include "tests/support/errors.h"
 #include "tests/support/fixtures.h"
+#include "tests/support/torch_versions.h"
 
 namespace aoti::testing {
 namespace {
@@ -20,11 +22,15 @@ namespace fs = std::filesystem;
 
 bool IsOk(const std::string& report) { return Mentions(report, {R"("ok": true)"}); }
 
+const std::string& OwnManifest() {
+  static const std::string manifest = AbiDump();
+  return manifest;
+}
+
 // Returns the report for this host.
 std::string ExpectAgreement(const std::string& path, const LoadOptions& options = {}) {
-  static const std::string manifest = AbiDump();
   const std::string report = Check(path, options);
-  EXPECT_EQ(Check(path, options, manifest), report);
+  EXPECT_EQ(Check(path, options, OwnManifest()), report);
   const std::string error = ErrorOf([&] { const Model model(path, options); });
   EXPECT_EQ(IsOk(report), error.empty()) << report << '\n' << error;
   return report;
@@ -59,17 +65,56 @@ TEST_F(CheckTest, LoadsNoKernelLibrary) {
   EXPECT_EQ(dlopen("libsleef.so.3", RTLD_LAZY | RTLD_NOLOAD), nullptr);
 }
 
-TEST_F(CheckTest, AgreesOnEveryFixture) {
-  int count = 0;
-  for (const auto& fixture : fs::directory_iterator(FixturePath("mlp", ".."))) {
-    const fs::path package = fixture.path() / "model.pt2";
-    if (!fixture.is_directory() || !fs::exists(package)) continue;
-    LoadOptions options;
-    if (fixture.path().filename() == "two_models") options.model_name = "absent";
-    ExpectAgreement(package, options);
-    ++count;
+// The files in `folder` that end in `extension`, at any depth.
+std::vector<std::string> FilesIn(const fs::path& folder, std::string_view extension) {
+  std::vector<std::string> files;
+  for (const auto& entry : fs::recursive_directory_iterator(folder)) {
+    if (entry.path().extension() == extension) files.push_back(entry.path());
   }
-  EXPECT_GT(count, 20);
+  return files;
+}
+
+class EveryFixtureTest : public ::testing::TestWithParam<std::string> {};
+
+TEST_P(EveryFixtureTest, AgreesWithAndWithoutItsOpLibraries) {
+  int count = 0;
+  for (const auto& fixture : fs::directory_iterator(FixturePath("mlp", "..", GetParam()))) {
+    if (!fixture.is_directory()) continue;
+    Ops ops;
+    for (const auto& file : fs::directory_iterator(fixture)) {
+      if (file.path().extension() == ".so") ErrorOf([&] { ops.LoadLibrary(file.path()); });
+    }
+    const std::string manifest = AbiDump(ops.get());
+    for (const std::string& package : FilesIn(fixture, ".pt2")) {
+      SCOPED_TRACE(package);
+      const bool has_several =
+          package.ends_with("several.pt2") || Mentions(package, {"two_models"});
+      for (const char* name : {"model", "encoder", "decode", "absent"}) {
+        LoadOptions options;
+        if (has_several) options.model_name = name;
+        ExpectAgreement(package, options);
+        if (manifest != OwnManifest()) {
+          options.ops = ops.get();
+          ExpectAgreement(package, options);
+        }
+        if (!has_several) break;
+      }
+      ++count;
+    }
+  }
+  EXPECT_GT(count, 10);
+}
+
+INSTANTIATE_TEST_SUITE_P(Torch, EveryFixtureTest, ::testing::ValuesIn(TorchVersions()),
+                         VersionName);
+
+TEST_F(CheckTest, AgreesOnBareLibraries) {
+  for (const char* fixture :
+       {"mlp", "frozen_layers", "clang_reductions", "option_constants_in_cpp", "option_arrayref",
+        "option_no_libtorch", "weights_appended", "weights_blob", "op_aten", "unsupported_ops"}) {
+    SCOPED_TRACE(fixture);
+    ReportOn(LibraryOf(fixture));
+  }
 }
 
 TEST_F(CheckTest, AgreesOnDoctoredLibraries) {

@@ -83,6 +83,11 @@ TEST_F(CheckTest, DoesNotWriteAReportOverAModel) {
   EXPECT_EQ(io::ReadFile(model), "precious");
 }
 
+TEST_F(CheckTest, PassesAgainstThisHostsOwnManifest) {
+  EXPECT_TRUE(Prints(Aoti({"check", mlp_, FixturePath("frozen_layers"), FixturePath("bert"),
+                           "--against", Dump("own.json")})));
+}
+
 TEST_F(CheckTest, AnswersForAManifest) {
   EXPECT_TRUE(Refuses(Aoti({"check", detector_, "--against", Dump("bare.json")}), {"detect::nms"}));
   EXPECT_TRUE(Prints(Aoti({"check", detector_, "--against", Dump("ops.json", {"--ops", kPlugin})}),

@@ -35,6 +35,25 @@ TEST(InspectTest, PrintsJson) {
   EXPECT_TRUE(report.at("problems").empty());
 }
 
+TEST(InspectTest, ShowsMetadataAndExtraFiles) {
+  const json report = Report({"inspect", FixturePath("annotated"), "--json"});
+  EXPECT_EQ(report.at("metadata").at("labels"), "cat\ndog");
+  EXPECT_TRUE(Mentions(report.at("files").dump(), {"configs/run.json", "vocabulary.txt"}));
+  EXPECT_TRUE(Prints(Aoti({"inspect", FixturePath("annotated")}),
+                     {"owner", "Zoë", "cat\\x0adog", "vocabulary.txt"}));
+}
+
+TEST(InspectTest, ListsEveryModelOfAPackage) {
+  const std::string package = FixturePath("annotated", "several.pt2");
+  const json report = Report({"inspect", package, "--json"});
+  EXPECT_EQ(report.at("metadata").at("labels"), "cat\ndog");
+  ASSERT_EQ(report.at("all_models").size(), 2U);
+  for (const json& model : report.at("all_models")) {
+    EXPECT_EQ(model.at("signature").at("inputs").size(), 1U);
+  }
+  EXPECT_TRUE(Prints(Aoti({"inspect", package}), {"prefill", "decode", "float32[8, 10]"}));
+}
+
 TEST(InspectTest, SucceedsOnAModelThatCannotLoad) {
   EXPECT_TRUE(Prints(Aoti({"inspect", FixturePath("unsupported_ops")}),
                      {"cannot load here", "grid_sampler_2d_backward", "remedy"}));

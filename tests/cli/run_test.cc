@@ -53,6 +53,16 @@ TEST_F(RunTest, MixesNamedAndPositionalInputs) {
   EXPECT_TRUE(Prints(Aoti(arguments), {"output0 (sum) matches", "output2 (shifted) matches"}));
 }
 
+TEST_F(RunTest, TakesKeywordNamesBesideConstantKeywords) {
+  for (const char* name : {"constant_keyword_last", "constant_keywords_first"}) {
+    const Case call = LoadCase(name);
+    EXPECT_TRUE(Prints(Aoti({"run", FixturePath(name), "-i", "mask=" + Npy("m.npy", call.inputs[1]),
+                             "-i", "input_ids=" + Npy("i.npy", call.inputs[0]), "--expect",
+                             FixturePath(name, "default.outputs.safetensors")}),
+                       {"matches"}));
+  }
+}
+
 TEST_F(RunTest, LeavesNoneOutOfFiles) {
   const std::string model = FixturePath("none_output");
   const std::string path = dir_.Path("y.npz");

@@ -71,6 +71,31 @@ TEST(SignatureTest, NamesBothInputsThatDisagreeOnASharedDimension) {
       Mentions(RunError(Model(FixturePath("signature")), call.inputs), {"input 0", "input 1"}));
 }
 
+TEST(NamesTest, SurviveBesideAConstantKeyword) {
+  const Model model(FixturePath("constant_keyword_last"));
+  ASSERT_EQ(model.signature().num_inputs, 2);
+  EXPECT_STREQ(model.signature().inputs[0]->name, "input_ids");
+  EXPECT_STREQ(model.signature().inputs[1]->name, "mask");
+}
+
+TEST(NamesTest, SelectTheInputsInAnyOrder) {
+  for (const char* name : {"constant_keyword_last", "constant_keywords_first"}) {
+    const Case call = LoadCase(name);
+    const Model model(FixturePath(name));
+    EXPECT_TRUE(MatchesEager(
+        model.RunNamed({{"mask", call.inputs[1]}, {"input_ids", call.inputs[0]}}), call.outputs))
+        << name;
+  }
+}
+
+TEST(NamesTest, AWrongOneIsAnError) {
+  const Case call = LoadCase("constant_keyword_last");
+  const Model model(FixturePath("constant_keyword_last"));
+  EXPECT_TRUE(Mentions(
+      ErrorOf([&] { model.RunNamed({{"input_ids", call.inputs[0]}, {"masks", call.inputs[1]}}); }),
+      {"takes (input_ids, mask)", "mask is missing", "masks is unknown"}));
+}
+
 TEST(BareLibraryTest, FallsBackOnTheModelsOwnChecksInSilence) {
   const TempDir folder;
   const std::string library = ExtractLibrary(FixturePath("mlp"), folder);

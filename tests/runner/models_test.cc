@@ -46,8 +46,16 @@ std::vector<std::string> FixtureNames() {
                                     "autotuned_linear_bfloat16",
                                     "weights_appended",
                                     "weights_blob",
-                                    "weights_folded"};
-  if (std::getenv("AOTI_TEST_ALL") != nullptr) names.insert(names.end(), {"gpt2", "t5", "vit"});
+                                    "weights_folded",
+                                    "option_constants_in_cpp",
+                                    "option_no_libtorch",
+                                    "option_arrayref",
+                                    "option_arrayref_static",
+                                    "dynamic_everywhere",
+                                    "clang_reductions"};
+  if (std::getenv("AOTI_TEST_ALL") != nullptr) {
+    names.insert(names.end(), {"gpt2", "t5", "vit", "clang_autotuned"});
+  }
   return names;
 }
 
