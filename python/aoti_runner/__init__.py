@@ -16,7 +16,8 @@ from ._errors import (
     OutOfMemoryError,
     UnsupportedError,
 )
-from ._export import ExportError, export
+from ._export import export
+from ._export_check import ExportError
 from ._metrics import metrics, prometheus_metrics
 from ._model import Model, load
 from ._ops import Ops

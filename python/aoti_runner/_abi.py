@@ -167,6 +167,8 @@ class AotiSignature(_Sized):
         ("outputs", POINTER(POINTER(AotiOutputInfo))),
         *_fields(c_char_p, "input_spec output_spec incomplete_reason"),
         ("device", DLDevice),
+        ("num_possible_names", c_size_t),
+        ("possible_names", c_void_p),
     )
 
 
@@ -252,12 +254,17 @@ model_load_from_memory = _function("model_load_from_memory", c_char_p, c_size_t,
 model_release = _function("model_release", _P, result=None)
 model_signature = _function("model_signature", _P, result=POINTER(AotiSignature))
 model_warning = _function("model_warning", _P, c_size_t, result=c_char_p)
+model_metadata_key = _function("model_metadata_key", _P, c_size_t, result=c_char_p)
+model_metadata = _function("model_metadata", _P, c_char_p, _P)
+model_file_name = _function("model_file_name", _P, c_size_t, result=c_char_p)
+model_file = _function("model_file", _P, c_char_p, _P, _P)
 model_run = _function("model_run", _P, _P, _P, c_size_t, _P, c_size_t)
 
 model_weight = _function("model_weight", _P, c_size_t, result=POINTER(AotiWeightInfo))
 model_read_weights = _function("model_read_weights", _P, _P, c_size_t, _P)
 model_update_weights = _function("model_update_weights", _P, _P, c_size_t, c_uint32)
 
+inspect = _function("inspect", c_char_p, _P, _P)
 tensor_copy = _function("tensor_copy", _P, DLDevice, _P, _P)
 synchronize = _function("synchronize", DLDevice, _P)
 synchronize_device = _function("synchronize_device", DLDevice)
@@ -300,6 +307,14 @@ class Handle:
 
     def __reduce__(self) -> Any:
         raise TypeError("models and ops cannot be copied or pickled; send their paths or bytes")
+
+
+def listed(get: Callable[..., bytes | None], handle: Handle) -> list[bytes]:
+    """The strings that a function gives by index, up to its NULL."""
+    found: list[bytes] = []
+    while (item := get(handle, len(found))) is not None:
+        found.append(item)
+    return found
 
 
 def text(raw: bytes) -> str:

@@ -10,20 +10,14 @@ from pathlib import Path
 from typing import Any, Literal
 from unittest import mock
 
-from ._errors import Error, InvalidArgumentError, NotFoundError, UnsupportedError
-from ._model import load
+from ._errors import InvalidArgumentError, NotFoundError
+from ._export_check import check_package, cloned
 from ._ops import OpsLike, StrPath
 
 # The vector width in bits, and the compiler's -march.
 _TARGETS = {"avx2": (256, "x86-64-v3"), "avx512": (512, "x86-64-v4")}
-# Relative to an output's largest value.
-_TOLERANCES = {"float64": 1e-7, "complex128": 1e-7, "float16": 1e-2, "bfloat16": 4e-2}
-_USUAL_TOLERANCE = 2e-4
-_FLOAT8_TOLERANCE = 0.25
-
-
-class ExportError(Error, RuntimeError):
-    """The compiled model cannot run here, or does not give eager PyTorch's answer."""
+# Tells the runtime which of the example's arguments were tensors, and so what its inputs are called.
+_FIRST_INPUT_LEAF = "AOTI_RUNNER_FIRST_INPUT_LEAF"
 
 
 def export(
@@ -33,6 +27,7 @@ def export(
     *,
     example_kwargs: Mapping[str, Any] | None = None,
     dynamic_shapes: Any = None,
+    strict: bool | None = None,
     instruction_set: Literal["avx2", "avx512", "native"] = "avx2",
     freezing: bool = False,
     inductor_configs: Mapping[str, Any] | None = None,
@@ -45,16 +40,20 @@ def export(
     The package is an ordinary one of AOTInductor's. After a failure, `path` is as it was.
 
     Args:
-        model: A torch.nn.Module. It is compiled in evaluation mode, and left as it was.
-        example_inputs: Its positional arguments, or one tensor.
+        model: A torch.nn.Module, which is compiled in evaluation mode, or an ExportedProgram. It is
+            left as it was.
+        example_inputs: Its positional arguments, or one tensor. For a program they serve the
+            check, and None means those that it was exported with.
         path: The .pt2 file to write.
         example_kwargs: Its keyword arguments. Only these keep their names.
-        dynamic_shapes: As torch.export.export takes them.
+        dynamic_shapes: As torch.export.export takes them. A program has its own.
+        strict: As torch.export.export takes it. The default is that function's.
         instruction_set: What a CPU needs to run the model's own kernels. "native" is all that this
             one has. The runtime's operators use the best that they find in any case.
         freezing: Folds and fuses layers. That is faster, but weights lose their names.
         inductor_configs: Further options, which take precedence.
-        ops: The model's custom ops, for the check; see `load`.
+        ops: The model's custom ops, for the check; see `load`. One that is not given runs in
+            PyTorch.
         check: Turn it off for a model that draws random numbers.
         rtol: The error allowed, relative to each output's largest value.
 
@@ -70,11 +69,17 @@ def export(
     target = Path(path)
     if not target.parent.is_dir():
         raise NotFoundError(f"cannot write {target}: there is no folder {target.parent}")
-    if isinstance(example_inputs, Mapping):
-        raise TypeError("example_inputs is for positional arguments; pass a dict as example_kwargs")
-    args = (example_inputs,) if isinstance(example_inputs, torch.Tensor) else tuple(example_inputs)
-    call = args, dict(example_kwargs or {})
-    configs = {
+    is_program = isinstance(model, torch.export.ExportedProgram)
+    if is_program and (dynamic_shapes is not None or strict is not None):
+        raise InvalidArgumentError(
+            "dynamic_shapes and strict apply to a module; this program is exported already"
+        )
+    call = (
+        _call_of_program(model, example_inputs, example_kwargs)
+        if is_program
+        else _call_of(example_inputs, example_kwargs)
+    )
+    configs: dict[str, Any] = {
         "cpp.dynamic_threads": True,
         "freezing": freezing,
         **_target_configs(instruction_set),
@@ -83,19 +88,84 @@ def export(
 
     with (
         torch.no_grad(),
-        _evaluating(model),
+        contextlib.nullcontext() if is_program else _evaluating(model),
         _without_extensions(instruction_set),
         tempfile.TemporaryDirectory(prefix=".aoti-", dir=target.parent) as scratch,
     ):
         draft = Path(scratch, "model.pt2").resolve()
-        program = torch.export.export(model, *_cloned(call), dynamic_shapes=dynamic_shapes)
+        if is_program:
+            program = copy.copy(model)
+            if program.example_inputs is None:
+                program.example_inputs = cloned(call)
+        else:
+            options = {} if strict is None else {"strict": strict}
+            program = torch.export.export(
+                model, *cloned(call), dynamic_shapes=dynamic_shapes, **options
+            )
+        metadata = {**configs.get("aot_inductor.metadata", {}), **_place_of_inputs(program)}
         torch._inductor.aoti_compile_and_package(
-            program, package_path=os.fspath(draft), inductor_configs=configs
+            program,
+            package_path=os.fspath(draft),
+            inductor_configs=configs | {"aot_inductor.metadata": metadata},
         )
         if check:
-            _check(model, call, draft, ops, rtol)
+            check_package(draft, program.module() if is_program else model, call, ops, rtol)
         draft.replace(target)
     return target
+
+
+def _call_of(
+    inputs: Any, keywords: Mapping[str, Any] | None
+) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    import torch
+
+    if isinstance(inputs, Mapping):
+        raise TypeError("example_inputs is for positional arguments; pass a dict as example_kwargs")
+    args = (inputs,) if isinstance(inputs, torch.Tensor) else tuple(inputs)
+    return args, dict(keywords or {})
+
+
+def _call_of_program(program: Any, inputs: Any, keywords: Mapping[str, Any] | None) -> Any:
+    """The arguments as the program takes them. Its keywords may come by position too."""
+    if inputs is None and not keywords:
+        if program.example_inputs is None:
+            raise InvalidArgumentError("this program keeps no example inputs; pass some")
+        inputs = program.example_inputs
+    spec = program.call_spec.in_spec
+    positional, named = spec.unflatten([None] * spec.num_leaves)
+    is_pair = isinstance(inputs, tuple) and list(map(type, inputs)) == [tuple, dict]
+    if (
+        is_pair
+        and not keywords
+        and (len(inputs[0]), set(inputs[1])) == (len(positional), set(named))
+    ):
+        inputs, keywords = inputs
+    elif isinstance(inputs, Mapping) and not positional and not keywords:
+        inputs, keywords = (), inputs
+
+    args, kwargs = _call_of(() if inputs is None else inputs, keywords)
+    by_position = dict(zip(named, args[len(positional) :], strict=False))
+    if len(args) != len(positional) + len(by_position) or sorted([*by_position, *kwargs]) != sorted(
+        named
+    ):
+        raise TypeError(
+            f"the program takes {len(positional)} positional arguments and the keywords {list(named)}, "
+            f"and got {len(args)} and {list(kwargs)}"
+        )
+    return args[: len(positional)], {name: (by_position | kwargs)[name] for name in named}
+
+
+def _place_of_inputs(program: Any) -> dict[str, str]:
+    """The metadata that a call with constants needs."""
+    from torch.export.graph_signature import ConstantArgument, InputKind
+
+    leaves = [
+        each.arg
+        for each in program.graph_signature.input_specs
+        if each.kind == InputKind.USER_INPUT
+    ]
+    inputs = [index for index, leaf in enumerate(leaves) if not isinstance(leaf, ConstantArgument)]
+    return {_FIRST_INPUT_LEAF: str(inputs[0])} if 0 < len(inputs) < len(leaves) else {}
 
 
 def _target_configs(instruction_set: str) -> dict[str, Any]:
@@ -144,62 +214,3 @@ def _evaluating(model: Any) -> Iterator[None]:
     finally:
         for module, training in modes:
             module.training = training
-
-
-def _cloned(call: Any) -> Any:
-    """A model may write to its inputs."""
-    import torch
-    from torch.utils import _pytree
-
-    return _pytree.tree_map_only(torch.Tensor, lambda tensor: tensor.detach().clone(), call)
-
-
-def _check(model: Any, call: Any, package: Path, ops: "OpsLike | None", rtol: float | None) -> None:
-    import torch
-    from torch.utils import _pytree
-
-    eager = copy.deepcopy(model)  # It may write to its weights.
-    args, kwargs = _cloned(call)
-    with torch.backends.cudnn.flags(enabled=torch.backends.cudnn.enabled, allow_tf32=False):
-        expected = _pytree.tree_leaves(eager(*args, **kwargs))
-    inputs = [leaf for leaf in _pytree.tree_leaves(_cloned(call)) if torch.is_tensor(leaf)]
-    gpu = next((str(each.device) for each in inputs if each.is_cuda), None)
-    try:
-        compiled = load(package, ops=ops, device=gpu)
-    except UnsupportedError as error:
-        raise ExportError(f"{error}\nTo export it unchecked, pass check=False.") from None
-    with compiled:
-        outputs = list(zip(compiled.signature.outputs, compiled.run(inputs), strict=True))
-    problems = []
-    for (name, actual), wanted in zip(outputs[::-1], expected[::-1], strict=False):
-        if torch.is_tensor(wanted) and (found := _differ(torch.from_dlpack(actual), wanted, rtol)):
-            problems.append(f"{name}: {found}")
-    if problems:
-        raise ExportError(
-            f"the compiled model differs from eager PyTorch: {'; '.join(problems[::-1])}. "
-            "If that is expected, raise rtol or pass check=False"
-        )
-
-
-def _differ(actual: Any, wanted: Any, rtol: float | None) -> str | None:
-    import torch
-
-    if actual.dtype != wanted.dtype or actual.shape != wanted.shape:
-        return (
-            f"expected {wanted.dtype}{list(wanted.shape)}, got {actual.dtype}{list(actual.shape)}"
-        )
-    if not wanted.is_floating_point() and not wanted.is_complex():
-        wrong = actual != wanted
-    else:
-        if rtol is None:
-            usual = _FLOAT8_TOLERANCE if wanted.element_size() == 1 else _USUAL_TOLERANCE
-            rtol = _TOLERANCES.get(str(wanted.dtype).removeprefix("torch."), usual)
-        # A masking value such as finfo.min would excuse any error in the others.
-        mask_magnitude = torch.finfo(wanted.dtype).max / 4
-        actual, wanted = (each.to(torch.complex128) for each in (actual, wanted))
-        magnitudes = wanted.abs()
-        ordinary = magnitudes[magnitudes < mask_magnitude]
-        scale = magnitudes.clamp(min=ordinary.max().item() if ordinary.numel() else 0)
-        is_close = magnitudes.isfinite() & ((actual - wanted).abs() <= rtol * scale)
-        wrong = ~(is_close | (actual == wanted) | (actual.isnan() & wanted.isnan()))
-    return f"{wrong.sum().item()} of {wrong.numel()} elements differ" if wrong.any() else None

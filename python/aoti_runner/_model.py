@@ -2,11 +2,13 @@
 
 import ctypes
 import itertools
+import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import IO, Any
 
 from . import _abi, _cuda, _tensors
+from ._attachments import Files, read_metadata
 from ._errors import InvalidArgumentError, check
 from ._metrics import model_metrics
 from ._op_call import guarding_callbacks
@@ -22,6 +24,7 @@ class Model:
 
     Attributes:
         signature: What it takes and returns.
+        metadata: PyTorch's strings, such as "AOTI_DEVICE_KEY", and those that its owner added.
     """
 
     def __init__(self, handle: _abi.Handle, calls_python: bool) -> None:
@@ -29,6 +32,7 @@ class Model:
         self._handle: _abi.Handle | None = handle
         raw = _abi.model_signature(handle).contents
         self.signature = read_signature(raw)
+        self.metadata = read_metadata(handle)
         self._is_on_gpu = self.signature.device != "cpu"
         self._labels = [f"input {each.name}" for each in self.signature.inputs]
         self._parameters = Parameters(raw.input_spec, raw.num_inputs)
@@ -105,6 +109,11 @@ class Model:
         """Lists, reads and replaces the weights, even while other threads run the model."""
         return Weights(self._open_handle)
 
+    @property
+    def files(self) -> Mapping[str, bytes]:
+        """The extra files of its package, by name."""
+        return Files(self._open_handle)
+
     def metrics(self) -> dict[str, Any]:
         """Its counters, with "load_seconds" and "run_seconds" by phase."""
         return model_metrics(self._open_handle())
@@ -129,8 +138,17 @@ class Model:
         return f"<aoti_runner.Model {self.signature}>"
 
 
+def _read_whole(file: Any) -> bytes:
+    """PyTorch leaves a file at its end once it has written a package to it."""
+    if getattr(file, "seekable", bool)():
+        file.seek(0)
+    if not isinstance(file.read(0), bytes):
+        raise TypeError(f'{file!r} gives text; open the package with "rb"')
+    return bytes(file.read())
+
+
 def load(
-    source: StrPath | bytes | bytearray | memoryview,
+    source: StrPath | bytes | bytearray | memoryview | IO[bytes],
     *,
     model_name: str | None = None,
     device: str | None = None,
@@ -156,7 +174,7 @@ def load(
     This executes the model's code, so load only what you trust.
 
     Args:
-        source: A path, or the bytes of a package.
+        source: A path, the bytes of a package, or a binary file, which is read from its start.
         model_name: Which model of a package that has several.
         device: "cpu", "cuda" or "cuda:N". The default is the kind that it was compiled for.
         threads: For each run. The default is OMP_NUM_THREADS, or every core.
@@ -176,6 +194,8 @@ def load(
         cuda_tf32: Let float32 products and convolutions on a GPU use TF32.
         cuda_shared_workspace: Give cuBLAS and cuBLASLt one workspace, and not one each.
     """
+    if not isinstance(source, str | os.PathLike) and hasattr(source, "read"):
+        source = _read_whole(source)
     op_set = as_ops(ops)
     keep: list[Any] = []
     entries = weight_values(weights or {}, keep)
@@ -207,8 +227,6 @@ def load(
         else:
             check(_abi.model_load(_abi.c_string(source), *outputs))
     handle = _abi.Handle(address.value, _abi.model_release, needs=op_set._handle)
-    for index in itertools.count():
-        if (warning := _abi.model_warning(handle, index)) is None:
-            break
+    for warning in _abi.listed(_abi.model_warning, handle):
         warnings.warn(_abi.text(warning), stacklevel=2)
     return Model(handle, calls_python=bool(op_set.functions))

@@ -17,7 +17,7 @@ import numpy as np
 
 from . import _abi, _errors, _tensors
 
-_DEVICES = {0: "cpu", 1: "cuda", 12: "xpu", 13: "mps", 14: "meta", 20: "privateuseone"}
+_DEVICES = {0: "cpu", 1: "cuda", 12: "xpu", 13: "mps", 14: "meta", 19: "mtia", 20: "privateuseone"}
 
 
 class Kind(enum.IntEnum):

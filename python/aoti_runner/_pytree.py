@@ -81,7 +81,9 @@ def _parse_node(node: Mapping[str, Any]) -> Tree:
     if isinstance(keys, dict):  # A defaultdict.
         keys = keys.get("dict_context")
     if isinstance(keys, list) and len(keys) == 2 and isinstance(keys[0], list):  # A dataclass.
-        keys, absent = keys
+        # Another class may keep anything there, as transformers' caches do their window sizes.
+        keys, rest = keys
+        absent = [name for name in rest if isinstance(name, str)] if isinstance(rest, list) else []
     if not isinstance(keys, list) or len(keys) != len(children):
         return Tree(node["type"], children)
     return Tree(node["type"], children, tuple(keys), tuple(absent))

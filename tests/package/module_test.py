@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import io
 import itertools
 import json
 import pickle
@@ -227,6 +228,37 @@ class ModelPartsTest(FolderTest):
         assert_close(
             [aoti_runner.load(fixture("mlp"), weights=weights.read())(x)], [2 * bias - expected]
         )
+
+    def test_metadata_and_extra_files(self):
+        model = aoti_runner.load(fixture("annotated"))
+        self.assertIs(type(model.metadata), dict)
+        owners = {"owner": 'Zoë "Z"', "labels": "cat\ndog", "empty": ""}
+        self.assertEqual({key: model.metadata[key] for key in owners}, owners)
+        self.assertEqual(
+            dict(model.files),
+            {"configs/run.json": b'{"top_k": 5}', "nothing": b"", "vocabulary.txt": b"a\0b\n"},
+        )
+        self.assertIsNone(model.files.get("absent"))
+
+    def test_loads_from_an_open_file(self):
+        (x,), expected = load_case("mlp")
+        just_written = io.BytesIO()
+        just_written.write(fixture("mlp").read_bytes())
+        with fixture("mlp").open("rb") as file:
+            models = [aoti_runner.load(source) for source in (file, just_written)]
+            self.assertFalse(file.closed)
+        just_written.close()
+        for model in models:
+            assert_close([model(x)], expected)
+        with fixture("mlp").open() as text, self.assertRaisesRegex(TypeError, "binary"):
+            aoti_runner.load(text)
+
+    def test_keywords_keep_their_names_beside_constant_ones(self):
+        for name in ("constant_keyword_last", "constant_keywords_first"):
+            (input_ids, mask), expected = load_case(name)
+            model = aoti_runner.load(fixture(name))
+            assert_close([model(mask=mask, input_ids=input_ids, use_cache=True)], expected)
+            assert_close([model(mask=mask, input_ids=input_ids)], expected)
 
     def test_metrics_and_scopes(self):
         model = aoti_runner.load(fixture("mlp"), label="scorer")

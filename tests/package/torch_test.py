@@ -132,6 +132,73 @@ class ExportTest(FolderTest):
         with self.assertRaisesRegex(ValueError, "avx2, avx512, native"):
             aoti_runner.export(TwoFaced(), torch.ones(4), path, instruction_set="neon")
 
+    def test_takes_a_program_and_names_its_inputs(self):
+        import torch
+
+        class Masked(torch.nn.Module):
+            def forward(self, *, scale, first, flag, second):
+                return (first - second) * scale + flag
+
+        first, second = torch.rand(5, 3), torch.rand(5, 3)
+        call = {"scale": 2.0, "first": first, "flag": True, "second": second}
+        rows = {0: torch.export.Dim("rows")}
+        shapes = {"scale": None, "first": rows, "flag": None, "second": rows}
+        program = torch.export.export(Masked(), (), call, dynamic_shapes=shapes)
+        options = {"aot_inductor.metadata": {"owner": "us"}}
+        path = aoti_runner.export(program, call, self.folder / "m.pt2", inductor_configs=options)
+        model = aoti_runner.load(path)
+        self.assertEqual([each.name for each in model.signature.inputs], ["first", "second"])
+        self.assertEqual(model.metadata["owner"], "us")
+        result = model(second=second[:3], first=first[:3])
+        torch.testing.assert_close(result, Masked()(**call)[:3])
+        with self.assertRaisesRegex(ValueError, "exported already"):
+            aoti_runner.export(program, call, path, strict=True)
+
+    def test_takes_what_transformers_exports(self):
+        import torch
+        import transformers
+        from transformers.integrations.executorch import export_with_dynamic_cache
+
+        sizes = {"hidden_size": 32, "intermediate_size": 32, "num_attention_heads": 2}
+        config = transformers.LlamaConfig(vocab_size=50, num_hidden_layers=1, **sizes)
+        llama = transformers.LlamaForCausalLM(config).eval()
+        tokens, mask = torch.tensor([[3, 1, 4]]), torch.ones(1, 3, dtype=torch.int64)
+        program = export_with_dynamic_cache(llama, tokens, mask)
+        model = aoti_runner.load(aoti_runner.export(program, None, self.folder / "m.pt2"))
+        result = model(input_ids=tokens, attention_mask=mask)
+        torch.testing.assert_close(result["logits"], llama(tokens, mask).logits)
+
+    def test_strict_reaches_pytorch(self):
+        import torch
+
+        class Traced(torch.nn.Module):
+            def forward(self, x):
+                return x + torch.compiler.is_dynamo_compiling()
+
+        x = torch.zeros(2)
+        path = aoti_runner.export(Traced(), x, self.folder / "m.pt2", strict=True, check=False)
+        self.assertEqual(aoti_runner.load(path)(x).tolist(), [1, 1])
+
+    def test_checks_a_custom_op_against_its_python(self):
+        import torch
+
+        @torch.library.custom_op("newcomer::shift", mutates_args=())
+        def shift(x: torch.Tensor, by: list[int], *, dtype: torch.dtype) -> torch.Tensor:
+            return (x + sum(by)).to(dtype)
+
+        shift.register_fake(lambda x, _by, *, dtype: torch.empty_like(x, dtype=dtype))
+
+        class Shifted(torch.nn.Module):
+            def forward(self, x):
+                return shift(x.bfloat16() * 2, [1, 2], dtype=torch.float64) + 1
+
+        path = aoti_runner.export(Shifted(), torch.rand(4), self.folder / "m.pt2")
+        stub = run(aoti_runner.PREFIX / "bin/aoti", "ops", "stub", path)
+        self.assertIn("newcomer::shift", stub)
+        wrong = {"newcomer::shift": lambda x, _by, dtype: np.zeros(x.shape, dtype)}
+        with self.assertRaisesRegex(aoti_runner.ExportError, "4 of 4 elements differ"):
+            aoti_runner.export(Shifted(), torch.rand(4), path, ops=wrong)
+
     def test_semantic_search(self):
         example = EXAMPLES / "semantic_search"
         run(sys.executable, example / "export.py", self.folder, env=with_module())
