@@ -81,6 +81,7 @@ void Instance::DestroyContainer::operator()(void* container) const noexcept {
   } catch (...) {  // NOLINT(bugprone-empty-catch): a kernel has failed, so none is running.
   }
   const shim::HandleTracker::Scope tracking(instance->setup_handles_);
+  const KeptMapping kept(instance->packaged_weights_);
   instance->entry_.destroy(container);
 }
 
@@ -101,6 +102,7 @@ void* Instance::FindHook(std::string_view name) {
 
 void Instance::CreateContainer(const Weights& weights) {
   const std::byte* bytes = weights.packaged->bytes().data();
+  packaged_weights_ = bytes;
   const bool in_library = program_.storage == schemas::WeightStorage::kLibrary;
   WeightBinder binder(weights, in_library ? library_.Find(schemas::kWeightsSymbol) : bytes);
 
@@ -231,7 +233,9 @@ void Instance::Check(int32_t status) {
     Fail(keep_code ? error->code() : ErrorCode::kModelFailed, error->what());
   }
   const std::string_view report = LastReport(log);
-  if (report == "std::bad_alloc") Fail(ErrorCode::kOutOfMemory, "out of memory");
+  if (report == "std::bad_alloc" || report.starts_with("Failed to allocate ")) {
+    Fail(ErrorCode::kOutOfMemory, "out of memory");
+  }
   const bool refused_input = report.starts_with("input_handles[") ||
                              report.find("Error in op: input\n") != std::string_view::npos;
   if (refused_input) {

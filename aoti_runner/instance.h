@@ -86,6 +86,7 @@ class Instance {
   KernelTeams teams_{program_.team_rules, library_};
   EntryPoints entry_;
   shim::HandleTracker setup_handles_;  // Those that the container borrows, owns or has lost.
+  const void* packaged_weights_ = nullptr;
   std::unique_ptr<void, DestroyContainer> container_{nullptr, {this}};
   size_t num_weights_ = 0;
   std::vector<Weight> discovered_weights_;

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstdint>
 #include <cstring>
+#include <utility>
 
 #include "aoti_shim/cuda/client.h"
 #include "aoti_shim/exports/symbol_table.h"
@@ -20,6 +21,12 @@ constexpr std::string_view kRawAllocate = "aoti_torch_cuda_caching_allocator_raw
 
 // Kernels call memcpy in their inner loops. This spares them a thread-local lookup.
 std::atomic<int> binders_in_process{0};
+
+thread_local const void* kept_mapping = nullptr;
+
+int Munmap(void* address, size_t size) noexcept {
+  return address == kept_mapping ? 0 : munmap(address, size);
+}
 
 // What a model gets for the device memory that its weights would fill. No page can be there.
 void* NoMemory() { return reinterpret_cast<void*>(uintptr_t{1} << 62); }
@@ -45,6 +52,11 @@ int CudaFree(void* memory) noexcept {
 
 }  // namespace
 
+KeptMapping::KeptMapping(const void* address) noexcept
+    : outer_(std::exchange(kept_mapping, address)) {}
+
+KeptMapping::~KeptMapping() { kept_mapping = outer_; }
+
 void* WeightBinder::FindGpuHook(std::string_view name) {
   if (name == "cudaMalloc") return reinterpret_cast<void*>(&CudaMalloc);
   if (name == "cudaMemcpy") return reinterpret_cast<void*>(&CudaMemcpy);
@@ -56,6 +68,7 @@ void* WeightBinder::FindGpuHook(std::string_view name) {
 void* WeightBinder::FindHook(std::string_view name) {
   if (name == "memcpy") return reinterpret_cast<void*>(&Memcpy);
   if (name == "mmap" || name == "mmap64") return reinterpret_cast<void*>(&Mmap);
+  if (name == "munmap") return reinterpret_cast<void*>(&Munmap);
   return nullptr;
 }
 

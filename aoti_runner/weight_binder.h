@@ -23,6 +23,19 @@
 
 namespace aoti::runner {
 
+// A model with appended weights believes that it mapped them, and from PyTorch 2.16 unmaps them
+// when it is destroyed. While this exists, the calling thread's models cannot unmap `address`.
+class KeptMapping {
+ public:
+  explicit KeptMapping(const void* address) noexcept;
+  KeptMapping(const KeptMapping&) = delete;
+  KeptMapping& operator=(const KeptMapping&) = delete;
+  ~KeptMapping();
+
+ private:
+  const void* outer_;
+};
+
 // Acts on the calling thread for as long as it exists.
 class WeightBinder final : public shim::BlobResolver {
  public:
@@ -68,6 +81,7 @@ class WeightBinder final : public shim::BlobResolver {
 
   const Weights& weights_;
   std::span<std::byte> packaged_;
+  KeptMapping kept_{packaged_.data()};  // For a model whose construction fails.
   const void* origin_;
   SkippedCopy last_copy_;
   size_t count_ = 0;

@@ -169,10 +169,10 @@ TEST(RestartTest, WritesOnceThoughAPermutedInputMakesItStartAgain) {
   const Model model(library.path(), options);
   for (const std::string name : {"default", "second"}) {
     const Case call = LoadCase(fixture, name);
-    const float before = call.inputs[0].at<float>({0});
+    const float before = call.inputs[0].at<float>({0, 0});
     Reversed permuted(call.inputs[1]);
     EXPECT_TRUE(MatchesEager(model.Run({call.inputs[0], permuted.tensor()}), call.outputs)) << name;
-    EXPECT_EQ(call.inputs[0].at<float>({0}), before + 1);
+    EXPECT_EQ(call.inputs[0].at<float>({0, 0}), before + 1);
   }
 }
 

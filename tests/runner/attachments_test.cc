@@ -48,7 +48,7 @@ TEST(MetadataTest, TheCFunctionsAnswerNullForWhatIsNotThere) {
   size_t size = 0;
   EXPECT_TRUE(Mentions(
       ErrorOf([&] { ThrowIfError(aoti_model_file(model.get(), "nothing", nullptr, &size)); }),
-      {"NULL"}));
+      {"`bytes` is null"}));
 }
 
 TEST(ExtraFilesTest, OutliveThePackage) {

@@ -13,6 +13,7 @@
 
 #include "aoti_runner/io/compare.h"
 #include "tests/support/errors.h"
+#include "tests/support/every_case.h"
 #include "tests/support/torch_versions.h"
 #include "tests/weights/state_dict.h"
 
@@ -214,6 +215,16 @@ INSTANTIATE_TEST_SUITE_P(Current, PackagingTest,
 INSTANTIATE_TEST_SUITE_P(Older, PackagingTest,
                          ::testing::Combine(::testing::Values("appended_and_folded", "mlp"),
                                             ::testing::ValuesIn(OlderTorchVersions())));
+
+// The code of an instance that goes would unmap them, as it believes that it mapped them.
+TEST(AppendedWeightsTest, OutliveTheInstanceThatAnUpdateReplaces) {
+  const Model model(FixturePath("weights_appended"));
+  const std::string name = ListWeights(model).at(0).name;
+  for (int update = 0; update < 3; ++update) {
+    UpdateWeights(model, {{name, ReadWeight(model, name)}});
+    EXPECT_TRUE(RunsAsEager(model, "weights_appended"));
+  }
+}
 
 }  // namespace
 }  // namespace aoti::testing

@@ -1,17 +1,15 @@
 # ./dev package-test [--all] [NAMES]: tests the tarball and the wheel as users get them.
 source "$(dirname "$0")/common.sh"
 
-all=()
 if [[ ${1-} == --all ]]; then
   export AOTI_TEST_ALL=1
-  all=(--all)
   shift
 fi
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
 cd "$ROOT"
-./dev fixtures "${all[@]}" >&2
+./dev fixtures >&2
 ./dev bazel build --noshow_progress --show_result=0 --ui_event_filters=-info \
   //tests/custom_ops:libmatrix_plugin.so
 ./dev package "$scratch/dist"
