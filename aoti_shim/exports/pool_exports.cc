@@ -121,10 +121,11 @@ AOTI_SHIM_OP(aoti_torch_cpu_max_unpool3d,
              "aten::max_unpool3d(Tensor self, Tensor indices, SymInt[3] output_size, int[3] "
              "stride, int[3] padding) -> Tensor",
              AtenTensorHandle self, AtenTensorHandle indices, const int64_t* output_size,
-             int64_t output_size_len, const int64_t* /*stride*/, int64_t /*stride_len*/,
-             const int64_t* /*padding*/, int64_t /*padding_len*/, AtenTensorHandle* ret0) {
-  return CallOp("max_unpool3d", cpu::MaxUnpool, Returns(ret0), 3, self, indices,
-                IntList{output_size, output_size_len});
+             int64_t output_size_len, const int64_t* stride, int64_t stride_len,
+             const int64_t* padding, int64_t padding_len, AtenTensorHandle* ret0) {
+  return CallOp("max_unpool3d", cpu::MaxUnpool3d, Returns(ret0), self, indices,
+                IntList{output_size, output_size_len}, IntList{stride, stride_len},
+                IntList{padding, padding_len});
 }
 
 }  // namespace aoti::shim

@@ -64,15 +64,29 @@ class BridgeCall final : public OpCall {
 #pragma GCC visibility push(default)
 extern "C" {
 
-// The names of the shim's functions and of the built-in ops, one a line.
+// The names of the shim's functions and of the CPU's built-in ops, one a line.
 const char* bridge_names() {
   static const std::string kNames = [] {
     std::string names;
     for (const shim::ShimSymbol& symbol : shim::ShimSymbols()) names += Concat(symbol.name, "\n");
-    for (const auto& [name, op] : BuiltinOps().ops()) names += Concat(name, "\n");
+    for (const auto& [name, op] : BuiltinOps().ops()) {
+      if ((op->devices & AOTI_OP_ON_CPU) != 0) names += Concat(name, "\n");
+    }
     return names;
   }();
   return kNames.c_str();
+}
+
+// The schemas that the shim's functions declare, one a line.
+const char* bridge_schemas() {
+  static const std::string kSchemas = [] {
+    std::string schemas;
+    for (const shim::ShimSymbol& symbol : shim::ShimSymbols()) {
+      if (symbol.schema != nullptr) schemas += Concat(symbol.schema, "\n");
+    }
+    return schemas;
+  }();
+  return kSchemas.c_str();
 }
 
 void* bridge_find(const char* name) { return shim::FindShimSymbol(name); }

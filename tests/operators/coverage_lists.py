@@ -2,11 +2,12 @@
 
 import dataclasses
 import fnmatch
+import functools
 import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from tests.operators.headers import declarations
+from tests.operators.headers import declarations, dispatched_ops
 
 ROOT = Path(__file__).parents[2]
 
@@ -20,10 +21,17 @@ class Listing:
     detail: str  # Why the functions are absent, or else the path of their test.
 
     def functions(self) -> list[str]:
-        return fnmatch.filter(declarations(), self.pattern)
+        """A reason for absence outranks a wider pattern that names a test."""
+        matching = fnmatch.filter([*declarations(), *dispatched_ops()], self.pattern)
+        if self.absent:
+            return matching
+        absent = {name for other in listings() if other.absent for name in other.functions()}
+        return [name for name in matching if name not in absent]
 
 
-def listings() -> Iterator[Listing]:
+@functools.cache
+def listings() -> list[Listing]:
+    found = []
     for path in sorted((Path(__file__).parent / "coverage").glob("*.txt")):
         heading = None
         for line in filter(None, path.read_text().splitlines()):
@@ -32,7 +40,8 @@ def listings() -> Iterator[Listing]:
             elif heading is None:
                 raise ValueError(f"{path}: expected [tested: PATH] or [absent: REASON] first")
             else:
-                yield Listing(line, heading[1] == "absent", heading[2])
+                found.append(Listing(line, heading[1] == "absent", heading[2]))
+    return found
 
 
 def problems(implemented: Collection[str], compared: Collection[str]) -> Iterator[str]:
@@ -53,3 +62,5 @@ def problems(implemented: Collection[str], compared: Collection[str]) -> Iterato
     for function in sorted(declarations().keys() - accounted):
         state = "has no test" if function in implemented else "is not implemented"
         yield f"{function} {state}, and is on no list in tests/operators/coverage"
+    for op in sorted(dispatched_ops() - set(implemented)):
+        yield f"{op} is called by PyTorch's stable headers, but is no built-in op"

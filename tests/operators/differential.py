@@ -26,6 +26,8 @@ _GIVEN_LAYOUT_ONLY = {
     "aten::_embedding_bag_forward_only",
     "aten::_scaled_dot_product_flash_attention_for_cpu",
 }
+# On uint8, PyTorch's kernel can give other strides than its meta function, which compiled code follows.
+_STRIDES_OF_META = {"aten::upsample_bicubic2d"}
 
 
 @dataclasses.dataclass
@@ -72,6 +74,10 @@ class _Tester:
         positional = [call[x.name] for x in op._schema.arguments if not x.kwarg_only]
         keywords = {x.name: call[x.name] for x in op._schema.arguments if x.kwarg_only}
         results = op(*positional, **keywords)
+        if self._entry.op_name in _STRIDES_OF_META:
+            image, *rest = positional
+            meta = image.new_empty_strided(image.shape, image.stride(), device="meta")
+            results = torch.empty_like(op(meta, *rest, **keywords), device="cpu").copy_(results)
         changed = [call[name] for name in self._mutated]
         return list(leaves([results if op._schema.returns else [], changed]))
 

@@ -1,12 +1,17 @@
 """Tests of the C functions that stand for no operator: handles, accessors and containers."""
 
 import ctypes
+import functools
+import itertools
+import tempfile
 import unittest
 from ctypes import byref, c_bool, c_char_p, c_int32, c_int64, c_size_t, c_uint32, c_uint64, c_void_p
 from typing import Any
 
 import torch
 
+from tests.operators.calls import Call
+from tests.operators.entry_points import EntryPoint, Invocation, entry_points, find_op
 from tests.operators.runtime import CallError, Runtime, int64s
 
 
@@ -223,6 +228,127 @@ class StableAbi(_Case):
         self.call("torch_parallel_for", c_int64(3), c_int64(90), c_int64(1), body, None)
         self.assertEqual(sorted(covered), list(range(3, 90)))
         self.assertLess(max(threads), self.get(c_uint32, "torch_get_num_threads").value)
+
+
+class ByName(_Case):
+    def test_each_c_function_of_an_aten_op_is_a_built_in_op(self) -> None:
+        ops = {entry.op_name for entry in entry_points(self.runtime)}
+        self.assertEqual({op for op in ops if op.startswith("aten::")} - self.runtime.names, set())
+
+    def test_declared_schemas_are_pytorchs(self) -> None:
+        for text in self.runtime.schemas:
+            schema = torch._C.parse_schema(text)
+            self.assertEqual(str(schema), str(find_op(text.partition("(")[0])._schema))
+
+
+class WithoutSamples(_Case):
+    """Built-in ops that PyTorch has only for a GPU, or that read a file."""
+
+    def run_op(self, name: str, outs: list[torch.Tensor], /, **arguments: Any) -> Any:
+        with Invocation(self.runtime, EntryPoint(name, name)) as invocation:
+            return invocation.run(Call(arguments), outs)[0]
+
+    def test_products_sum_in_the_dtype_of_their_result(self) -> None:
+        for name, batch in (("aten::mm.dtype_out", ()), ("aten::bmm.dtype_out", (2,))):
+            a, b = torch.randn(*batch, 3, 50).bfloat16(), torch.randn(*batch, 50, 4).bfloat16()
+            expected = a.float() @ b.float()
+            outs = [torch.empty_like(expected)]
+            multiply = functools.partial(self.run_op, name, outs, self=a, mat2=b)
+            torch.testing.assert_close(multiply(out_dtype=torch.float32), expected)
+            self.assertRaises(CallError, multiply, out_dtype=torch.int32)
+
+    def test_from_file(self) -> None:
+        with tempfile.NamedTemporaryFile() as file:
+            file.write(bytes(range(24)))
+            file.flush()
+            unset = dict.fromkeys(("shared", "layout", "device", "pin_memory"))
+            read = functools.partial(self.run_op, "aten::from_file", [], dtype=torch.int32, **unset)
+            expected = torch.from_file(file.name, size=5, dtype=torch.int32)
+            torch.testing.assert_close(read(filename=file.name, size=5), expected)
+            self.assertRaises(CallError, read, filename=file.name, size=7)
+            self.assertRaises(CallError, read, filename=f"{file.name}.absent", size=1)
+
+
+class Modes(_Case):
+    def test_inference_mode_guards_nest(self) -> None:
+        is_enabled = self.runtime.function("torch_is_inference_mode_enabled", c_bool)
+        before = is_enabled()
+        outer = self.get(c_void_p, "torch_create_inference_mode_guard", True)
+        inner = self.get(c_void_p, "torch_create_inference_mode_guard", False)
+        seen = [is_enabled()]
+        for guard in (inner, outer):
+            self.call("torch_delete_inference_mode_guard", guard)
+            seen.append(is_enabled())
+        self.assertEqual(seen, [False, True, before])
+        self.assertFalse(self.runtime.function("torch_is_warn_always_enabled", c_bool)())
+
+    def test_no_tensor_has_a_lazy_flag(self) -> None:
+        for name in ("torch_is_conj", "torch_is_neg", "torch_is_inference"):
+            self.assertFalse(self.get(c_bool, name, self.handle))
+            self.assertRaises(CallError, self.get, c_bool, name, None)
+
+    def test_no_generator_can_be_had(self) -> None:
+        self.assertRaises(CallError, self.get, c_void_p, "torch_new_generator_handle", None)
+        device = byref(c_int32())
+        self.assertRaises(CallError, self.get, c_int32, "torch_generator_get_device", None, device)
+
+    def test_capabilities_are_pytorchs(self) -> None:
+        kinds = {bool: ("bool", c_bool), int: ("int", c_int64), str: ("string", c_char_p)}
+        for key, expected in torch.cpu.get_capabilities().items():
+            suffix, kind = kinds[type(expected)]
+            value, function = kind(), f"torch_get_cpu_capability_{suffix}"
+            self.assertTrue(self.get(c_bool, function, key.encode(), byref(value)), key)
+            if kind is c_bool or key == "architecture":
+                found = value.value.decode() if kind is c_char_p else value.value
+                self.assertEqual(found, expected, key)
+        read = functools.partial(self.get, c_bool, "torch_get_cpu_capability_int")
+        self.assertFalse(read(b"no such key", byref(c_int64())))
+        self.assertRaises(CallError, read, b"avx2", byref(c_int64()))
+
+
+class Blas(_Case):
+    """The operands are parts of wider matrices, so that a wrong leading dimension shows."""
+
+    def test_brgemm(self) -> None:
+        codes = self.runtime.codes
+        for left, right, total in (
+            (torch.float32, torch.float32, torch.float32),
+            (torch.bfloat16, torch.bfloat16, torch.float32),
+            (torch.float16, torch.float16, torch.float32),
+            (torch.uint8, torch.int8, torch.int32),
+        ):
+            a, b = torch.randint(9, (5, 11)).to(left), torch.randint(-9, 9, (8, 7)).to(right)
+            vnni = b.view(-1, 4 // b.itemsize, 7).transpose(1, 2).contiguous()
+            for add, is_vnni in itertools.product((False, True), repeat=2):
+                c = torch.randint(9, (5, 9)).to(total)
+                expected = c.clone()
+                expected[:, :6] = c[:, :6] * add + a[:, :8].to(total) @ b[:, :6].to(total)
+                sizes = map(c_int64, (5, 6, 8, 11, 7, 9))
+                data = (c_void_p(x.data_ptr()) for x in (a, vnni if is_vnni else b, c))
+                dtypes = codes[left], codes[right], codes[total]
+                self.call("torch_cpublas_brgemm", *sizes, *dtypes, add, *data, is_vnni)
+                torch.testing.assert_close(c, expected)
+        self.call("torch_cpublas_brgemm_release", False)
+        self.assertFalse(self.get(c_bool, "torch_cpublas_could_pack", codes[torch.bfloat16]))
+
+    def test_gemm_is_pytorchs(self) -> None:
+        name = "torch_cpublas_gemm_no_downcast_float64"
+        forms = [
+            self.runtime.function(f"torch_transpose_type_{form}")()
+            for form in ("no_transpose", "transpose", "conj_transpose")
+        ]
+        dtypes = torch.float32, torch.float64, torch.bfloat16, torch.complex64
+        for dtype, *transpositions in itertools.product(dtypes, forms, forms):
+            a, b = torch.randn(2, 8, 8, dtype=dtype)
+            start = torch.randn(8, 8, dtype=torch.promote_types(dtype, torch.float32))
+            results = [start.clone(), start.clone()]
+            functions = self.runtime.function(name), getattr(ctypes.CDLL("libtorch_cpu.so"), name)
+            for function, c in zip(functions, results, strict=True):
+                first, second, third = ((c_void_p(x.data_ptr()), c_int64(8)) for x in (a, b, c))
+                head = 0, self.runtime.codes[dtype], *transpositions, *map(c_int64, (3, 4, 5))
+                alpha, beta = ctypes.c_double(0.5), ctypes.c_double(2)
+                self.assertEqual(function(*head, alpha, *first, *second, beta, *third), 0)
+            torch.testing.assert_close(*results)
 
 
 def failures(runtime: Runtime) -> list[str]:

@@ -29,6 +29,11 @@ The dtypes are those of an operator's first tensor, or else of its result, on wh
 float64; *complex* is complex64 and complex128; *integers* are uint8 and int8 to int64. For oneDNN's
 fused operators, 16-bit floats are not listed: whether PyTorch can run them depends on the CPU.
 """
+_BY_NAME = (
+    "Models reach these through the proxy executor, and op libraries through the dispatcher. Each "
+    "ATen operator above is one too, under PyTorch's name for it: `cpu_sort_stable` is "
+    "`aten::sort.stable`."
+)
 
 
 def _dtypes(entry: EntryPoint, compared: Collection[str]) -> str:
@@ -57,7 +62,8 @@ def _table(rows: Mapping[EntryPoint, Collection[str]], column: str) -> Iterator[
 def render(compared: Mapping[EntryPoint, Collection[str]]) -> str:
     """`compared` has the dtypes on which each entry point was compared."""
     functions = {entry: dtypes for entry, dtypes in compared.items() if entry.is_c_function}
-    ops = {entry: dtypes for entry, dtypes in compared.items() if not entry.is_c_function}
+    listed = {entry.op_name for entry in functions}
+    ops = {entry: dtypes for entry, dtypes in compared.items() if entry.op_name not in listed}
     absent = collections.defaultdict(set)
     others = set()
     for listing in listings():
@@ -70,8 +76,8 @@ def render(compared: Mapping[EntryPoint, Collection[str]]) -> str:
     lines = [_INTRODUCTION, "## C shim operators", ""]
     lines += ["Each name begins with `aoti_torch_`.", "", *_table(functions, "Function")]
     lines += ["", "## Built-in ATen ops", ""]
-    lines += ["Models reach these through the proxy executor.", "", *_table(ops, "Op")]
-    lines += ["", "## Other C functions", "", textwrap.fill(_names(others), 100)]
+    lines += [textwrap.fill(_BY_NAME, 100), "", *_table(ops, "Op")]
+    lines += ["", "## Other functions", "", textwrap.fill(_names(others), 100)]
     lines += ["", "## Absent functions", ""]
     lines += [f"{missing} of the {total} functions in PyTorch's shim headers are absent.", ""]
     lines += ["| Reason | Functions |", "|---|---|"]

@@ -30,6 +30,7 @@ _HAND_WRITTEN = {
     "cpu__qconv2d_pointwise_binary_tensor": "onednn::qconv2d_pointwise.binary_tensor",
     "cpu__weight_int4pack_mm_cpu_tensor": "quantized::int4mm_packed_weight_cpu",
     "_fft_c2c": "aten::_fft_c2c",
+    "_foreach_copy_": "aten::_foreach_copy_",
     "bmm_out": "aten::bmm.out",
     "mm_out": "aten::mm.out",
     "nonzero": "aten::nonzero",
@@ -52,7 +53,7 @@ def _ops_of_functions() -> dict[str, str]:
     return {f"aoti_torch_{function}": op for function, op in ops.items()}
 
 
-def _find_op(name: str) -> Any:
+def find_op(name: str) -> Any:
     namespace, base, overload = re.split(r"::|\.", f"{name}.default")[:3]
     return getattr(getattr(getattr(torch.ops, namespace), base), overload)
 
@@ -74,7 +75,7 @@ class EntryPoint:
 
     @functools.cached_property
     def op(self) -> Any:
-        return _find_op(self.op_name)
+        return find_op(self.op_name)
 
     @functools.cached_property
     def reference(self) -> Any:
@@ -159,10 +160,11 @@ class Invocation:
 
     def _call_function(self, arguments: list[tuple[Any, Any]]) -> list[Any]:
         count = len(re.findall(r"\*\s*(?:ret\d*|out)\b", declarations()[self._entry.name]))
-        results = [c_void_p() for _ in range(count)]
+        gives_bool = [str(x.type) for x in self._entry.op._schema.returns] == ["bool"]
+        results = [c_int32() if gives_bool else c_void_p() for _ in range(count)]
         words = [word for kind, value in arguments for word in self._c_arguments(kind, value)]
         self._runtime.call(self._entry.name, *words, *map(byref, results))
-        return [self._take(result) for result in results]
+        return [self._take(x) if isinstance(x, c_void_p) else x.value for x in results]
 
     def _c_arguments(self, kind: Any, value: Any) -> list[Any]:
         """One argument as torchgen passes it: optionals by pointer, lists with a length."""

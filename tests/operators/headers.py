@@ -1,9 +1,10 @@
-"""The C functions that PyTorch's headers declare."""
+"""The C functions that PyTorch's headers declare, and the ops that they call by name."""
 
 import functools
 import re
-import sys
 from pathlib import Path
+
+import torch
 
 _SHIM = "inductor/aoti_torch"
 HEADERS = (
@@ -16,17 +17,31 @@ HEADERS = (
 )
 _COMMENT_OR_DIRECTIVE = re.compile(r"//[^\n]*|/\*.*?\*/|^[ \t]*#(?:\\\n|[^\n])*", re.S | re.M)
 _DECLARATION = re.compile(r"AOTI_TORCH_EXPORT[^;(]*?(\w+)\s*\(([^;]*)\)\s*;")
+_DISPATCHED = re.compile(r'"(\w+::\w+)",\s*"(\w*)"')
+ROOT = Path(torch.__file__).parent / "include/torch/csrc"
+
+
+def code_of(header: Path) -> str:
+    return _COMMENT_OR_DIRECTIVE.sub("", header.read_text())
+
+
+def declarations_in(header: Path) -> dict[str, str]:
+    """The text of each function's parameters, by its name."""
+    text = code_of(header)
+    functions = _DECLARATION.findall(text)
+    if len(functions) != text.count("AOTI_TORCH_EXPORT"):
+        raise ValueError(f"{header.name} has a declaration of an unknown form")
+    return dict(functions)
 
 
 @functools.cache
 def declarations() -> dict[str, str]:
-    """The text of each function's parameters, by its name."""
-    root = Path(sys.prefix, "include/torch/csrc")
-    found: dict[str, str] = {}
-    for header in HEADERS:
-        text = _COMMENT_OR_DIRECTIVE.sub("", (root / header).read_text())
-        functions = _DECLARATION.findall(text)
-        if len(functions) != text.count("AOTI_TORCH_EXPORT"):
-            raise ValueError(f"{header} has a declaration of an unknown form")
-        found.update(functions)
-    return found
+    """Those of all the headers that a model or an op library for the CPU can include."""
+    return dict(item for header in HEADERS for item in declarations_in(ROOT / header).items())
+
+
+@functools.cache
+def dispatched_ops() -> set[str]:
+    """What an op library can reach through the stable headers' wrappers: "aten::sort.stable"."""
+    text = "".join(map(code_of, (ROOT / "stable").rglob("*.h")))
+    return {f"{name}.{overload}".removesuffix(".") for name, overload in _DISPATCHED.findall(text)}

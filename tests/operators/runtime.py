@@ -31,9 +31,11 @@ class Runtime:
     def __init__(self, path: str) -> None:
         self.bridge = ctypes.CDLL(path)
         self.bridge.bridge_names.restype = c_char_p
+        self.bridge.bridge_schemas.restype = c_char_p
         self.bridge.bridge_find.restype = c_void_p
         self.bridge.bridge_take_error.restype = c_char_p
         self.names = set(self.bridge.bridge_names().decode().split())
+        self.schemas = self.bridge.bridge_schemas().decode().splitlines()
         self._functions: dict[str, Any] = {}
         self.codes = {
             getattr(torch, name): self.function(f"aoti_torch_dtype_{name}")()

@@ -95,4 +95,11 @@ Tensor MaxUnpool(int64_t axes, const Tensor& self, const Tensor& indices, IntSpa
   return Cast(result, self.dtype());
 }
 
+Tensor MaxUnpool3d(const Tensor& self, const Tensor& indices, IntSpan output_size, IntSpan stride,
+                   IntSpan padding) {
+  Require(stride.size() == 3 && padding.size() == 3 && std::ranges::min(stride) > 0,
+          "expected 3 positive strides and 3 paddings, got ", stride, " and ", padding);
+  return MaxUnpool(3, self, indices, output_size);
+}
+
 }  // namespace aoti::shim::cpu

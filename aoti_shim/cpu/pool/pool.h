@@ -28,5 +28,8 @@ std::array<Tensor, 2> FractionalMaxPool(int64_t axes, const Tensor& self, IntSpa
 
 // Puts each element where its index says, among zeros. Throws if one is out of range.
 Tensor MaxUnpool(int64_t axes, const Tensor& self, const Tensor& indices, IntSpan output_size);
+// The stride and the padding are only checked, as the indices say all.
+Tensor MaxUnpool3d(const Tensor& self, const Tensor& indices, IntSpan output_size, IntSpan stride,
+                   IntSpan padding);
 
 }  // namespace aoti::shim::cpu

@@ -69,3 +69,16 @@ def scalar_operands(dtype: torch.dtype) -> None:
 def zeros(dtype: torch.dtype) -> None:
     for sizes in ((), (0,), (2, 3)):
         aten._efficientzerotensor.default(sizes, dtype=dtype)
+
+
+@samples("aten::_foreach_copy_", dtypes=ALL)
+def copies_of_lists(dtype: torch.dtype) -> None:
+    targets = [make(dtype, 2, 3), make(dtype), make(dtype, 0)]
+    aten._foreach_copy_(targets, [make(dtype, *each.shape) for each in targets])
+    aten._foreach_copy_(targets[:1], [make(torch.int8, 3, low=0)])
+    aten._foreach_copy_(targets, targets[:1])
+
+
+@samples("aten::set_.source_Tensor", dtypes=ALL, any_layout=False)
+def rebinding(dtype: torch.dtype) -> None:
+    aten.set_.source_Tensor(make(dtype, 1), make(dtype, 2, 3).T)
