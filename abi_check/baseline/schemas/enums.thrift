@@ -130,6 +130,7 @@ enum DeviceType {
   Meta = 14,
   Xpu = 12,
   Mps = 13,
+  Mtia = 19,
   PrivateUse1 = 20,
 }
 
@@ -140,6 +141,7 @@ enum SerializedDeviceType {
   Meta = 14,
   Xpu = 12,
   Mps = 13,
+  Mtia = 19,
   PrivateUseOne = 20,
 }
 
