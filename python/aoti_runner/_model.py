@@ -35,7 +35,7 @@ class Model:
         self.metadata = read_metadata(handle)
         self._is_on_gpu = self.signature.device != "cpu"
         self._labels = [f"input {each.name}" for each in self.signature.inputs]
-        self._parameters = Parameters(raw.input_spec, raw.num_inputs)
+        self._parameters = Parameters(raw.input_spec, [each.name for each in self.signature.inputs])
         self._outputs_type = ctypes.c_void_p * raw.num_outputs
         results = Tree.parse(raw.output_spec)
         if results is None or results.count_leaves() > raw.num_outputs:

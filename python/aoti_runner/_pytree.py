@@ -92,7 +92,8 @@ def _parse_node(node: Mapping[str, Any]) -> Tree:
 class Parameters:
     """Matches the arguments of a call to those that the model was exported with."""
 
-    def __init__(self, spec: bytes, num_inputs: int) -> None:
+    def __init__(self, spec: bytes, input_names: Sequence[str]) -> None:
+        num_inputs = len(input_names)
         tree = Tree.parse(spec)
         if tree is None or len(tree.children) != 2 or tree.count_leaves() < num_inputs:
             tree = Tree("", (Tree("", (Tree(),) * num_inputs), Tree("")))
@@ -100,25 +101,34 @@ class Parameters:
         self._trees = (*positional.children, *keywords.children)
         self._keywords = keywords.keys or ()
         self._names = (*(f"input{i}" for i in range(len(positional.children))), *self._keywords)
+        # A keyword that holds no tensor was compiled in, so a call may leave it out.
+        self._optional = {
+            keyword
+            for keyword in self._keywords
+            if not any(f"{name}.".startswith(f"{keyword}.") for name in input_names)
+        }
+        self._num_inputs = num_inputs
         self._is_flat = all(child.kind is None for child in self._trees)
 
     def flatten(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Sequence[Any]:
         """Returns every leaf, the constants among them too. Any argument may come by position."""
-        if kwargs or len(args) != len(self._names):
-            rest = self._names[len(args) :]
-            if len(args) > len(self._names) or set(kwargs) != set(rest):
-                raise TypeError(self._explain(len(args), kwargs))
-            args = [*args, *(kwargs[name] for name in rest)]
-        if self._is_flat:
+        if self._is_flat and not kwargs and len(args) == len(self._names):
             return args
+        rest = set(self._names[len(args) :])
+        if len(args) > len(self._names) or not rest - self._optional <= kwargs.keys() <= rest:
+            raise TypeError(self._explain(len(args), kwargs, self._optional))
         leaves: list[Any] = []
-        for name, tree, value in zip(self._names, self._trees, args, strict=True):
-            tree.flatten(value, name, leaves)
+        for index, (name, tree) in enumerate(zip(self._names, self._trees, strict=True)):
+            if index < len(args) or name in kwargs:
+                tree.flatten(args[index] if index < len(args) else kwargs[name], name, leaves)
+        # Where the inputs have no names, only their count shows that one was left out.
+        if len(leaves) < self._num_inputs:
+            raise TypeError(self._explain(len(args), kwargs, set()))
         return leaves
 
-    def _explain(self, given: int, kwargs: Mapping[str, Any]) -> str:
+    def _explain(self, given: int, kwargs: Mapping[str, Any], optional: set[str]) -> str:
         rest = self._names[given:]
-        problems = [f"{name} is missing" for name in rest if name not in kwargs]
+        problems = [f"{name} is missing" for name in rest if name not in {*kwargs, *optional}]
         for name in kwargs:
             if name not in rest:
                 problems.append(f"{name} is {'given twice' if name in self._names else 'unknown'}")

@@ -250,15 +250,20 @@ class ModelPartsTest(FolderTest):
         just_written.close()
         for model in models:
             assert_close([model(x)], expected)
-        with fixture("mlp").open() as text, self.assertRaisesRegex(TypeError, "binary"):
+        with fixture("mlp").open() as text, self.assertRaisesRegex(TypeError, "rb"):
             aoti_runner.load(text)
 
     def test_keywords_keep_their_names_beside_constant_ones(self):
-        for name in ("constant_keyword_last", "constant_keywords_first"):
+        for name, constants in (
+            ("constant_keyword_last", {"use_cache": True}),
+            ("constant_keywords_first", {"use_cache": True, "past": None, "scale": 0.5}),
+        ):
             (input_ids, mask), expected = load_case(name)
             model = aoti_runner.load(fixture(name))
-            assert_close([model(mask=mask, input_ids=input_ids, use_cache=True)], expected)
+            assert_close([model(mask=mask, input_ids=input_ids, **constants)], expected)
             assert_close([model(mask=mask, input_ids=input_ids)], expected)
+            with self.assertRaisesRegex(TypeError, "mask is missing"):
+                model(input_ids=input_ids)
 
     def test_metrics_and_scopes(self):
         model = aoti_runner.load(fixture("mlp"), label="scorer")

@@ -149,7 +149,7 @@ class ExportTest(FolderTest):
         model = aoti_runner.load(path)
         self.assertEqual([each.name for each in model.signature.inputs], ["first", "second"])
         self.assertEqual(model.metadata["owner"], "us")
-        result = model(second=second[:3], first=first[:3])
+        result = model(**call | {"second": second[:3], "first": first[:3]})
         torch.testing.assert_close(result, Masked()(**call)[:3])
         with self.assertRaisesRegex(ValueError, "exported already"):
             aoti_runner.export(program, call, path, strict=True)
@@ -195,7 +195,9 @@ class ExportTest(FolderTest):
         path = aoti_runner.export(Shifted(), torch.rand(4), self.folder / "m.pt2")
         stub = run(aoti_runner.PREFIX / "bin/aoti", "ops", "stub", path)
         self.assertIn("newcomer::shift", stub)
-        wrong = {"newcomer::shift": lambda x, _by, dtype: np.zeros(x.shape, dtype)}
+        wrong = aoti_runner.Ops()
+        schema = "(Tensor x, int[] by, *, ScalarType dtype) -> Tensor"
+        wrong.define("newcomer::shift", lambda _x, _by, dtype: np.zeros(4, dtype), schema)
         with self.assertRaisesRegex(aoti_runner.ExportError, "4 of 4 elements differ"):
             aoti_runner.export(Shifted(), torch.rand(4), path, ops=wrong)
 
