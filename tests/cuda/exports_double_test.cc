@@ -89,11 +89,19 @@ TEST_F(ExportsTest, AnOpLibraryGetsStreamsMemoryAndAHandle) {
   EXPECT_FALSE(fake::TheGpu()->MarkNow(static_cast<cudaStream_t>(stream)).is_reached());
   EXPECT_EQ(Call("torch_cuda_stream_synchronize", stream, 0), kSuccess);
   EXPECT_TRUE(fake::TheGpu()->MarkNow(static_cast<cudaStream_t>(stream)).is_reached());
+  Fill(Tensor::Borrow(memory, DType::kFloat32, {}, {}, Gpu()), 2);
+  EXPECT_FALSE(fake::TheGpu()->MarkNow(static_cast<cudaStream_t>(stream)).is_reached());
+  EXPECT_EQ(Call("aoti_torch_synchronize_device", 0), kSuccess);
+  EXPECT_TRUE(fake::TheGpu()->MarkNow(static_cast<cudaStream_t>(stream)).is_reached());
   EXPECT_EQ(Call("aoti_torch_cuda_caching_allocator_raw_delete", memory), kSuccess);
   EXPECT_TRUE(Mentions(FailureOf(Call("torch_get_current_cuda_blas_handle", &handle)),
                        {"runs a CUDA model"}));
-  library().Run({},
-                [&] { EXPECT_EQ(Call("torch_get_current_cuda_blas_handle", &handle), kSuccess); });
+  library().Run({}, [&] {
+    void* same = nullptr;
+    EXPECT_EQ(Call("torch_get_current_cuda_blas_handle", &handle), kSuccess);
+    EXPECT_EQ(Call("torch_get_current_cuda_blas_handle_v2", true, &same), kSuccess);
+    EXPECT_EQ(same, handle);
+  });
   EXPECT_NE(handle, nullptr);
 
   char* message = nullptr;
@@ -142,15 +150,15 @@ TEST_F(ExportsTest, OperatorsThatOnlyMoveElementsWorkOnTheDevice) {
   EXPECT_EQ(item, 9);
 }
 
-// Calls an op of one tensor and one number from a CUDA model, on the current stream.
-class SoftcapCall final : public proxy::OpCall {
+// Calls an op of one tensor and some plain values from a CUDA model, on the current stream.
+class GpuCall final : public proxy::OpCall {
  public:
-  static Tensor Of(const proxy::OpRegistry& ops, const Tensor& x) {
+  template <typename... Values>
+  static Tensor Of(const proxy::OpRegistry& ops, const char* op, const Tensor& x, Values... rest) {
     const proxy::OpEnvironment environment = {&ops, Gpu()};
-    SoftcapCall call(*ops.Find("demo::softcap"), environment);
+    GpuCall call(*ops.Find(op), environment);
     DLManagedTensorVersioned description{};
-    call.Run(std::array{proxy::LendTensor(x, false, description),
-                        AotiValue{AOTI_VALUE_FLOAT, 0, {.real = 2}}});
+    call.Run(std::array{proxy::LendTensor(x, false, description), rest...});
     return call.result_;
   }
 
@@ -166,14 +174,25 @@ class SoftcapCall final : public proxy::OpCall {
   Tensor result_;
 };
 
+Tensor Softcap(const proxy::OpRegistry& ops, const Tensor& x) {
+  return GpuCall::Of(ops, "demo::softcap", x, AotiValue{AOTI_VALUE_FLOAT, 0, {.real = 2}});
+}
+
+TEST_F(ExportsTest, ACFunctionForCudaIsAnOpByItsName) {
+  const Tensor sums = GpuCall::Of(proxy::BuiltinOps(), "aten::cumsum", ToGpu(Iota({4})),
+                                  AotiValue{AOTI_VALUE_INT, 0, {.integer = 0}}, AotiValue{});
+  EXPECT_EQ(sums.device(), Gpu());
+  EXPECT_TRUE(Matches(sums, VectorOf<float>({0, 1, 3, 6})));
+}
+
 TEST_F(ExportsTest, TheExamplePluginRunsWhereItsTensorIsAndOnTheCurrentStream) {
   proxy::OpRegistry ops;
   proxy::LoadOpLibrary("tests/cuda/double/libsoftcap.so", ops);
   const Tensor x = Random({3, 100});
-  const Tensor on_host = SoftcapCall::Of(ops, x);
+  const Tensor on_host = Softcap(ops, x);
   EXPECT_FLOAT_EQ(Values(on_host)[7], 2 * std::tanh(Values(x)[7] / 2));
   const StreamGuard guard(NewStream(), 0);
-  EXPECT_TRUE(Matches(SoftcapCall::Of(ops, Clone(ToGpu(x))), on_host));
+  EXPECT_TRUE(Matches(Softcap(ops, Clone(ToGpu(x))), on_host));
 }
 
 TEST_F(ExportsTest, AnOpGetsNoTensorOfADeviceThatItWasNotDefinedFor) {
@@ -184,10 +203,9 @@ TEST_F(ExportsTest, AnOpGetsNoTensorOfADeviceThatItWasNotDefinedFor) {
   proxy::OpRegistry for_cuda;
   for_cpu.Def("demo::softcap", function);
   for_cuda.On(OpDevices::kCuda).Def("demo::softcap", function);
-  EXPECT_TRUE(Mentions(ErrorOf([&] { SoftcapCall::Of(for_cpu, ToGpu(Iota({1}))); }),
-                       {"no kernel for cuda"}));
   EXPECT_TRUE(
-      Mentions(ErrorOf([&] { SoftcapCall::Of(for_cuda, Iota({1})); }), {"no kernel for cpu"}));
+      Mentions(ErrorOf([&] { Softcap(for_cpu, ToGpu(Iota({1}))); }), {"no kernel for cuda"}));
+  EXPECT_TRUE(Mentions(ErrorOf([&] { Softcap(for_cuda, Iota({1})); }), {"no kernel for cpu"}));
   EXPECT_TRUE(
       Mentions(ErrorOf([&] { for_cuda.On(OpDevices::kCpuAndCuda).Def("demo::softcap", function); }),
                {"twice"}));
@@ -219,7 +237,7 @@ TEST_F(ExportsTest, AStableKernelGetsTheCurrentStream) {
       ops);
   cudaStream_t stream = NewStream();
   const StreamGuard guard(stream, 0);
-  EXPECT_EQ(Item<int64_t>(SoftcapCall::Of(ops, ToGpu(ScalarTensor<int64_t>(0)))),
+  EXPECT_EQ(Item<int64_t>(Softcap(ops, ToGpu(ScalarTensor<int64_t>(0)))),
             reinterpret_cast<int64_t>(stream));
 }
 

@@ -1,6 +1,7 @@
 // One build of the runtime runs models from every supported PyTorch.
 
 #include <aoti/model.h>
+#include <aoti/ops.h>
 #include <dlfcn.h>
 #include <gtest/gtest.h>
 
@@ -41,6 +42,14 @@ TEST_P(OlderVersionTest, FoldsAppendedWeights) {
 TEST_P(OlderVersionTest, ReadsWeightsThatAnOlderOneDnnPacked) {
   if (GetParam() == "2.6.0") GTEST_SKIP() << "the frozen fixture does not compile with 2.6.0";
   ExpectEager("frozen_layers", GetParam(), {"default"});
+}
+
+TEST_P(OlderVersionTest, RunsAnOpLibraryThatItsHeadersBuilt) {
+  if (GetParam() != "2.14.1") GTEST_SKIP() << "the library needs the stable ABI of 2.14";
+  Ops ops;
+  ops.LoadLibrary(FixturePath("stable_library", "libstable.so", GetParam()));
+  const Model model(FixturePath("stable_library", "model.pt2", GetParam()), {.ops = ops.get()});
+  EXPECT_TRUE(RunsAsEager(model, "stable_library", "default", GetParam()));
 }
 
 INSTANTIATE_TEST_SUITE_P(PyTorch, OlderVersionTest, ::testing::ValuesIn(OlderTorchVersions()),
