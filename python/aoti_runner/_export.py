@@ -16,7 +16,7 @@ from ._ops import OpsLike, StrPath
 
 # The vector width in bits, and the compiler's -march.
 _TARGETS = {"avx2": (256, "x86-64-v3"), "avx512": (512, "x86-64-v4")}
-# Tells the runtime which of the example's arguments were tensors, and so what its inputs are called.
+# Tells the runtime which of the example's arguments were tensors, and so its inputs' names.
 _FIRST_INPUT_LEAF = "AOTI_RUNNER_FIRST_INPUT_LEAF"
 
 
@@ -149,8 +149,8 @@ def _call_of_program(program: Any, inputs: Any, keywords: Mapping[str, Any] | No
         named
     ):
         raise TypeError(
-            f"the program takes {len(positional)} positional arguments and the keywords {list(named)}, "
-            f"and got {len(args)} and {list(kwargs)}"
+            f"the program takes {len(positional)} positional arguments and the keywords "
+            f"{list(named)}, and got {len(args)} and {list(kwargs)}"
         )
     return args[: len(positional)], {name: (by_position | kwargs)[name] for name in named}
 

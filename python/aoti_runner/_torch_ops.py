@@ -1,4 +1,4 @@
-"""Runs a model's custom ops in the PyTorch of this process, to check a package before they are ported."""
+"""Runs a model's custom ops in PyTorch, to check a package before they are ported."""
 
 import ctypes
 import json

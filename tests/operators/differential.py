@@ -26,7 +26,7 @@ _GIVEN_LAYOUT_ONLY = {
     "aten::_embedding_bag_forward_only",
     "aten::_scaled_dot_product_flash_attention_for_cpu",
 }
-# On uint8, PyTorch's kernel can give other strides than its meta function, which compiled code follows.
+# Compiled code follows the meta function's strides, and on uint8 PyTorch's kernel can give others.
 _STRIDES_OF_META = {"aten::upsample_bicubic2d"}
 
 

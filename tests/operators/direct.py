@@ -293,7 +293,11 @@ class Modes(_Case):
         self.assertRaises(CallError, self.get, c_int32, "torch_generator_get_device", None, device)
 
     def test_capabilities_are_pytorchs(self) -> None:
-        kinds = {bool: ("bool", c_bool), int: ("int", c_int64), str: ("string", c_char_p)}
+        kinds: dict[type, Any] = {
+            bool: ("bool", c_bool),
+            int: ("int", c_int64),
+            str: ("string", c_char_p),
+        }
         for key, expected in torch.cpu.get_capabilities().items():
             suffix, kind = kinds[type(expected)]
             value, function = kind(), f"torch_get_cpu_capability_{suffix}"
