@@ -1,5 +1,5 @@
 # ./dev cuda-test [NAMES]: compiles models for CUDA with stock PyTorch and runs them, with the
-# host-memory double in place of a GPU. Its first use downloads 3 GB.
+# host-memory double in place of a GPU.
 source "$(dirname "$0")/common.sh"
 
 cd "$ROOT"
@@ -10,18 +10,6 @@ if [[ $toolkit != /* ]]; then
   exit
 fi
 
-# conda-forge's builds for CUDA bring a toolkit of their own, so this one is PyTorch's wheel.
-pins=("torch==${AOTI_CUDA_TORCH:-2.11.0}" numpy==2.4.6)
-venv=$CACHE/cuda-${pins[0]/==/-}
-(
-  flock 9
-  [[ -e $venv/complete ]] && exit
-  say "installing PyTorch for CUDA into $venv (first use only)"
-  ./dev python -m venv --clear "$venv"
-  "$venv/bin/pip" install --quiet --no-compile "${pins[@]}"
-  touch "$venv/complete"
-) 9>"$venv.lock" >&2
-
 site=$(mktemp -d)
 trap 'rm -rf "$site"' EXIT
 cp -R python/aoti_runner "$site"
@@ -31,15 +19,15 @@ copy_tree //tests/cuda:double_tree "$prefix"
 mkdir "$site/driver"
 for name in libcuda.so libcuda.so.1; do ln -s "$prefix/lib/aoti/libcuda.so.1" "$site/driver/$name"; done
 
-compilers=$(env_prefix "torch-$DEFAULT_TORCH")
-# What those compile may need a newer C++ library than the system's, which the wheel would load.
-ln -s "$compilers/lib/libstdc++.so.6" "$site/driver"
+torch=$(env_prefix "torch-$DEFAULT_TORCH")
+# What its compilers make may need a newer C++ library than the system's, which the wheel would load.
+ln -s "$torch/lib/libstdc++.so.6" "$site/driver"
 export LD_LIBRARY_PATH=$site/driver${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
-export CC=$compilers/bin/x86_64-conda-linux-gnu-gcc CXX=$compilers/bin/x86_64-conda-linux-gnu-g++
-export PATH=$PATH:$compilers/x86_64-conda-linux-gnu/bin
+export CC=$torch/bin/x86_64-conda-linux-gnu-gcc CXX=$torch/bin/x86_64-conda-linux-gnu-g++
+export PATH=$PATH:$torch/x86_64-conda-linux-gnu/bin
 export AOTI_SITE=$site CUDA_HOME=$toolkit PYTHONPATH=$site PYTHONPYCACHEPREFIX=$CACHE/pycache
 export LIBRARY_PATH=$site/driver TRITON_LIBCUDA_PATH=$site/driver
 export TORCHINDUCTOR_CACHE_DIR=$site/inductor TRITON_CACHE_DIR=$site/triton
-on_double=(env LD_PRELOAD="$prefix/lib/aoti/libcuda.so.1" "$venv/bin/python" -W ignore)
+on_double=(env LD_PRELOAD="$prefix/lib/aoti/libcuda.so.1" "$torch/bin/python" -W ignore)
 "${on_double[@]}" -m tests.cuda.compiled.catalog >&2
 TRITON_INTERPRET=1 "${on_double[@]}" -m tests.run_unittests tests/cuda/compiled "$@"

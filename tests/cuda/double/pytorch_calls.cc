@@ -92,6 +92,17 @@ CUresult cuFuncGetAttribute(int* value, CUfunction_attribute attribute, CUfuncti
   return CUDA_SUCCESS;
 }
 
+CUresult cuDriverGetVersion(int* version) {
+  *version = CUDA_VERSION;
+  return CUDA_SUCCESS;
+}
+
+// Nothing is captured while a model compiles.
+CUresult cuStreamIsCapturing(CUstream /*stream*/, CUstreamCaptureStatus* status) {
+  *status = CU_STREAM_CAPTURE_STATUS_NONE;
+  return CUDA_SUCCESS;
+}
+
 CUresult cuPointerGetAttribute(void* value, CUpointer_attribute /*attribute*/,
                                CUdeviceptr pointer) {
   std::memcpy(value, &pointer, sizeof(pointer));
