@@ -14,10 +14,10 @@ _LARGEST_SHOWN = 6
 _STYLE = """
 text { font: 12px system-ui, sans-serif; fill: #1f2328 }
 .page { fill: #fff } .grid { stroke: #d8dee4 } .level { stroke: #6e7781 }
-.target { stroke: #1f2328; stroke-width: 2 } .met { fill: #4d9be6 } .missed { fill: #e8923c }
+.bar { fill: #4d9be6 }
 @media (prefers-color-scheme: dark) {
   text { fill: #e6edf3 } .page { fill: #0d1117 } .grid { stroke: #30363d }
-  .target { stroke: #e6edf3 } .met { fill: #2f74c0 } .missed { fill: #bd6a1b }
+  .bar { fill: #2f74c0 }
 }
 """
 
@@ -31,15 +31,15 @@ def _line(kind: str, x: float, top: float, bottom: float) -> str:
     return f'<path class="{kind}" d="M{x:.1f} {top:.0f}V{bottom:.0f}"/>'
 
 
-def _bar(kind: str, x: float, y: float, width: float) -> str:
-    return f'<rect class="{kind}" x="{x:.0f}" y="{y - 6:.0f}" width="{width:.1f}" height="12"/>'
+def _bar(y: float, width: float) -> str:
+    return f'<rect class="bar" x="{_LEFT}" y="{y - 6:.0f}" width="{width:.1f}" height="12"/>'
 
 
 class _Axis:
     """From 0 to a whole number. A longer bar is cut short, and keeps its label."""
 
     def __init__(self, speed_ups: list[SpeedUp]) -> None:
-        largest = max(max(each.value, each.target) for each in speed_ups)
+        largest = max(each.value for each in speed_ups)
         self.end = min(math.ceil(largest), _LARGEST_SHOWN)
 
     def x(self, value: float) -> float:
@@ -55,17 +55,8 @@ def _group(peer: str, speed_ups: list[SpeedUp], axis: _Axis, y: int) -> Iterator
     for each in speed_ups:
         y += _ROW
         yield _text(_LEFT - 8, y, each.subject, "end")
-        yield _bar("met" if each.met else "missed", _LEFT, y, axis.x(each.value) - _LEFT)
-        yield _line("target", axis.x(each.target), y - 8, y + 8)
-        yield _text(axis.x(max(each.value, each.target)) + 6, y, f"{floored(each.value)}x")
-
-
-def _legend(y: int) -> Iterator[str]:
-    for x, kind in ((_LEFT, "met"), (_LEFT + 70, "missed")):
-        yield _bar(kind, x, y, 12)
-        yield _text(x + 18, y, kind)
-    yield _line("target", _LEFT + 165, y - 8, y + 8)
-    yield _text(_LEFT + 174, y, "target")
+        yield _bar(y, axis.x(each.value) - _LEFT)
+        yield _text(axis.x(each.value) + 6, y, f"{floored(each.value)}x")
 
 
 def svg(speed_ups: list[SpeedUp]) -> str:
@@ -77,11 +68,10 @@ def svg(speed_ups: list[SpeedUp]) -> str:
         group = list(members)
         shapes += _group(peer, group, axis, y)
         y += _ROW * (len(group) + 2) + _ROW // 2
-    shapes += _legend(y)
-    size = f'width="{_WIDTH}" height="{y + _ROW}"'
+    size = f'width="{_WIDTH}" height="{y}"'
     lines = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" {size} viewBox="0 0 {_WIDTH} {y + _ROW}">',
-        "<title>Speed-ups of aoti, and their targets</title>",
+        f'<svg xmlns="http://www.w3.org/2000/svg" {size} viewBox="0 0 {_WIDTH} {y}">',
+        "<title>Speed-ups of aoti</title>",
         f"<style>{_STYLE}</style>",
         f'<rect class="page" {size} rx="6"/>',
         *shapes,

@@ -33,8 +33,6 @@ class SpeedUp:
     subject: str
     peer: str
     value: float
-    target: float
-    met: bool
 
 
 @dataclass

@@ -64,7 +64,7 @@ class VerdictTest(unittest.TestCase):
 
 class ChartTest(unittest.TestCase):
     def test_a_long_bar_stays_inside_and_keeps_its_label(self):
-        root = ElementTree.fromstring(chart.svg([SpeedUp("<a>", "peer", 50, 3, met=True)]))
-        bar = root.find("{*}rect[@class='met']")
+        root = ElementTree.fromstring(chart.svg([SpeedUp("<a>", "peer", 50)]))
+        bar = root.find("{*}rect[@class='bar']")
         self.assertLess(float(bar.get("x")) + float(bar.get("width")), float(root.get("width")))
         self.assertLessEqual({"<a>", "50.0x"}, {text.text for text in root.findall("{*}text")})

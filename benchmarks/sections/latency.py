@@ -26,9 +26,7 @@ def write(record: Record, report: Report) -> None:
             share = machine.bandwidth_share(record, "aoti")
             met = met or share >= _BANDWIDTH_TARGET
             target += f", or {_BANDWIDTH_TARGET:.0%} of bandwidth (has {share:.1%})"
-        report.speed_ups.append(
-            SpeedUp(subject.title, "libtorch", speed_up.median, subject.target, met)
-        )
+        report.speed_ups.append(SpeedUp(subject.title, "libtorch", speed_up.median))
         verdict = report.judge(f"{subject.title} against libtorch", met)
         rows.append([subject.title, latency(ours), latency(theirs), str(speed_up), target, verdict])
     header = ["Model", "aoti", "libtorch", "Speed-up", "Target", "Result"]

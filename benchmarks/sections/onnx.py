@@ -28,7 +28,7 @@ def write(record: Record, report: Report) -> None:
         title, ours, theirs = SUBJECTS[model].title, trial["aoti"], trial[_PEER]
         speed_up = ratio(theirs, ours, "p50_us")
         met = speed_up.median >= _TARGET
-        report.speed_ups.append(SpeedUp(title, _PEER, speed_up.median, _TARGET, met))
+        report.speed_ups.append(SpeedUp(title, _PEER, speed_up.median))
         verdict = report.judge(f"{title} against {_PEER}", met)
         rows.append([title, latency(ours), latency(theirs), str(speed_up), f"{_TARGET}x", verdict])
     header = ["Model", "aoti", _PEER, "Speed-up", "Target", "Result"]
