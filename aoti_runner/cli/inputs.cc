@@ -75,9 +75,10 @@ std::vector<std::string> KeysOf(const std::vector<InputFile>& files, const Input
 }  // namespace
 
 std::vector<Tensor> GatherInputs(const AotiSignature& signature, const InputOptions& options) {
+  const Slots by_own_names = Slots::ForInputs(signature);
   std::vector<InputFile> files;
   for (const std::string& argument : options.files) {
-    Read(files.emplace_back(SplitArgument(argument, Slots::ForInputs(signature))));
+    Read(files.emplace_back(SplitArgument(argument, by_own_names)));
   }
   Slots slots = Slots::ForInputs(signature, KeysOf(files, options));
   for (InputFile& file : files) AddFile(file, slots);

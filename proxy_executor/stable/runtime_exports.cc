@@ -20,8 +20,17 @@ extern "C" AOTITorchError aoti_torch_create_tensor_from_blob_v2(
     const uint8_t* metadata, int64_t metadata_size);
 
 namespace aoti::proxy::stable {
+namespace {
 
 using shim::Guard;
+
+// Answers a question about a flag that no tensor here has.
+AOTITorchError ReportUnset(const char* function, AtenTensorHandle tensor, bool* out) {
+  *out = false;
+  return Guard(function, [&] { shim::Unwrap(tensor); });
+}
+
+}  // namespace
 
 AOTI_SHIM_FUNCTION(uint64_t, aoti_torch_abi_version) { return kAbiVersion; }
 
@@ -91,19 +100,16 @@ AOTI_SHIM_FUNCTION(AOTITorchError, torch_has_storage, AtenTensorHandle tensor, b
 
 // Conjugates and negatives are computed at once, where PyTorch may only mark a view.
 AOTI_SHIM_FUNCTION(AOTITorchError, torch_is_conj, AtenTensorHandle tensor, bool* out) {
-  *out = false;
-  return Guard("is_conj", [&] { shim::Unwrap(tensor); });
+  return ReportUnset("is_conj", tensor, out);
 }
 
 AOTI_SHIM_FUNCTION(AOTITorchError, torch_is_neg, AtenTensorHandle tensor, bool* out) {
-  *out = false;
-  return Guard("is_neg", [&] { shim::Unwrap(tensor); });
+  return ReportUnset("is_neg", tensor, out);
 }
 
 // No tensor has an inference tensor's restrictions, in whichever mode it was made.
 AOTI_SHIM_FUNCTION(AOTITorchError, torch_is_inference, AtenTensorHandle tensor, bool* out) {
-  *out = false;
-  return Guard("is_inference", [&] { shim::Unwrap(tensor); });
+  return ReportUnset("is_inference", tensor, out);
 }
 
 // Nothing records gradients, and no function reads the flag back.
