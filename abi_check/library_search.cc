@@ -76,7 +76,9 @@ std::optional<LibraryFile> ReadLibraryFile(const std::string& path) {
     LibraryFile file{path, schemas::ElfFile(schemas::Member(path, schemas::OpenFile(path)))};
     if (file.elf.Machine() != HostMachine()) return std::nullopt;
     return file;
-  } catch (const Error&) {
+  } catch (const Error& error) {
+    // A lack of descriptors or memory says nothing about the file.
+    if (error.code() == ErrorCode::kSystem || error.code() == ErrorCode::kOutOfMemory) throw;
     return std::nullopt;
   }
 }

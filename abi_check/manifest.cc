@@ -186,7 +186,8 @@ Manifest ReadManifest(std::string_view json, std::string_view label) {
     const schemas::JsonDocument document(json);
     const Json& parsed = document.root();
     if (!parsed.is_object()) {
-      Fail(ErrorCode::kBadFormat, "it is not a JSON object; write it with `aoti abi dump`");
+      Fail(ErrorCode::kBadFormat, "it is not a JSON object", document.error().empty() ? "" : ": ",
+           document.error().substr(0, 200), "; write it with `aoti abi dump`");
     }
     return FromJson(parsed);
   } catch (const Error&) {

@@ -57,6 +57,10 @@ AotiError* aoti_model_load_from_memory(const void* bytes, size_t size,
 
 void aoti_model_release(AotiModel* model) { delete model; }
 
+void aoti_model_release_idle_memory(AotiModel* model) {
+  if (model != nullptr) model->model.ReleaseIdleMemory();
+}
+
 const AotiSignature* aoti_model_signature(const AotiModel* model) {
   return model != nullptr ? &model->model.signature() : nullptr;
 }

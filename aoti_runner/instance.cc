@@ -16,6 +16,8 @@
 #include "aoti_shim/link/llvm_openmp.h"
 #include "schemas/fail.h"
 #include "timing/ledger.h"
+#include "aoti_shim/core/division_trap.h"
+#include "aoti_shim/exports/symbol_table.h"
 
 namespace aoti::runner {
 namespace {
@@ -40,10 +42,23 @@ std::string_view LastReport(std::string_view log) {
   return log.substr(0, log.find_last_not_of('\n') + 1);
 }
 
-// Returns what `run` does, and deletes each handle that it made and left, but for the outputs.
+constexpr std::string_view kMakeView = "aoti_torch__reinterpret_tensor";
+
+// The model's own way to make a view. What an op library makes is that library's to keep.
+AOTITorchError TrackedView(AtenTensorHandle base, int64_t rank, const int64_t* sizes,
+                           const int64_t* strides, int64_t offset, AtenTensorHandle* view) {
+  static const auto make_view =
+      reinterpret_cast<decltype(&TrackedView)>(shim::FindShimSymbol(kMakeView));
+  const AOTITorchError status = make_view(base, rank, sizes, strides, offset, view);
+  shim::HandleTracker* tracker = shim::HandleTracker::Current();
+  if (status == 0 && tracker != nullptr) tracker->Add(reinterpret_cast<shim::Tensor*>(*view));
+  return status;
+}
+
+// Returns what `run` does, and deletes each view that it made and left, but for the outputs.
 int32_t DeletingLostHandles(shim::FunctionRef<int32_t()> run,
                             std::span<const AtenTensorHandle> outputs) {
-  shim::HandleTracker lost;
+  shim::HandleTracker lost(shim::HandleTracker::Sees::kThoseAdded);
   const shim::HandleTracker::Scope tracking(lost);
   const int32_t status = run();
   for (AtenTensorHandle output : outputs) lost.Remove(reinterpret_cast<shim::Tensor*>(output));
@@ -90,6 +105,7 @@ void* Instance::FindHook(std::string_view name) {
   if (name == "getenv") {
     return reinterpret_cast<void*>(program_.model_checks_inputs ? &Getenv<true> : &Getenv<false>);
   }
+  if (program_.loses_handles && name == kMakeView) return reinterpret_cast<void*>(&TrackedView);
   if (void* hook = shim::FindModelTeamHook(name)) return hook;
   if (void* hook = shim::FindLlvmOpenMpFunction(name)) return hook;
   if (void* function = program_.ops.FindShimFunction(name)) return function;
@@ -174,6 +190,7 @@ void Instance::FoldConstants() {
   const timing::Region folding(timing::Phase::kPack);
   const shim::ThreadCountScope threads(program_.num_threads);
   const shim::ModelTeamScope teams = teams_.Enter();
+  const shim::DivisionTrap trap(program_.may_divide_integers);
   const uint64_t handles_before = setup_handles_.count();
   Check(entry_.fold_constants(container_.get(), false, nullptr, nullptr));
   // An op library may keep a tensor that it made meanwhile.
@@ -207,6 +224,7 @@ void Instance::Run(std::span<AtenTensorHandle> inputs, std::span<AtenTensorHandl
       gpu_ ? shim::cuda::LoadLibrary().CurrentStream(program_.device.index) : nullptr;
   proxy::ProxyRun proxy_run{program_.executor, symbols, {&program_.ops, program_.device}};
   const shim::ModelTeamScope teams = teams_.Enter();
+  const shim::DivisionTrap trap(program_.may_divide_integers);
   shim::TakePendingError();
   const auto run = [&] {
     return entry_.run(container_.get(), inputs.data(), inputs.size(), outputs.data(),

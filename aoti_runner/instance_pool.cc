@@ -8,9 +8,13 @@
 #include <chrono>
 #include <span>
 #include <utility>
+#include <tuple>
 
 #include "schemas/fail.h"
 #include "timing/ledger.h"
+#include "aoti_runner/process_pools.h"
+#include "aoti_shim/core/cpu_quota.h"
+#include "aoti_shim/core/parallel.h"
 
 namespace aoti::runner {
 namespace {
@@ -72,6 +76,45 @@ InstancePool::InstancePool(const Program& program, std::shared_ptr<const Weights
     : program_(program), slots_(limit), weights_(std::move(weights)) {
   slots_.front().instance = std::move(first);
   slots_.front().idle = true;
+  AddToProcess(*this);
+}
+
+InstancePool::~InstancePool() { RemoveFromProcess(*this); }
+
+// Waiters look only with the lock held, so none finds a slot taken for this.
+void InstancePool::ReleaseIdleMemory() noexcept {
+  const std::scoped_lock lock(mutex_);
+  for (Slot& slot : std::span(slots_).first(size_)) {
+    if (!slot.TryTake()) continue;
+    slot.instance->pool().ReleaseIdle();
+    slot.idle.store(true);
+  }
+}
+
+void InstancePool::AfterFork(bool in_child) noexcept {
+  // A custom op that forks is within a run, whose slot must stay where it is.
+  if (in_child && HeldByThisThread() == 0) ForgetOtherThreads();
+  mutex_.unlock();
+}
+
+// What those threads were using is in an unknown state, so it is never destroyed.
+void InstancePool::ForgetOtherThreads() noexcept {
+  const std::span filled = std::span(slots_).first(std::exchange(size_, 0));
+  for (Slot& slot : filled) {
+    std::unique_ptr<Instance> instance = std::move(slot.instance);
+    if (!slot.TryTake()) {
+      has_torn_weights_ |= weights_->is_mutable();
+      std::ignore = instance.release();
+      continue;
+    }
+    Slot& place = slots_[size_++];
+    place.instance = std::move(instance);
+    place.generation = slot.generation;
+    place.idle.store(true);
+  }
+  creating_ = held_by_waiters_ = 0;
+  overdue_ = wake_wanted_ = false;
+  std::construct_at(&line_);
 }
 
 std::shared_ptr<const Weights> InstancePool::weights() const {
@@ -109,7 +152,8 @@ size_t InstancePool::DefaultLimit() {
   cpu_set_t cpus{};
   sched_getaffinity(getpid(), sizeof(cpus), &cpus);
   static const int openmp_cpus = omp_get_num_procs();  // Once: it writes to a shared buffer.
-  return std::max({2, openmp_cpus, CPU_COUNT(&cpus)});
+  const int count = std::max(openmp_cpus, CPU_COUNT(&cpus));
+  return std::max(2, shim::WithinQuota(count, count, shim::CpuQuota()));
 }
 
 InstancePool::Slot& InstancePool::Take() {
@@ -126,9 +170,15 @@ InstancePool::Slot& InstancePool::Take() {
 InstancePool::Slot& InstancePool::Search() {
   const timing::Region waiting(timing::Phase::kWait);
   std::unique_lock lock(mutex_);
+  if (has_torn_weights_) {
+    Fail(ErrorCode::kInvalidArgument,
+         "this process was forked while another thread's run was writing to the model's buffers; "
+         "load the model again");
+  }
   searches_.fetch_add(1, std::memory_order_relaxed);
   Slot* slot = overdue_.load(std::memory_order_relaxed) ? nullptr : TakeIdle();
   if (slot == nullptr) slot = TryToGrow(lock);
+  if (size_ + creating_ == 0) Fail(ErrorCode::kOutOfMemory, "cannot make an instance of the model");
   return slot != nullptr ? *slot : Wait(lock);
 }
 

@@ -60,6 +60,9 @@ class InstancePool {
   // be made, the thread that wanted it waits for one of the others.
   InstancePool(const Program& program, std::shared_ptr<const Weights> weights,
                std::unique_ptr<Instance> first, size_t limit);
+  InstancePool(const InstancePool&) = delete;
+  InstancePool& operator=(const InstancePool&) = delete;
+  ~InstancePool();
 
   // Those that the next lease gets.
   std::shared_ptr<const Weights> weights() const;
@@ -70,10 +73,18 @@ class InstancePool {
 
   Usage ReadUsage() const;
 
+  // Frees what the idle instances keep for their next run.
+  void ReleaseIdleMemory() noexcept;
+
+  // The forking thread calls these around a fork. In the child, instances that other threads held
+  // are lost, as those threads are.
+  void BeforeFork() noexcept { mutex_.lock(); }
+  void AfterFork(bool in_child) noexcept;
+
   // How many leases the calling thread has.
   size_t HeldByThisThread() const;
 
-  // The number of CPUs that the process may use, and at least 2.
+  // The number of CPUs that the process may use, within its quota, and at least 2.
   static size_t DefaultLimit();
 
  private:
@@ -99,6 +110,7 @@ class InstancePool {
   // These need `mutex_`.
   // Returns the old instance, which is slow to destroy.
   std::unique_ptr<Instance> MoveSuccessorIn(Slot& slot) noexcept;
+  void ForgetOtherThreads() noexcept;
   Slot* TakeIdle();
   Slot* TryToGrow(std::unique_lock<std::mutex>& lock);
   Slot& Wait(std::unique_lock<std::mutex>& lock);
@@ -119,6 +131,7 @@ class InstancePool {
   size_t size_ = 1;      // The slots that have an instance, which come first.
   size_t creating_ = 0;  // Instances under construction.
   size_t held_by_waiters_ = 0;
+  bool has_torn_weights_ = false;  // A fork cut off a run that writes to them.
   std::list<std::condition_variable> line_;
 };
 

@@ -24,6 +24,7 @@ class KernelTeams final : public shim::TeamSizer {
   void Recover() const;
 
   shim::TeamSize SizeTeam(uintptr_t call_site, unsigned named, unsigned requested) const override;
+  bool Owns(uintptr_t address) const override { return library_.Holds(address); }
 
  private:
   const schemas::TeamRules& rules_;

@@ -47,6 +47,7 @@ class Model {
   bool WeightHasValue(size_t index) const;
   std::vector<shim::Tensor> ReadWeights(std::span<const char* const> names);
   void UpdateWeights(const WeightUpdate& update);
+  void ReleaseIdleMemory() noexcept { instances_.ReleaseIdleMemory(); }
 
  private:
   struct Loaded;

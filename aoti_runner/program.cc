@@ -53,7 +53,8 @@ Program::Program(const schemas::CompiledModel& model, const LoadSettings& settin
       executor(model.op_calls(), ops,
                model.signature() != nullptr ? model.source->buffers : proxy::BufferSpecs()),
       links_cuda_runtime(LinksCudaRuntime(model.elf)),
-      loses_handles(LosesHandles(model.elf) && !ops.uses_handles()) {
+      may_divide_integers(model.may_divide_integers),
+      loses_handles(LosesHandles(model.elf)) {
   if (model.may_use_matrix_unit) EnableMatrixUnit();
   std::span<std::byte> weights_in_library = weight_bytes;
   if (storage == schemas::WeightStorage::kBlob) {

@@ -36,6 +36,7 @@ struct Program {
   std::vector<std::string> replaced_libraries;  // Those that it needs, and that we stand in for.
   proxy::Executor executor;
   bool links_cuda_runtime;  // Whether it names one among its libraries, and so is not to get ours.
+  bool may_divide_integers;
   bool loses_handles;       // On every run, so that the runtime must delete them.
 };
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "schemas/fail.h"
+#include "aoti_shim/core/memory_pool.h"
 
 namespace aoti::runner {
 
@@ -13,7 +14,14 @@ namespace aoti::runner {
 // truncated while the model is loaded.
 WeightMemory::WeightMemory(size_t size) {
   if (size == 0) return;
-  void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  const auto map = [size] {
+    return mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  };
+  void* memory = map();
+  if (memory == MAP_FAILED) {
+    shim::MemoryPool::Reclaim();
+    memory = map();
+  }
   if (memory == MAP_FAILED) FailWithErrno("cannot allocate memory for the weights");
   madvise(memory, size, MADV_HUGEPAGE);
   bytes_ = {static_cast<std::byte*>(memory), size};

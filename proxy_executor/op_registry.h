@@ -85,9 +85,6 @@ class OpRegistry final : public OpDefiner {
   void AddLibraryName(std::string name) { library_names_.push_back(std::move(name)); }
   const std::vector<std::string>& library_names() const { return library_names_; }
 
-  // Whether a library of this set calls the shim, and so may keep a tensor handle.
-  bool uses_handles() const { return !stable_parts_.empty() || !shim_functions_.empty(); }
-
   StableOpParts& StableParts(const std::string& name) { return stable_parts_[name]; }
   // Why an op that a library mentions is not in the set; empty if none mentions it.
   std::string_view WhyMissing(std::string_view name) const {

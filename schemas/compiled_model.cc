@@ -139,6 +139,8 @@ CompiledModel::CompiledModel(ModelFiles model_files)
   // A wrapper holds the kernels up to PyTorch 2.6, and later only declares them.
   const bool has_kernel_source = files.kernel_source || Contains(text, "#pragma omp");
   may_use_matrix_unit = !has_kernel_source || Contains(kernels, "_tile_loadd(");
+  may_divide_integers =
+      !files.source || MayDivideIntegers(kernels) || Contains(text, "aoti_torch_item_");
   ReadSource(*this, text);
   weights = LocateWeights(files.library, elf, source);
   if (source && !source->weights_included && !source->weights.empty() &&

@@ -75,6 +75,7 @@ struct CompiledModel {
   std::string no_signature_reason;
   TeamRules team_rules;
   bool may_use_matrix_unit = false;  // Also where there is no source to tell.
+  bool may_divide_integers = true;   // By a number that its inputs' values decide.
   // For a CUDA model: whether any of its tensors is on the CPU, or there is no source to tell.
   bool may_use_host_tensors = true;
   // The names of the kernel binaries that its source loads from files.

@@ -125,7 +125,12 @@ class Directory {
   static size_t ReadForMiniz(void* opaque, mz_uint64 offset, void* out, size_t count) noexcept {
     auto* self = static_cast<Directory*>(opaque);
     try {
-      self->archive_.Read(self->prefix_size() + offset, {static_cast<std::byte*>(out), count});
+      // What it took for the directory's end was some other bytes, or belongs to a longer file.
+      const uint64_t start = self->prefix_size() + offset;
+      if (start > self->archive_.size() || count > self->archive_.size() - start) {
+        self->FailTruncated();
+      }
+      self->archive_.Read(start, {static_cast<std::byte*>(out), count});
       return count;
     } catch (...) {
       self->read_error_ = std::current_exception();

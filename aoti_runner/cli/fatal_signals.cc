@@ -26,9 +26,7 @@ struct FatalSignal {
 };
 
 constexpr auto kSignals = std::to_array<FatalSignal>({
-    {SIGFPE, "SIGFPE", "integer division by zero or overflow",
-     "PyTorch compiles some divisions without a check, such as rounding_mode=\"trunc\"; keep zero "
-     "out of the divisors"},
+    {SIGFPE, "SIGFPE", "integer division by zero or overflow", ""},
     {SIGSEGV, "SIGSEGV", "invalid memory access",
      "the likely reasons are an input that the model was not compiled for, where input checks are "
      "absent or off, and a damaged library"},
@@ -110,7 +108,7 @@ Text Describe(const FatalSignal& fatal, const siginfo_t& info, const ucontext_t&
   // The runtime maps models, and op libraries that were built for PyTorch, from such files.
   if (file.view().starts_with("memfd:aoti")) {
     message << " in the model's code";
-    if (!floating) message << "; " << fatal.advice;
+    if (!fatal.advice.empty()) message << "; " << fatal.advice;
   } else if (!file.view().empty()) {
     message << " in " << file.view();
   }

@@ -7,6 +7,7 @@
 #include "aoti_runner/cli/fatal_signals.h"
 #include "aoti_runner/cli/terminal.h"
 #include "schemas/fail.h"
+#include "aoti_runner/cli/overwrites.h"
 
 int main(int argc, char** argv) {
   namespace cli = aoti::cli;
@@ -15,8 +16,10 @@ int main(int argc, char** argv) {
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
   cli::ReportFatalSignals();
   try {
-    return static_cast<int>(std::visit([](const auto& command) { return cli::Execute(command); },
-                                       cli::ParseCommandLine(argc, argv)));
+    const cli::Command command = cli::ParseCommandLine(argc, argv);
+    cli::RefuseOverwrites(command);
+    return static_cast<int>(
+        std::visit([](const auto& each) { return cli::Execute(each); }, command));
   } catch (...) {
     cli::PrintError(aoti::CurrentError().what());
     return static_cast<int>(cli::ExitCode::kFailure);

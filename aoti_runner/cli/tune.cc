@@ -25,13 +25,6 @@ std::string Counted(int64_t count, const char* noun) {
   return Concat(count, ' ', noun, count == 1 ? "" : "s");
 }
 
-// "bert.tuning", in the working folder, for "models/bert.pt2" or "models/bert/".
-std::string DefaultOutputPath(const std::string& model_path) {
-  std::filesystem::path path = std::filesystem::absolute(model_path).lexically_normal();
-  if (!path.has_filename()) path = path.parent_path();
-  return path.stem().string() + ".tuning";
-}
-
 std::string Marks(const Json& site, const Json& candidate) {
   std::vector<std::string> marks;
   for (const char* mark : {"default", "winner"}) {
@@ -88,10 +81,17 @@ std::string Verdict(const Json& report) {
 
 }  // namespace
 
+std::string OutputPathOf(const TuneCommand& command) {
+  if (!command.tune.output_path.empty()) return command.tune.output_path;
+  std::filesystem::path path = std::filesystem::absolute(command.model.path).lexically_normal();
+  if (!path.has_filename()) path = path.parent_path();
+  return path.stem().string() + ".tuning";
+}
+
 ExitCode Execute(const TuneCommand& command) {
   const Model model = LoadModel(command.model);
   TuneOptions options = command.tune;
-  if (options.output_path.empty()) options.output_path = DefaultOutputPath(command.model.path);
+  options.output_path = OutputPathOf(command);
 
   const Json report =
       Json::parse(Tune(model, GatherOrMakeUpInputs(model.signature(), command.inputs), options));

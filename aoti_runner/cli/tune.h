@@ -3,6 +3,8 @@
 
 #include <aoti/tuning.h>
 
+#include <string>
+
 #include "aoti_runner/cli/options.h"
 
 namespace aoti::cli {
@@ -10,9 +12,12 @@ namespace aoti::cli {
 struct TuneCommand {
   ModelOptions model;
   InputOptions inputs;
-  TuneOptions tune;  // With no output path, the file is named after the model.
+  TuneOptions tune;
   bool json = false;
 };
+
+// By default "bert.tuning", in the working folder, for "models/bert.pt2" or "models/bert/".
+std::string OutputPathOf(const TuneCommand& command);
 
 ExitCode Execute(const TuneCommand& command);
 

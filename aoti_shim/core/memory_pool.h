@@ -14,6 +14,8 @@ namespace aoti::shim {
 // A pool serves the one thread that is inside its Scope, with no lock and no
 // atomic operation. Its blocks may be freed from any thread at any time, even
 // after it is closed: that is how outputs outlive their model.
+//
+// Its idle large blocks never add up to more than one recent scope has used.
 class MemoryPool {
  public:
   static constexpr size_t kAlignment = 64;
@@ -46,23 +48,31 @@ class MemoryPool {
   // The bytes that this pool has taken from the system, in use or not.
   size_t reserved_bytes() const { return reserved_bytes_.load(std::memory_order_relaxed); }
 
-  // A size class that this many scopes in a row left unused goes back to the system.
-  static constexpr uint32_t kScopesPerTrim = 256;
+  // Returns every idle block to the system. No other thread may be in its scope.
+  void ReleaseIdle() noexcept;
+
+  // Sets what is called to release the idle blocks of other pools, before an allocation fails.
+  static void SetReclaimer(void (*reclaim)() noexcept) noexcept;
+  // Releases all that can be, so that a failed allocation is worth another try.
+  static void Reclaim() noexcept;
+
+  // A block that this many scopes in a row left unused goes back to the system.
+  static constexpr uint32_t kScopesPerTrim = 64;
 
  private:
   struct Block;
-  struct FreeList {
-    Block* head = nullptr;
-    bool used = false;  // Since the last trim.
-  };
   static constexpr size_t kNumClasses = 176;
 
   MemoryPool() = default;
 
   Block* Take(uint32_t size_class);
   Block* TakeCached(uint32_t size_class) noexcept;
+  void CountLargeUse(Block& block) noexcept;
+  void MakeRoomFor(size_t capacity) noexcept;
   void Cache(Block* block) noexcept;
-  void CacheAll(Block* chain) noexcept;
+  void CacheReturned(Block* replacement = nullptr) noexcept;
+  template <typename Predicate>
+  void DestroyCachedIf(const Predicate& goes) noexcept;
   void FreeFromOutside(Block* block) noexcept;
   void Destroy(Block* block) noexcept;
   void Trim() noexcept;
@@ -70,8 +80,13 @@ class MemoryPool {
   void DropReference() noexcept;
   static Block* ClosedMark() noexcept;
 
-  std::array<FreeList, kNumClasses> free_lists_;
-  uint32_t scopes_since_trim_ = 0;
+  std::array<Block*, kNumClasses> free_lists_{};
+  uint64_t scopes_ = 0;  // That have ended, and so the number of the current one.
+  // These count bytes of large blocks. A scope needs those that it uses.
+  size_t need_ = 0;                      // Of the current scope.
+  size_t largest_need_since_trim_ = 0;
+  std::atomic<size_t> largest_need_{0};  // Since the trim before the last.
+  std::atomic<size_t> idle_bytes_{0};
   // A stack of blocks that were freed outside the scope, or ClosedMark().
   std::atomic<Block*> returned_{nullptr};
   std::atomic<size_t> reserved_bytes_{0};

@@ -63,6 +63,29 @@ TEST(MemoryPoolTest, ReturnsSizesThatAreNoLongerUsed) {
   EXPECT_EQ(pool->reserved_bytes(), 64);
 }
 
+TEST(MemoryPoolTest, HoldsNoMoreThanItsLargestScopeUsed) {
+  const MemoryPool::Ptr pool = MemoryPool::Create();
+  for (int64_t megabytes = 1; megabytes <= 64; ++megabytes) {
+    const MemoryPool::Scope scope(*pool);
+    const Scratch<char> first(megabytes << 20);
+    const Scratch<char> second(megabytes << 19);
+  }
+  EXPECT_EQ(pool->reserved_bytes(), 96 << 20);
+  pool->ReleaseIdle();
+  EXPECT_EQ(pool->reserved_bytes(), 0);
+}
+
+TEST(MemoryPoolTest, DoesNotHoardOutputsThatAreFreedTogether) {
+  const MemoryPool::Ptr pool = MemoryPool::Create();
+  std::vector<void*> outputs(20);
+  for (void*& output : outputs) {
+    const MemoryPool::Scope scope(*pool);
+    output = MemoryPool::Allocate(1 << 20);
+  }
+  for (void* output : outputs) MemoryPool::Free(output);
+  EXPECT_EQ(pool->reserved_bytes(), 1 << 20);
+}
+
 TEST(MemoryPoolTest, RefusesAnImpossibleSize) {
   EXPECT_THROW(MemoryPool::Allocate(SIZE_MAX), Error);
 }

@@ -19,6 +19,7 @@
 #include "aoti_shim/core/pending_error.h"
 #include "aoti_shim/placement/team_placement.h"
 #include "schemas/fail.h"
+#include "aoti_shim/core/call_sites.h"
 
 extern "C" void GOMP_parallel(void (*region)(void*), void* data, unsigned threads, unsigned flags);
 
@@ -125,8 +126,9 @@ struct Member {
 struct RegionAbandoned : std::exception {};
 
 thread_local Member* current_member = nullptr;
-thread_local const TeamSizer* current_sizer = nullptr;
-// The return address of the RunModelTeam call that is throwing.
+// This model allocates nothing on a thread's first access, which may be in a signal handler.
+[[gnu::tls_model("initial-exec")]] thread_local const TeamSizer* current_sizer = nullptr;
+// The return address of the call that is throwing, though the compiler assumed that it could not.
 thread_local uintptr_t failed_call_site = 0;
 
 void RunRegion(Team& team) {
@@ -171,12 +173,13 @@ void AwaitChange(const std::atomic<uint32_t>& epoch, uint32_t seen) {
   epoch.wait(seen);
 }
 
-// Besides a region's frames, it passes over the one that started a failed region: the compiler
-// assumes that GOMP_parallel never throws, and would end the process there too.
+// Besides a region's frames, it passes over the one that started a failed region or trapped, and
+// those of its callers that the compiler took for unable to throw. It would end the process there.
 _Unwind_Reason_Code Personality(int version, _Unwind_Action actions,
                                 _Unwind_Exception_Class exception_class,
                                 _Unwind_Exception* exception, _Unwind_Context* context) {
-  if (current_member != nullptr || _Unwind_GetIP(context) == failed_call_site) {
+  if (current_member != nullptr || _Unwind_GetIP(context) == failed_call_site ||
+      (failed_call_site != 0 && !ExpectsExceptions(context))) {
     return _URC_CONTINUE_UNWIND;
   }
   if ((actions & _UA_HANDLER_FRAME) != 0) failed_call_site = 0;
@@ -291,8 +294,7 @@ void RunModelTeamFrom(uintptr_t call_site, void (*region)(void*), void* data, un
   if (team.epoch.load() == 0 || !team.failed.load()) return;
   team.heap.FreeAll();
   SetPendingError(team.error);
-  if (current_member == nullptr) failed_call_site = call_site;
-  AbandonModelCode();
+  AbandonModelCodeAt(call_site);
 }
 
 void ModelTeamBarrier() {
@@ -312,6 +314,15 @@ void ModelTeamBarrier() {
 void AbandonModelCode() {
   if (current_member != nullptr) throw RegionAbandoned();
   Fail(ErrorCode::kModelFailed, "the run was abandoned");
+}
+
+void AbandonModelCodeAt(uintptr_t call_site) {
+  if (current_member == nullptr) failed_call_site = call_site;
+  AbandonModelCode();
+}
+
+bool IsInRunningModel(uintptr_t address) noexcept {
+  return current_sizer != nullptr && current_sizer->Owns(address);
 }
 
 }  // namespace aoti::shim

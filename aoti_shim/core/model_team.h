@@ -33,6 +33,9 @@ class TeamSizer {
   // num_threads clause, or 0; `requested` is the user's thread count.
   virtual TeamSize SizeTeam(uintptr_t call_site, unsigned named, unsigned requested) const = 0;
 
+  // Whether an instruction is the model's. Safe to call in a signal handler.
+  virtual bool Owns(uintptr_t address) const = 0;
+
  protected:
   ~TeamSizer() = default;
 };
@@ -53,5 +56,12 @@ class ModelTeamScope {
 // above inside a region, and otherwise by throwing, which the model's entry
 // point catches. The error stays pending on the thread that runs the model.
 [[noreturn]] void AbandonModelCode();
+
+// The same from an instruction that was no call, and has been made to look like one that returns
+// to `call_site`.
+[[noreturn]] void AbandonModelCodeAt(uintptr_t call_site);
+
+// Whether this thread is running a model that owns `address`. Safe to call in a signal handler.
+bool IsInRunningModel(uintptr_t address) noexcept;
 
 }  // namespace aoti::shim

@@ -64,6 +64,7 @@ class FixedSizer final : public TeamSizer {
  public:
   explicit FixedSizer(TeamSize size) : size_(size) {}
   TeamSize SizeTeam(uintptr_t, unsigned, unsigned) const override { return size_; }
+  bool Owns(uintptr_t) const override { return false; }
 
  private:
   TeamSize size_;

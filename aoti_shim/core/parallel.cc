@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
+#include <cstdlib>
 
 #include "aoti_shim/placement/team_placement.h"
+#include "aoti_shim/core/cpu_quota.h"
 
 namespace aoti::shim {
 
@@ -46,8 +48,11 @@ void ParallelFor(int64_t begin, int64_t end, int64_t grain,
 }
 
 ThreadCountScope::ThreadCountScope(int count) {
-  if (count == 0) return;
+  static const int quota = std::getenv("OMP_NUM_THREADS") == nullptr ? CpuQuota() : 0;
+  if (count == 0 && quota == 0) return;
+  static const int cpus = omp_get_num_procs();
   const int current = omp_get_max_threads();
+  if (count == 0) count = WithinQuota(current, cpus, quota);
   if (current == count) return;
   previous_ = current;
   omp_set_num_threads(count);

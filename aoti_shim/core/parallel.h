@@ -22,7 +22,14 @@ int ThreadIndex();
 void ParallelFor(int64_t begin, int64_t end, int64_t grain,
                  FunctionRef<void(int64_t, int64_t)> body);
 
-// Sets the calling thread's thread count for a scope. 0 leaves it as it is.
+// What a thread whose OpenMP count is `current` should use, on `cpus` CPUs of which it has `quota`.
+// A count that is not the number of CPUs was chosen by someone, and stands.
+constexpr int WithinQuota(int current, int cpus, int quota) {
+  return quota != 0 && quota < current && current == cpus ? quota : current;
+}
+
+// Sets the calling thread's thread count for a scope. 0 leaves it as it is, but lowers OpenMP's own
+// default to the container's CPU quota.
 class ThreadCountScope {
  public:
   explicit ThreadCountScope(int count);

@@ -34,7 +34,7 @@ inline constexpr AOTITorchError kFailure = 1;
 
 inline AtenTensorHandle ToHandle(std::unique_ptr<Tensor> tensor) {
   if (HandleTracker* tracker = HandleTracker::Current()) [[unlikely]]
-    tracker->Add(tensor.get());
+    tracker->NoteNew(tensor.get());
   return reinterpret_cast<AtenTensorHandle>(tensor.release());
 }
 

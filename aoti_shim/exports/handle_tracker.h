@@ -24,7 +24,10 @@ class HandleTracker {
     HandleTracker* previous_;
   };
 
-  HandleTracker() = default;
+  // Which of the handles that are made in its scope it tracks.
+  enum class Sees : uint8_t { kAll, kThoseAdded };
+
+  explicit HandleTracker(Sees sees = Sees::kAll) : sees_(sees) {}
   HandleTracker(const HandleTracker&) = delete;
   HandleTracker& operator=(const HandleTracker&) = delete;
   ~HandleTracker();
@@ -32,6 +35,9 @@ class HandleTracker {
   // Null outside any scope.
   static HandleTracker* Current() noexcept { return current_; }
 
+  void NoteNew(Tensor* handle) {
+    if (sees_ == Sees::kAll) Add(handle);
+  }
   void Add(Tensor* handle);
   void Remove(Tensor* handle) noexcept;
 
@@ -47,6 +53,7 @@ class HandleTracker {
 
   std::unordered_map<Tensor*, uint64_t> serial_numbers_;
   uint64_t count_ = 0;
+  Sees sees_;
 };
 
 }  // namespace aoti::shim

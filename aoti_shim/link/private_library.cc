@@ -9,6 +9,8 @@
 #include <string>
 #include <utility>
 #include <vector>
+#include <cerrno>
+#include <system_error>
 
 #include "aoti_shim/link/cxx_runtime.h"
 #include "aoti_shim/link/dropped_libraries.h"
@@ -126,6 +128,10 @@ PrivateLibrary::PrivateLibrary(std::shared_ptr<const LibraryImage> image, Resolv
     for (size_t at = 0; (at = reason.find(path)) != std::string::npos;) {
       reason.replace(at, path.size(), "the library");
     }
+    for (const int number : {EMFILE, ENFILE}) {
+      const std::string cause = std::generic_category().message(number);
+      if (reason.ends_with(cause)) Fail(ErrorCode::kSystem, "cannot link the library: ", cause);
+    }
     const bool lacks_library = reason.find("cannot open shared object") != std::string::npos;
     Fail(ErrorCode::kUnsupported, "cannot link the library: ", reason,
          lacks_library ? "; pass that file with --ops if it is an op library, or else put its "
@@ -145,6 +151,12 @@ PrivateLibrary::~PrivateLibrary() {
     RunThreadDestructors(base_ + segment.p_vaddr, base_ + segment.p_vaddr + segment.p_memsz);
   }
   dlclose(handle_);
+}
+
+bool PrivateLibrary::Holds(uintptr_t address) const noexcept {
+  return std::ranges::any_of(image_->elf().segments().entries, [&](const Elf64_Phdr& segment) {
+    return segment.p_type == PT_LOAD && address - base_ - segment.p_vaddr < segment.p_memsz;
+  });
 }
 
 uintptr_t PrivateLibrary::AddressOf(std::string_view name) const {

@@ -48,6 +48,9 @@ class PrivateLibrary {
   // What the loader added to the addresses in its symbol table.
   uintptr_t base() const { return base_; }
 
+  // Whether `address` is in one of its segments. Safe to call in a signal handler.
+  bool Holds(uintptr_t address) const noexcept;
+
  private:
   uintptr_t AddressOf(std::string_view name) const;
 

@@ -15,8 +15,10 @@ namespace {
 
 class CachingLibrary final : public Library {
  public:
-  // oneDNN would report its errors on standard output.
-  CachingLibrary() { dnnl_set_verbose(0); }
+  CachingLibrary() {
+    dnnl_set_verbose(0);  // It would report its errors on standard output.
+    dnnl_set_primitive_cache_capacity(0);  // Ours holds all that is worth keeping.
+  }
 
   std::shared_ptr<const Kernel> Convolution(const Problem& problem, const Window& window) override {
     return cache_.FindOrMake({problem, window, omp_get_max_threads()}, [&] {
@@ -26,8 +28,8 @@ class CachingLibrary final : public Library {
   }
 
  private:
-  // Enough for the distinct layers of several large models.
-  static constexpr size_t kCachedKernels = 1024;
+  // Enough for the distinct layers of a few large models. Each reserves about 1 MB of addresses.
+  static constexpr size_t kCachedKernels = 192;
 
   KernelCache cache_{kCachedKernels};
 };

@@ -265,6 +265,9 @@ class Model {
     return RunOn(detail::InOrder(signature(), inputs), options);
   }
 
+  // Gives the memory that it keeps for its next runs back to the system.
+  void ReleaseIdleMemory() const noexcept { aoti_model_release_idle_memory(model_.get()); }
+
   // The C handle, which this object still owns.
   AotiModel* get() const noexcept { return model_.get(); }
 

@@ -118,6 +118,10 @@ class Model:
         """Its counters, with "load_seconds" and "run_seconds" by phase."""
         return model_metrics(self._open_handle())
 
+    def release_idle_memory(self) -> None:
+        """Gives the memory that it keeps for its next runs back to the system."""
+        _abi.model_release_idle_memory(self._open_handle())
+
     def close(self) -> None:
         """Frees the model, once the runs in flight have ended. Its outputs stay valid."""
         self._handle = None
@@ -177,7 +181,7 @@ def load(
         source: A path, the bytes of a package, or a binary file, which is read from its start.
         model_name: Which model of a package that has several.
         device: "cpu", "cuda" or "cuda:N". The default is the kind that it was compiled for.
-        threads: For each run. The default is OMP_NUM_THREADS, or every core.
+        threads: For each run. The default is OMP_NUM_THREADS, or every core within the CPU quota.
         max_instances: How many runs may overlap. The default is the number of CPUs, and at least 2.
         ops: Its custom ops: libraries' paths, Python functions by name, or an `Ops`.
         nodes: The node file of a bare .so, if it is not beside that.

@@ -66,7 +66,7 @@ class FatalFaultTest : public ::testing::Test {
   static ::testing::AssertionResult EndsBy(const ProcessResult& result, int signal,
                                            std::initializer_list<std::string_view> parts) {
     // A sanitizer's handlers stay in place.
-    if (kSanitized && (signal == SIGFPE || signal == SIGSEGV)) {
+    if (kSanitized && signal == SIGSEGV) {
       return Mentions(result.err, {"Sanitizer"});
     }
     if (result.status != 128 + signal) return ::testing::AssertionFailure() << result;
@@ -75,16 +75,6 @@ class FatalFaultTest : public ::testing::Test {
 
   TempDir scratch_;
 };
-
-TEST_F(FatalFaultTest, TruncatingDivisionByZero) {
-  // The last input is the unchecked divisor, and lies at the end of the file.
-  std::string inputs = io::ReadFile(FixturePath("integer_division", "default.inputs.safetensors"));
-  inputs.replace(inputs.size() - 8, 8, 8, '\0');
-  const ProcessResult result =
-      RunModel(FixturePath("integer_division"), scratch_.Write("in.safetensors", inputs));
-  EXPECT_TRUE(EndsBy(result, SIGFPE,
-                     {"aoti: error: SIGFPE", "division by zero", "in the model's code", "trunc"}));
-}
 
 TEST_F(FatalFaultTest, AWriteToNull) {
   EXPECT_TRUE(EndsBy(RunWithKernel("\xC6\x04\x25\0\0\0\0\0"sv), SIGSEGV,
@@ -110,9 +100,9 @@ TEST_F(FatalFaultTest, AKilledRunOrAFailedLoadLeavesNothing) {
   EXPECT_EQ(refused.status, 1) << refused;
 }
 
-TEST(SignalsTest, TheLibraryInstallsNoHandlers) {
-  const Model model(FixturePath("embedding"));
-  model.Run(LoadCase("embedding").inputs);
+TEST(SignalsTest, TheLibraryLeavesNoHandlers) {
+  const Model model(FixturePath("integer_division"));
+  model.Run(LoadCase("integer_division").inputs);
   for (const int signal : {SIGFPE, SIGSEGV, SIGBUS, SIGILL, SIGABRT}) {
     if (kSanitized && signal != SIGILL) continue;
     struct sigaction action = {};

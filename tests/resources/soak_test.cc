@@ -1,8 +1,10 @@
 // A server keeps a model for months, or loads new ones all day.
 #include <aoti/model.h>
+#include <aoti/ops.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <thread>
@@ -50,9 +52,13 @@ TEST(SoakTest, AMillionRunsLeaveNothing) {
 }
 
 TEST(SoakTest, HandlesThatGeneratedCodeLosesAreDeleted) {
-  const Model model(FixturePath("quantized_layers"), {.num_threads = 1});
+  Ops library;
+  library.LoadLibrary(FixturePath("stable_library", "libstable.so"));
   const Case call = LoadCase("quantized_layers");
-  ExpectFlat(30, [&] { model.Run(call.inputs); });
+  for (const AotiOps* ops : std::array<const AotiOps*, 2>{nullptr, library.get()}) {
+    const Model model(FixturePath("quantized_layers"), {.num_threads = 1, .ops = ops});
+    ExpectFlat(30, [&] { model.Run(call.inputs); });
+  }
 }
 
 TEST(SoakTest, FailedRunsLeaveNothing) {

@@ -89,7 +89,8 @@ typedef struct AotiLoadOptions {
   /* "cpu", "cuda" or "cuda:N". NULL is the kind that it was compiled for, and with no N
    * the calling thread's current CUDA device is meant. */
   const char* device;
-  /* Threads for each run. 0 is OpenMP's default for the calling thread. */
+  /* Threads for each run. 0 is OpenMP's count for the calling thread. Unless someone has set
+   * that, it is the number of CPUs, or the container's CPU quota if that is lower. */
   int32_t num_threads;
   /* AOTI_LOAD_* bits. */
   uint32_t flags;
@@ -211,6 +212,10 @@ AOTI_API AotiError* aoti_model_load_from_memory(const void* bytes, size_t size,
 /* Closes a model that no thread is running. Its outputs stay valid. Accepts NULL. For a CUDA
  * model, it waits for the device. */
 AOTI_API void aoti_model_release(AotiModel* model);
+
+/* Gives the host memory that the model keeps for its next runs back to the system. Runs in flight
+ * keep theirs, and later ones allocate again. Accepts NULL. */
+AOTI_API void aoti_model_release_idle_memory(AotiModel* model);
 
 /* Returns NULL only for NULL. */
 AOTI_API const AotiSignature* aoti_model_signature(const AotiModel* model);
