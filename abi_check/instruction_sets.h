@@ -5,8 +5,10 @@
 
 namespace aoti::check {
 
-// The instruction sets that a model is known to use: those in its metadata, or
-// else in its compile command, and those that its SLEEF imports and its code give away.
+// Those that PyTorch wrote its kernels for: in its metadata, or else in its compile command.
+Names DeclaredInstructionSets(const schemas::CompiledModel& model);
+
+// Those, and the ones that its SLEEF imports and its code give away.
 Names RequiredInstructionSets(const schemas::CompiledModel& model);
 
 }  // namespace aoti::check

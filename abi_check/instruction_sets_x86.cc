@@ -69,11 +69,16 @@ bool CodeUsesAvx512(const schemas::CompiledModel& model) {
 
 }  // namespace
 
-Names RequiredInstructionSets(const schemas::CompiledModel& model) {
+Names DeclaredInstructionSets(const schemas::CompiledModel& model) {
   Names names;
   std::istringstream words(model.files.metadata.cpu_isa);
   for (std::string word; words >> word;) names.insert(word);
   if (names.empty() && model.files.source) AddFromCompileCommand(*model.files.source, names);
+  return names;
+}
+
+Names RequiredInstructionSets(const schemas::CompiledModel& model) {
+  Names names = DeclaredInstructionSets(model);
   AddFromSleefImports(model.elf, names);
   if (!names.contains("AVX512") && CodeUsesAvx512(model)) names.emplace("AVX512");
   return names;

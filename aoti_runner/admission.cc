@@ -1,6 +1,7 @@
 #include "aoti_runner/admission.h"
 
 #include <algorithm>
+#include <span>
 
 #include "abi_check/gpu_check.h"
 #include "abi_check/model_check.h"
@@ -8,6 +9,8 @@
 #include "aoti_shim/cuda/client.h"
 #include "schemas/fail.h"
 #include "timing/ledger.h"
+#include "aoti_runner/int4_packing.h"
+#include "schemas/source_text.h"
 
 namespace aoti::runner {
 namespace {
@@ -32,8 +35,46 @@ std::string ObstacleToGraph(const schemas::CompiledModel& model) {
   return "";
 }
 
+// PyTorch 2.6 compiles no input checks by default. Where there are some, their
+// messages are in the library, whose weights need not be searched.
+bool HasOwnInputChecks(const schemas::CompiledModel& compiled) {
+  const uint64_t mapped_end = compiled.elf.MappedEnd();
+  const auto has_message = [&](uint64_t begin, uint64_t end) {
+    if (begin >= end) return false;
+    std::string bytes(end - begin, '\0');
+    compiled.files.library.Read(begin, std::as_writable_bytes(std::span(bytes)));
+    return schemas::Contains(bytes, "unmatched dtype") ||
+           schemas::Contains(bytes, "AOTI_RUNTIME_CHECK_INPUTS");
+  };
+  const schemas::WeightLocation& weights = compiled.weights;
+  if (weights.storage != schemas::WeightStorage::kLibrary) return has_message(0, mapped_end);
+  return has_message(0, weights.offset) || has_message(weights.offset + weights.bytes, mapped_end);
+}
+
+bool CannotBeChecked(const schemas::CompiledModel& model) {
+  return model.signature() == nullptr && !model.size_rules.checks_untyped_inputs &&
+         !HasOwnInputChecks(model);
+}
+
 bool AsksForAnotherDevice(const schemas::CompiledModel& model, const LoadSettings& settings) {
   return settings.device && !model.Device().starts_with(Concat(Device{settings.device->type}));
+}
+
+std::vector<std::string> WeightCaveats(const schemas::CompiledModel& model) {
+  if (model.weights.storage == schemas::WeightStorage::kAbsent) {
+    return {Concat("the weights of ", model.files.name,
+                   " are not in the package; give them before it runs, as with --weights")};
+  }
+  if (model.source) return {};
+  if (model.weights.bytes == 0) {
+    return {
+        "it holds no weights, and only its .pt2 package tells whether some were left out; if so, "
+        "it will not load"};
+  }
+  if (model.elf.Imports("aoti_torch_layout__mkldnn")) {
+    return {"the layouts of its frozen weights can be checked only in its .pt2 package"};
+  }
+  return {};
 }
 
 void RequireNone(const std::vector<Finding>& findings, const schemas::CompiledModel& model,
@@ -58,6 +99,14 @@ std::vector<Finding> FindObstacles(const schemas::CompiledModel& model,
                                " and cannot be loaded on ", settings.device.value_or(Device())),
                         "leave the device unset, or compile the model for that one"});
   }
+  if (settings.fallback_checks && CannotBeChecked(model)) {
+    findings.push_back(
+        {"option",
+         Concat("its inputs cannot be checked, and a wrong one could corrupt memory: ",
+                model.no_signature_reason),
+         "compile it with a later PyTorch; or, to answer for the inputs yourself, pass "
+         "--no-input-checks, fallback_checks=False or AOTI_LOAD_NO_FALLBACK_CHECKS"});
+  }
   const std::string obstacle =
       settings.cuda_graph && model.is_for_cuda() ? ObstacleToGraph(model) : "";
   if (!obstacle.empty()) {
@@ -67,21 +116,30 @@ std::vector<Finding> FindObstacles(const schemas::CompiledModel& model,
   return findings;
 }
 
+std::string DescribeMissingSignature(const schemas::CompiledModel& model,
+                                     const LoadSettings& settings) {
+  const std::string unknown = model.no_signature_reason + ", so its input types are unknown; ";
+  if (!settings.fallback_checks || CannotBeChecked(model)) return unknown + "inputs are not checked";
+  if (model.size_rules.checks_untyped_inputs) {
+    return unknown + "inputs are checked against what its kernels read";
+  }
+  return unknown +
+         "inputs get only the model's own checks, which refuse size 1 on a dynamic dimension";
+}
+
 std::vector<std::string> FindCaveats(const schemas::CompiledModel& model) {
-  if (model.weights.storage == schemas::WeightStorage::kAbsent) {
-    return {Concat("the weights of ", model.files.name,
-                   " are not in the package; give them before it runs, as with --weights")};
+  std::vector<std::string> caveats = WeightCaveats(model);
+  if (!Int4LayoutOf(model)) {
+    caveats.emplace_back(
+        "it does not say which processor its int4 weights were packed on; unless their values show "
+        "that, it will not run");
   }
-  if (model.source) return {};
-  if (model.weights.bytes == 0) {
-    return {
-        "it holds no weights, and only its .pt2 package tells whether some were left out; if so, "
-        "it will not load"};
+  if (model.size_rules.is_partial && !model.contract && model.signature() != nullptr) {
+    caveats.emplace_back(
+        "some of its kernels cannot be checked against the sizes of a call; aoti_runner.export "
+        "records which sizes they are right for");
   }
-  if (model.elf.Imports("aoti_torch_layout__mkldnn")) {
-    return {"the layouts of its frozen weights can be checked only in its .pt2 package"};
-  }
-  return {};
+  return caveats;
 }
 
 Device RequireLoadable(const schemas::CompiledModel& model, const LoadSettings& settings) {

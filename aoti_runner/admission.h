@@ -23,4 +23,8 @@ std::vector<std::string> FindCaveats(const schemas::CompiledModel& model);
 // Throws one error with every obstacle on this host. Returns the device that it is to run on.
 Device RequireLoadable(const schemas::CompiledModel& model, const LoadSettings& settings);
 
+// What AotiSignature.incomplete_reason says for a model without a signature.
+std::string DescribeMissingSignature(const schemas::CompiledModel& model,
+                                     const LoadSettings& settings);
+
 }  // namespace aoti::runner

@@ -7,6 +7,7 @@
 #include "aoti_shim/core/dlpack.h"
 #include "aoti_shim/core/strided_loop.h"
 #include "schemas/fail.h"
+#include "aoti_runner/overlap.h"
 
 namespace aoti::runner {
 namespace {
@@ -30,7 +31,7 @@ bool IsUsable(const Tensor& tensor) {
          (!IsOnGpu(tensor) || reinterpret_cast<uintptr_t>(tensor.data()) % 16 == 0);
 }
 
-// For a GPU this waits, so it is only for strides that repeat elements.
+// For a GPU this waits, so it is kept off the usual path.
 bool HaveSameBytes(const Tensor& a, const Tensor& b) {
   if (IsOnGpu(a)) return HaveSameBytes(HostCopy(a), HostCopy(b));
   bool same = true;
@@ -46,12 +47,18 @@ bool HaveSameBytes(const Tensor& a, const Tensor& b) {
 
 }  // namespace
 
-CallInputs::CallInputs(const schemas::Signature* signature, Device device, PermutedInputs permuted)
+CallInputs::CallInputs(const schemas::Signature* signature, const schemas::bounds::SizeRules& rules,
+                       Device device, PermutedInputs permuted)
     : signature_(signature),
+      rules_(rules),
+      size_check_(rules.before_run),
       device_(device),
       permuted_(permuted),
       expected_strides_(signature != nullptr ? signature->total_rank() : 0),
-      symbols_(signature != nullptr ? signature->num_symbols() : 0) {}
+      symbols_(signature != nullptr ? signature->num_symbols() : 0),
+      writes_inputs_(signature == nullptr ||
+                     std::ranges::any_of(signature->inputs(), &schemas::InputSpec::may_be_written)),
+      symbols_give_sizes_(signature != nullptr && signature->StatesEverySize()) {}
 
 void CallInputs::Bind(DLPackInputs inputs, std::span<const std::string> names) {
   names_ = names;
@@ -63,8 +70,13 @@ void CallInputs::Bind(DLPackInputs inputs, std::span<const std::string> names) {
   }
   for (size_t i = 0; i < inputs.size(); ++i) Borrow(i, inputs[i]);
 
-  if (signature_ == nullptr) return PassWithoutSignature();
-  signature_->Check(shapes_, expected_strides_, symbols_);
+  if (signature_ == nullptr) {
+    ChooseStridesWithoutSignature();
+  } else {
+    signature_->Check(shapes_, expected_strides_, symbols_);
+    if (size_check_.is_needed()) CheckSizes();
+  }
+  if (writes_inputs_) FindOverlaps();
   const int64_t* strides = expected_strides_.data();
   for (size_t i = 0; i < inputs_.size(); ++i) {
     const size_t rank = shapes_[i].sizes.size();
@@ -73,19 +85,71 @@ void CallInputs::Bind(DLPackInputs inputs, std::span<const std::string> names) {
   }
 }
 
-void CallInputs::PassWithoutSignature() {
-  const auto stays_permuted = [&](const Input& input) {
-    const Tensor& given = input.given;
-    return permuted_ != PermutedInputs::kCopy && shim::IsAddressable(given) &&
-           !given.is_contiguous() && given.is_dense();
-  };
-  has_doubtful_strides_ =
-      permuted_ == PermutedInputs::kTry && std::ranges::any_of(inputs_, stays_permuted);
+void CallInputs::FindOverlaps() {
   for (size_t i = 0; i < inputs_.size(); ++i) {
-    const Tensor& given = inputs_[i].given;
-    Pass(i, stays_permuted(inputs_[i]) ? shim::Dims(given.strides())
-                                       : shim::DenseStrides(given.sizes()));
+    inputs_[i].overlaps.reset();
+    for (size_t other = 0; MayBeWritten(i) && other < inputs_.size(); ++other) {
+      if (other != i && ShareMemory(inputs_[i].given, inputs_[other].given)) {
+        inputs_[i].overlaps = other;
+        break;
+      }
+    }
   }
+}
+
+void CallInputs::CheckSizes() {
+  if (!symbols_give_sizes_) {
+    size_key_.clear();
+    for (const schemas::InputShape& shape : shapes_) {
+      size_key_.insert(size_key_.end(), shape.sizes.begin(), shape.sizes.end());
+    }
+  }
+  const auto breach = size_check_.FindBreach(symbols_give_sizes_ ? symbols_ : size_key_, sizes());
+  if (breach) schemas::bounds::FailBreach(*breach, shapes_, names_);
+}
+
+bool CallInputs::StaysPermuted(const Input& input) const {
+  const Tensor& given = input.given;
+  return permuted_ != PermutedInputs::kCopy && shim::IsAddressable(given) &&
+         !given.is_contiguous() && given.is_dense();
+}
+
+// Sets the strides to pass: with `as_given`, those of each permuted input, and otherwise dense ones.
+std::optional<schemas::bounds::Claims::Breach> CallInputs::CheckUntyped(bool as_given) {
+  expected_strides_.clear();
+  size_key_.clear();
+  for (const Input& input : inputs_) {
+    const shim::IntSpan sizes = input.given.sizes();
+    const shim::Dims strides = as_given && StaysPermuted(input) ? shim::Dims(input.given.strides())
+                                                                : shim::DenseStrides(sizes);
+    expected_strides_.insert(expected_strides_.end(), strides.begin(), strides.end());
+    size_key_.push_back(std::ssize(sizes));
+    size_key_.insert(size_key_.end(), sizes.begin(), sizes.end());
+  }
+  if (!size_check_.is_needed()) return std::nullopt;
+  size_key_.insert(size_key_.end(), expected_strides_.begin(), expected_strides_.end());
+  return size_check_.FindBreach(size_key_, sizes());
+}
+
+void CallInputs::ChooseStridesWithoutSignature() {
+  for (size_t i = 0; i < rules_.dtypes.size(); ++i) {
+    if (const DType dtype = rules_.dtypes[i].value_or(shapes_[i].dtype); dtype != shapes_[i].dtype) {
+      Fail(kInvalid, Label(i), ": expected ", dtype, ", got ", inputs_[i].given);
+    }
+  }
+  const auto permuted =
+      std::ranges::find_if(inputs_, [&](const Input& input) { return StaysPermuted(input); });
+  const bool is_open = permuted != inputs_.end();
+  has_doubtful_strides_ = permuted_ == PermutedInputs::kTry && is_open;
+  bool as_given = true;
+  if (permuted_ == PermutedInputs::kDecide && is_open) {
+    as_given = CheckUntyped(false).has_value();
+    if (!as_given && !CheckUntyped(true)) {
+      Fail(kInvalid, Label(permuted - inputs_.begin()),
+           ": the package does not show which strides it was compiled for; pass a contiguous tensor");
+    }
+  }
+  if (const auto breach = CheckUntyped(as_given)) schemas::bounds::FailBreach(*breach, shapes_, names_);
 }
 
 void CallInputs::Borrow(size_t index, const DLManagedTensorVersioned* tensor) {
@@ -107,8 +171,11 @@ void CallInputs::Borrow(size_t index, const DLManagedTensorVersioned* tensor) {
 void CallInputs::Pass(size_t index, shim::IntSpan strides) {
   Input& input = inputs_[index];
   const Tensor& given = input.given;
+  // Where the source leaves open whether the model writes to it, a copy will tell.
+  const bool is_guarded = (input.read_only || input.overlaps) && MayBeWritten(index);
+  if (is_guarded && signature_ != nullptr && signature_->inputs()[index].is_written) FailToWrite(index);
   input.copied = !shim::AreEquivalentStrides(given.sizes(), given.strides(), strides) ||
-                 (input.read_only && MayBeWritten(index)) || has_doubtful_strides_;
+                 is_guarded || has_doubtful_strides_;
   if (!input.copied) {
     input.passed = given.AsStrided(given.sizes(), strides, 0);
     input.copied = !IsUsable(input.passed);
@@ -135,10 +202,23 @@ void CallInputs::NewHandles(std::span<AtenTensorHandle> handles) const {
   for (size_t i = 0; i < inputs_.size(); ++i) handles[i] = shim::NewHandle(inputs_[i].passed);
 }
 
+void CallInputs::FailToWrite(size_t index) const {
+  const std::optional<size_t> other = inputs_[index].overlaps;
+  Fail(kInvalid, Label(index), ": the model writes to this input, but ",
+       other ? Concat("it shares memory with ", Label(*other))
+             : "it is read-only, or in a form that had to be copied",
+       "; pass a writable copy of it");
+}
+
 void CallInputs::WriteBack() const {
+  if (!writes_inputs_) return;
   for (size_t i = 0; i < inputs_.size(); ++i) {
-    const auto& [given, passed, read_only, copied] = inputs_[i];
-    if (!copied || read_only || !MayBeWritten(i)) continue;
+    const auto& [given, passed, read_only, copied, overlaps] = inputs_[i];
+    if ((read_only || overlaps) && MayBeWritten(i) && !HaveSameBytes(passed, given)) FailToWrite(i);
+  }
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    const auto& [given, passed, read_only, copied, overlaps] = inputs_[i];
+    if (!copied || read_only || overlaps || !MayBeWritten(i)) continue;
     const bool repeats = shim::HasRepeatedElements(given.sizes(), given.strides());
     if ((repeats || !IsOnGpu(given)) && HaveSameBytes(passed, given)) continue;
     if (repeats) {

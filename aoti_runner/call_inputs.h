@@ -7,10 +7,13 @@
 #include <span>
 #include <string>
 #include <vector>
+#include <optional>
 
 #include "aoti_shim/core/tensor.h"
 #include "aoti_shim/exports/adapter.h"
 #include "schemas/signature.h"
+#include "aoti_runner/size_check.h"
+#include "schemas/bounds/size_rules.h"
 
 namespace aoti::runner {
 
@@ -25,16 +28,17 @@ inline Device InputDevice(const schemas::Signature* signature, size_t index, Dev
 enum class PermutedInputs : uint8_t {
   kPass,  // Nothing would notice a wrong layout, so the caller answers for it.
   kTry,   // The model's own checks may refuse it.
+  kDecide,  // The size rules tell which of the two layouts it was compiled for, or it is refused.
   kCopy,  // The model takes every input for contiguous.
 };
 
 // Turns a caller's tensors into what the compiled code assumes. An input is used
-// in place unless its strides or alignment differ, or it is read-only and the
-// model might write to it. Reused from run to run, so it does not allocate.
+// in place unless its strides or alignment differ, or a write to it would be lost or would
+// change another input. Reused from run to run, so it does not allocate.
 class CallInputs {
  public:
-  // `signature` must outlive this object, and is null for a model that has none.
-  CallInputs(const schemas::Signature* signature, Device device, PermutedInputs permuted);
+  // `signature` is null for a model that has none. It and `rules` must outlive this object.
+  CallInputs(const schemas::Signature* signature, const schemas::bounds::SizeRules& rules, Device device, PermutedInputs permuted);
 
   // Validates the inputs against the model's `names`, and borrows both until Clear.
   void Bind(DLPackInputs inputs, std::span<const std::string> names);
@@ -49,6 +53,8 @@ class CallInputs {
 
   // The values of the signature's symbols for the bound inputs.
   std::span<const int64_t> symbols() const { return symbols_; }
+
+  schemas::bounds::CallSizes sizes() const { return {shapes_, expected_strides_, {}}; }
 
   // What the model is to get, once they are bound.
   const shim::Tensor& passed(size_t index) const { return inputs_[index].passed; }
@@ -68,14 +74,22 @@ class CallInputs {
     shim::Tensor passed;
     bool read_only = false;
     bool copied = false;
+    std::optional<size_t> overlaps;  // Another input, if this one may be written.
   };
 
   void Borrow(size_t index, const DLManagedTensorVersioned* tensor);
-  void PassWithoutSignature();
+  void FindOverlaps();
+  void CheckSizes();
+  void ChooseStridesWithoutSignature();
+  bool StaysPermuted(const Input& input) const;
+  std::optional<schemas::bounds::Claims::Breach> CheckUntyped(bool as_given);
+  [[noreturn]] void FailToWrite(size_t index) const;
   void Pass(size_t index, shim::IntSpan strides);
   std::string Label(size_t index) const;
 
   const schemas::Signature* signature_;
+  const schemas::bounds::SizeRules& rules_;
+  SizeCheck size_check_;
   Device device_;
   PermutedInputs permuted_;
   bool has_doubtful_strides_ = false;
@@ -84,6 +98,9 @@ class CallInputs {
   std::vector<schemas::InputShape> shapes_;
   std::vector<int64_t> expected_strides_;
   std::vector<int64_t> symbols_;
+  std::vector<int64_t> size_key_;
+  bool writes_inputs_;
+  bool symbols_give_sizes_;
 };
 
 }  // namespace aoti::runner

@@ -23,6 +23,7 @@ std::string TypeText(const schemas::InputSpec& input) {
   for (const schemas::DimSpec& dim : input.dims) {
     std::string& text = dims.emplace_back();
     if (!dim.fixed() && dim.size) text = Concat(dim.Expression(), ": ");
+    if (!dim.name.empty()) text = Concat(dim.name, ": ");
     text += dim.fixed() ? Concat(dim.min) : Concat(dim.min, "..");
     if (!dim.fixed() && dim.max != schemas::kUnbounded) text += Concat(dim.max);
   }

@@ -69,7 +69,7 @@ int32_t DeletingLostHandles(shim::FunctionRef<int32_t()> run,
 
 Instance::Instance(const Program& program, const Weights& weights)
     : program_(program),
-      inputs_(program.signature ? &*program.signature : nullptr, program.device,
+      inputs_(program.signature ? &*program.signature : nullptr, program.size_rules, program.device,
               program.permuted_inputs),
       library_(
           program.image, [this](std::string_view name) { return FindHook(name); },
@@ -106,6 +106,9 @@ void* Instance::FindHook(std::string_view name) {
     return reinterpret_cast<void*>(program_.model_checks_inputs ? &Getenv<true> : &Getenv<false>);
   }
   if (program_.loses_handles && name == kMakeView) return reinterpret_cast<void*>(&TrackedView);
+  if (!program_.size_rules.during_run.empty()) {
+    if (void* hook = FoundSizeCheck::FindHook(name)) return hook;
+  }
   if (void* hook = shim::FindModelTeamHook(name)) return hook;
   if (void* hook = shim::FindLlvmOpenMpFunction(name)) return hook;
   if (void* function = program_.ops.FindShimFunction(name)) return function;
@@ -191,6 +194,7 @@ void Instance::FoldConstants() {
   const shim::ThreadCountScope threads(program_.num_threads);
   const shim::ModelTeamScope teams = teams_.Enter();
   const shim::DivisionTrap trap(program_.may_divide_integers);
+  const shim::cpu::Int4LayoutScope int4_layout(program_.int4_layout);
   const uint64_t handles_before = setup_handles_.count();
   Check(entry_.fold_constants(container_.get(), false, nullptr, nullptr));
   // An op library may keep a tensor that it made meanwhile.
@@ -225,6 +229,11 @@ void Instance::Run(std::span<AtenTensorHandle> inputs, std::span<AtenTensorHandl
   proxy::ProxyRun proxy_run{program_.executor, symbols, {&program_.ops, program_.device}};
   const shim::ModelTeamScope teams = teams_.Enter();
   const shim::DivisionTrap trap(program_.may_divide_integers);
+  const shim::cpu::Int4LayoutScope int4_layout(program_.int4_layout);
+  std::optional<FoundSizeCheck> found_sizes;
+  if (!program_.size_rules.during_run.empty()) {
+    found_sizes.emplace(program_.size_rules.during_run, inputs_.sizes());
+  }
   shim::TakePendingError();
   const auto run = [&] {
     return entry_.run(container_.get(), inputs.data(), inputs.size(), outputs.data(),

@@ -106,21 +106,6 @@ observe::Observation ObservationOf(const LoadSettings& settings) {
   return observation;
 }
 
-// PyTorch 2.6 compiles no input checks by default. Where there are some, their
-// messages are in the library, whose weights need not be searched.
-bool HasOwnInputChecks(const schemas::CompiledModel& compiled) {
-  const uint64_t mapped_end = compiled.elf.MappedEnd();
-  const auto has_message = [&](uint64_t begin, uint64_t end) {
-    if (begin >= end) return false;
-    std::string bytes(end - begin, '\0');
-    compiled.files.library.Read(begin, std::as_writable_bytes(std::span(bytes)));
-    return bytes.find("unmatched dtype") != std::string::npos;
-  };
-  const schemas::WeightLocation& weights = compiled.weights;
-  if (weights.storage != schemas::WeightStorage::kLibrary) return has_message(0, mapped_end);
-  return has_message(0, weights.offset) || has_message(weights.offset + weights.bytes, mapped_end);
-}
-
 }  // namespace
 
 // The first instance, and what it was made from.
@@ -155,7 +140,7 @@ Model::Model(const schemas::CompiledModel& compiled, const LoadSettings& setting
       attachments_(compiled.files),
       public_signature_(ReadMatchingInterface(*loaded.instance, compiled), compiled,
                         DescribeMissingSignature(compiled, settings), program_->device),
-      weight_index_(*loaded.weights),
+      weight_index_(*loaded.weights, compiled.contract ? &compiled.contract->weights : nullptr),
       instances_(*program_, loaded.weights, std::move(loaded.instance),
                  InstanceLimit(*loaded.weights, settings)),
       observation_(ObservationOf(settings)),
@@ -273,17 +258,6 @@ void Model::Run(const RunSettings& settings, DLPackInputs inputs,
     throw;
   }
   book_time();
-}
-
-std::string DescribeMissingSignature(const schemas::CompiledModel& compiled,
-                                     const LoadSettings& settings) {
-  const std::string unknown = compiled.no_signature_reason + ", so its input types are unknown; ";
-  if (!settings.fallback_checks) return unknown + "inputs are not checked";
-  if (!HasOwnInputChecks(compiled)) {
-    return unknown + "inputs are not checked, as PyTorch compiled no checks into the model";
-  }
-  return unknown +
-         "inputs get only the model's own checks, which refuse size 1 on a dynamic dimension";
 }
 
 }  // namespace aoti::runner

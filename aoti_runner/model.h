@@ -80,8 +80,4 @@ class Model {
   Meter meter_;
 };
 
-// What AotiSignature.incomplete_reason says for a model without a signature.
-std::string DescribeMissingSignature(const schemas::CompiledModel& compiled,
-                                     const LoadSettings& settings);
-
 }  // namespace aoti::runner

@@ -7,6 +7,7 @@
 
 #include "aoti_runner/kernel_needs.h"
 #include "aoti_shim/link/llvm_openmp.h"
+#include "aoti_runner/int4_packing.h"
 
 namespace aoti::runner {
 namespace {
@@ -23,6 +24,7 @@ bool LinksCudaRuntime(const schemas::ElfFile& library) {
 
 PermutedInputs PolicyFor(const schemas::CompiledModel& model, bool checks_inputs) {
   if (!checks_inputs) return PermutedInputs::kPass;
+  if (model.size_rules.checks_untyped_inputs) return PermutedInputs::kDecide;
   return model.has_arrayref_interface() ? PermutedInputs::kCopy : PermutedInputs::kTry;
 }
 
@@ -45,6 +47,9 @@ Program::Program(const schemas::CompiledModel& model, const LoadSettings& settin
       num_threads(settings.num_threads),
       storage(model.weights.storage),
       signature(model.signature() != nullptr ? std::optional(*model.signature()) : std::nullopt),
+      size_rules(signature || settings.fallback_checks ? model.size_rules
+                                                       : schemas::bounds::SizeRules()),
+      int4_layout(Int4LayoutOf(model)),
       model_checks_inputs(model.signature() == nullptr && settings.fallback_checks),
       permuted_inputs(PolicyFor(model, model_checks_inputs)),
       team_rules(model.team_rules),

@@ -13,6 +13,7 @@
 #include "aoti_shim/link/library_image.h"
 #include "proxy_executor/executor.h"
 #include "schemas/compiled_model.h"
+#include "aoti_shim/cpu/quantized/int4_layout.h"
 
 namespace aoti::runner {
 
@@ -28,6 +29,8 @@ struct Program {
   int num_threads;                        // 0 is OpenMP's default.
   schemas::WeightStorage storage;
   std::optional<schemas::Signature> signature;
+  schemas::bounds::SizeRules size_rules;
+  std::optional<shim::cpu::Int4Layout> int4_layout;
   std::shared_ptr<const shim::LibraryImage> image;
   bool model_checks_inputs;
   PermutedInputs permuted_inputs;

@@ -4,6 +4,7 @@
 
 #include "aoti_shim/core/dlpack.h"
 #include "schemas/call_spec.h"
+#include "schemas/fail.h"
 
 namespace aoti::runner {
 
@@ -24,9 +25,13 @@ PublicSignature::PublicSignature(const CallInterface& interface,
                                  const std::string& incomplete_reason, Device device)
     : possible_names_(PossibleNames(interface, model)),
       input_names_(schemas::CertainInputNames(possible_names_, interface.argument_names.size())) {
+  if (model.contract) {
+    if (model.contract->inputs.size() != input_names_.size()) {
+      Fail(ErrorCode::kBadFormat, "the packaged contract is not that of the packaged library");
+    }
+    input_names_ = model.contract->InputNames();
+  }
   const schemas::Signature* const signature = model.signature();
-  const auto examples =
-      signature != nullptr ? signature->ExampleSizes() : std::vector<std::vector<int64_t>>();
   for (size_t i = 0; i < input_names_.size(); ++i) {
     AotiInputInfo& info =
         inputs_.emplace_back(AotiInputInfo{sizeof(AotiInputInfo), input_names_[i].c_str(), -1, -1});
@@ -39,7 +44,7 @@ PublicSignature::PublicSignature(const CallInterface& interface,
     for (const schemas::DimSpec& dim : spec.dims) {
       const char* expression = !dim.fixed() && dim.size ? Keep(dim.Expression()) : nullptr;
       const int64_t stride = dim.stride ? dim.stride->AsConstant().value_or(-1) : -1;
-      dims.push_back({dim.min, dim.max, examples[i][dims.size()], expression, stride});
+      dims.push_back({dim.min, dim.max, signature->example_sizes()[i][dims.size()], expression, stride});
     }
     info.dtype = static_cast<int32_t>(spec.dtype);
     info.rank = static_cast<int32_t>(dims.size());
@@ -49,7 +54,7 @@ PublicSignature::PublicSignature(const CallInterface& interface,
     outputs_.push_back({sizeof(AotiOutputInfo), Keep(std::move(name))});
     output_pointers_.push_back(&outputs_.back());
   }
-  if (possible_names_.size() == 1) possible_names_.clear();
+  std::erase(possible_names_, input_names_);
   for (const schemas::Names& names : possible_names_) {
     std::vector<const char*>& list = name_lists_.emplace_back();
     for (const std::string& name : names) list.push_back(name.c_str());
@@ -60,7 +65,7 @@ PublicSignature::PublicSignature(const CallInterface& interface,
                 output_pointers_.data(),   Keep(interface.in_spec),
                 Keep(interface.out_spec),  signature != nullptr ? nullptr : Keep(incomplete_reason),
                 shim::ToDLDevice(device),  name_list_pointers_.size(),
-                name_list_pointers_.data()};
+                name_list_pointers_.data(), model.contract ? Keep(model.contract->text) : nullptr};
 }
 
 const char* PublicSignature::Keep(std::string text) {

@@ -1,7 +1,6 @@
 #include "aoti_runner/weight_access.h"
 
 #include <cstring>
-#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -12,6 +11,8 @@
 #include "aoti_shim/core/parallel.h"
 #include "aoti_shim/cuda/client.h"
 #include "schemas/fail.h"
+#include "aoti_runner/weight_fates.h"
+#include "aoti_shim/core/function_ref.h"
 
 namespace aoti::runner {
 namespace {
@@ -84,10 +85,9 @@ bool FitsStrides(const Weight& weight, const Tensor& source) {
                      given.numel() * given.element_size()) == 0;
 }
 
-Tensor BorrowValue(const Weight& weight, const DLManagedTensorVersioned* value) {
+Tensor BorrowValue(const Weight& weight, const DLManagedTensorVersioned& value) {
   constexpr ErrorCode kInvalid = ErrorCode::kInvalidArgument;
-  if (value == nullptr) Fail(kInvalid, "the tensor is null");
-  Tensor source = shim::BorrowFromDLPack(*value);
+  Tensor source = shim::BorrowFromDLPack(value);
   if (IsGpu(source.device()) && !IsGpu(weight.device)) {
     Fail(kInvalid, "expected a tensor on the CPU, got one on ", source.device());
   }
@@ -102,31 +102,55 @@ Tensor BorrowValue(const Weight& weight, const DLManagedTensorVersioned* value) 
   return source;
 }
 
+// Runs `check` on an entry of an update, and notes what it throws.
+void Noting(Problems& problems, const AotiWeightValue& value, shim::FunctionRef<void()> check) {
+  try {
+    if (value.tensor == nullptr) Fail(ErrorCode::kInvalidArgument, "the tensor is null");
+    check();
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::kOutOfMemory) throw;
+    problems.Add(value.name, ": ", error.what());
+  }
+}
+
+// Only the names of a tied weight may each come with a value.
+void CheckRepeat(const AotiWeightValue& value, const AotiWeightValue& first) {
+  if (std::string_view(value.name) == first.name || first.tensor == nullptr) {
+    Fail(ErrorCode::kInvalidArgument, "it is given more than once");
+  }
+  if (Checksum(shim::BorrowFromDLPack(*value.tensor)) != Checksum(shim::BorrowFromDLPack(*first.tensor))) {
+    Fail(ErrorCode::kInvalidArgument, "it is tied to ", first.name, ", but their new values differ");
+  }
+}
+
 std::vector<Replacement> Validate(const Weights& weights, const WeightIndex& index,
                                   const WeightUpdate& update) {
   Problems problems;
-  std::set<const WeightIndex::Entry*> seen;
+  UpdatedWeights updated;
+  std::vector<const AotiWeightValue*> skipped;
   std::vector<Replacement> replacements;
   for (const AotiWeightValue& value : update.values) {
     if (value.name == nullptr) {
       problems.Add("entry ", &value - update.values.data(), ": the name is null");
-      continue;
+    } else if (const WeightIndex::Entry* entry = index.Find(value.name)) {
+      const AotiWeightValue* const first = updated.emplace(entry, &value).first->second;
+      Noting(problems, value, [&] {
+        if (first != &value) return CheckRepeat(value, *first);
+        for (const size_t position : entry->positions) {
+          Tensor source = BorrowValue(weights.list[position], *value.tensor);
+          if (source.numel() > 0) replacements.push_back({position, std::move(source)});
+        }
+      });
+    } else if (update.ignore_unknown || IsAccountedFor(value.name, index)) {
+      skipped.push_back(&value);
+    } else {
+      problems.AddUnknown(value.name, index);
     }
-    const WeightIndex::Entry* entry = index.Find(value.name);
-    if (entry == nullptr) {
-      if (!update.ignore_unknown) problems.AddUnknown(value.name, index);
-      continue;
-    }
-    if (!seen.insert(entry).second) problems.Add(value.name, ": it is given more than once");
-    try {
-      for (const size_t position : entry->positions) {
-        Tensor source = BorrowValue(weights.list[position], value.tensor);
-        if (source.numel() > 0) replacements.push_back({position, std::move(source)});
-      }
-    } catch (const Error& error) {
-      if (error.code() == ErrorCode::kOutOfMemory) throw;
-      problems.Add(value.name, ": ", error.what());
-    }
+  }
+  for (const AotiWeightValue* value : skipped) {
+    Noting(problems, *value, [&] {
+      RequireSkippable(value->name, shim::BorrowFromDLPack(*value->tensor), index, updated);
+    });
   }
   problems.ThrowIfAny("no weight was changed");
   return replacements;

@@ -35,7 +35,7 @@ size_t Distance(std::string_view a, std::string_view b) {
 
 }  // namespace
 
-WeightIndex::WeightIndex(const Weights& weights) {
+WeightIndex::WeightIndex(const Weights& weights, const schemas::WeightFates* fates) {
   for (size_t position = 0; position < weights.list.size(); ++position) {
     const Weight& weight = weights.list[position];
     const auto dtype = static_cast<int32_t>(weight.dtype);
@@ -52,6 +52,12 @@ WeightIndex::WeightIndex(const Weights& weights) {
     entry.info = {sizeof(AotiWeightInfo), entry.name.c_str(), dtype,
                   static_cast<int32_t>(entry.sizes.size()), entry.sizes.data()};
     by_name_.emplace(entry.name, &entry);
+  }
+  if (fates == nullptr) return;
+  for (const auto& [name, other] : fates_.emplace(*fates).tied) {
+    if (const auto kept = by_name_.find(other); kept != by_name_.end()) {
+      by_name_.emplace(name, kept->second);
+    }
   }
 }
 

@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include <optional>
 
 #include "aoti_runner/weights.h"
 
@@ -25,7 +26,8 @@ class WeightIndex {
     AotiWeightInfo info{};  // Points into this entry.
   };
 
-  explicit WeightIndex(const Weights& weights);
+  // `fates` is null for a stock package.
+  WeightIndex(const Weights& weights, const schemas::WeightFates* fates);
   WeightIndex(const WeightIndex&) = delete;
   WeightIndex& operator=(const WeightIndex&) = delete;
 
@@ -33,11 +35,14 @@ class WeightIndex {
   const Entry* At(size_t index) const {
     return index < entries_.size() ? &entries_[index] : nullptr;
   }
-  const Entry* Find(std::string_view name) const;
+  const Entry* Find(std::string_view name) const;  // Also by the name of a weight tied to it.
   // The weight that an unknown name was probably meant for.
   const Entry* FindSimilar(std::string_view name) const;
 
+  const schemas::WeightFates* fates() const { return fates_ ? &*fates_ : nullptr; }
+
  private:
+  std::optional<schemas::WeightFates> fates_;
   std::deque<Entry> entries_;
   std::map<std::string_view, Entry*> by_name_;
 };

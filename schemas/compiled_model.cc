@@ -97,6 +97,27 @@ void ReadSource(CompiledModel& model, std::string_view text) {
   model.source = std::move(parsed.source ? parsed.source : parsed.without_signature);
 }
 
+std::optional<Contract> ReadContract(const std::optional<Member>& file) {
+  if (!file) return std::nullopt;
+  try {
+    return Contract::Parse(file->ReadAll(kMaxContractBytes));
+  } catch (const Error&) {
+    RethrowWithContext(file->name());
+  }
+}
+
+void ReadSizeRules(CompiledModel& model, const bounds::ModelSource& text) {
+  if (!model.source) return;
+  WrapperSource& source = *model.source;
+  const Contract* const contract = model.contract ? &*model.contract : nullptr;
+  if (model.signature() != nullptr) {
+    if (contract != nullptr) source.signature = contract->Amend(source.signature);
+    model.size_rules = bounds::ReadSizeRules(text, contract, source);
+  } else if (!Contains(text.wrapper, "check_input_")) {
+    model.size_rules = bounds::ReadSizeRulesWithoutSignature(text, source);
+  }
+}
+
 void ReadGpuFacts(CompiledModel& model, std::string_view text) {
   const Signature* signature = model.signature();
   model.may_use_host_tensors = signature == nullptr ||
@@ -141,7 +162,9 @@ CompiledModel::CompiledModel(ModelFiles model_files)
   may_use_matrix_unit = !has_kernel_source || Contains(kernels, "_tile_loadd(");
   may_divide_integers =
       !files.source || MayDivideIntegers(kernels) || Contains(text, "aoti_torch_item_");
+  contract = ReadContract(files.contract);
   ReadSource(*this, text);
+  ReadSizeRules(*this, {text, kernels});
   weights = LocateWeights(files.library, elf, source);
   if (source && !source->weights_included && !source->weights.empty() &&
       weights.storage != WeightStorage::kBlob) {

@@ -12,6 +12,8 @@
 #include "schemas/op_calls.h"
 #include "schemas/package.h"
 #include "schemas/wrapper_source.h"
+#include "schemas/bounds/size_rules.h"
+#include "schemas/contract.h"
 
 namespace aoti::schemas {
 
@@ -73,6 +75,8 @@ struct CompiledModel {
   std::optional<WrapperSource> source;
   // Empty if `source` holds a signature; otherwise why there is none.
   std::string no_signature_reason;
+  std::optional<Contract> contract;
+  bounds::SizeRules size_rules;
   TeamRules team_rules;
   bool may_use_matrix_unit = false;  // Also where there is no source to tell.
   bool may_divide_integers = true;   // By a number that its inputs' values decide.

@@ -126,6 +126,13 @@ class DimReader {
         }
         if (origin != nullptr) free.push_back(d);
       }
+      // With every symbol equal, a stride that is a multiple of another is the greater.
+      const std::vector<int64_t> equal(origins_.size(), sample.empty() ? 0 : sample.front());
+      std::ranges::stable_sort(free, std::greater(), [&](size_t d) {
+        return dims[d].stride.value().Evaluate(equal).value_or(kUnbounded);
+      });
+      const auto is_stated = [](const DimSpec& dim) { return dim.stride.has_value(); };
+      if (std::ranges::all_of(dims, is_stated)) inputs_[i].nesting = free;
       for (const size_t d : free) dims[d].stride.reset();
     }
   }
@@ -304,28 +311,10 @@ void TieToSymbol(DimSpec& dim, std::span<const SymbolRange> ranges) {
   if (!convincing || fits.size() > kMaxAlternatives) return;
   if (fits.size() == 1) {
     dim.size = fits.front();
+    dim.size_is_inferred = true;
   } else {
     dim.one_of = std::move(fits);
   }
-}
-
-// PyTorch traces as if no dynamic size were 1, and records 2 as a symbol's
-// minimum, yet the code it generates is right for 1.
-void AdmitOne(DimSpec& dim) {
-  if (dim.size && dim.size->AsConstant()) return;
-  int64_t least = dim.min == 2 ? 1 : dim.min;
-  if (dim.size) {
-    const auto linear = dim.size->AsLinear();
-    const auto size_at = [&](int64_t value) {
-      return dim.size->Substitute([&](size_t) { return SizeExpr::Constant(value); })
-          .value_or(*dim.size)
-          .AsConstant();
-    };
-    // A size of several symbols is held to its expression, which is stricter.
-    if (!linear) least = 1;
-    if (linear) least = size_at(2) == dim.min ? size_at(1).value_or(dim.min) : dim.min;
-  }
-  dim.min = std::min(dim.min, std::max<int64_t>(least, 1));
 }
 
 }  // namespace
@@ -349,7 +338,6 @@ SizeVariables ReadInputDims(std::string_view run_impl, std::span<const std::stri
   for (InputSpec& input : inputs) {
     for (DimSpec& dim : input.dims) {
       if (!dim.size) TieToSymbol(dim, ranges);
-      AdmitOne(dim);
     }
   }
   return variables;

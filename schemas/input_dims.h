@@ -16,9 +16,7 @@ namespace aoti::schemas {
 using SizeVariables = std::map<std::string_view, SizeExpr, std::less<>>;
 
 // Completes what ReadInputChecks gave, so that it suits a Signature: adds
-// expressions over symbols numbered in order of appearance, and lowers each
-// minimum that only reflects PyTorch's habit of recording 2 for 1.
-// Throws kBadFormat.
+// expressions over symbols numbered in order of appearance. Throws kBadFormat.
 SizeVariables ReadInputDims(std::string_view run_impl, std::span<const std::string> argument_names,
                             std::span<InputSpec> inputs);
 

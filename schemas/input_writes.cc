@@ -116,12 +116,12 @@ Use Unwrap(Use use) {
   }
 }
 
-// "(const float*)(" + name + ".data_ptr())"
-bool IsConstKernelArgument(Use use) {
-  if (!use.after.starts_with(".data_ptr())") || !use.before.ends_with("*)(")) return false;
+// The "const float" of "(const float*)(" + name + ".data_ptr())". Empty for any other use.
+std::string_view KernelElementType(Use use) {
+  if (!use.after.starts_with(".data_ptr())") || !use.before.ends_with("*)(")) return {};
   use.before.remove_suffix(3);
   const size_t cast = use.before.rfind('(');
-  return cast != std::string_view::npos && use.before.substr(cast).starts_with("(const ");
+  return cast != std::string_view::npos ? use.before.substr(cast + 1) : std::string_view();
 }
 
 // For each function that launches one of the compiler's Triton kernels, which arguments it only
@@ -183,8 +183,15 @@ bool IsRealigned(const Use& use) {
 bool IsRead(const Use& use, const KernelReads& launchers) {
   return std::ranges::any_of(kReadingMethods,
                              [&](std::string_view name) { return use.after.starts_with(name); }) ||
-         IsConstKernelArgument(use) || IsReturned(use) || IsRealigned(use) ||
+         KernelElementType(use).starts_with("const ") || IsReturned(use) || IsRealigned(use) ||
          IsReadOperand(use, launchers);
+}
+
+// For a use that is not a read.
+bool IsCertainWrite(const Use& use) {
+  const std::string_view callee = use.before.substr(0, use.before.size() - 1);
+  return !KernelElementType(use).empty() ||
+         (use.before.ends_with('(') && std::ranges::count(kWritersOfFirst, LastWord(callee)) > 0);
 }
 
 // The "alias" of "auto alias = <use>;", or nothing.
@@ -217,22 +224,27 @@ class WriteFinder {
     }
   }
 
-  std::vector<bool> Result() const {
-    std::vector<bool> result(written_.size());
-    for (size_t i = 0; i < result.size(); ++i) result[i] = written_[i] || !unpacked_[i];
-    return result;
+  std::vector<Writes> Result() {
+    for (size_t i = 0; i < written_.size(); ++i) {
+      if (!unpacked_[i]) Note(i, Writes::kPerhaps);
+    }
+    return written_;
   }
 
  private:
+  void Note(size_t input, Writes writes) { written_[input] = std::max(written_[input], writes); }
+
   void Track(std::string_view name, size_t input) {
     if (name.empty()) return;
     initials_[static_cast<unsigned char>(name.front())] = true;
     const size_t owner = input_of_.try_emplace(name, input).first->second;
-    if (owner != input) written_[owner] = written_[input] = true;  // Scopes are not followed.
+    if (owner == input) return;
+    Note(owner, Writes::kPerhaps);  // Scopes are not followed.
+    Note(input, Writes::kPerhaps);
   }
 
   void ReadUse(size_t input, const Use& name) {
-    if (written_[input]) return;
+    if (written_[input] == Writes::kCertainly) return;
     if (name.before == "auto " && name.after.starts_with(" = std::move(inputs[")) {
       unpacked_[input] = true;
       return;
@@ -241,7 +253,7 @@ class WriteFinder {
     if (const std::string_view alias = DefinedAlias(use); !alias.empty()) {
       Track(alias, input);
     } else if (!IsRead(use, launchers_)) {
-      written_[input] = true;
+      Note(input, IsCertainWrite(use) ? Writes::kCertainly : Writes::kPerhaps);
     }
   }
 
@@ -249,12 +261,12 @@ class WriteFinder {
   std::unordered_map<std::string_view, size_t> input_of_;  // By argument or alias.
   std::bitset<256> initials_;                              // Of those names, to spare most lookups.
   std::vector<bool> unpacked_;
-  std::vector<bool> written_;
+  std::vector<Writes> written_;
 };
 
 }  // namespace
 
-std::vector<bool> FindWrittenInputs(std::string_view run_impl,
+std::vector<Writes> FindWrittenInputs(std::string_view run_impl,
                                     std::span<const std::string> argument_names,
                                     std::string_view preamble) {
   WriteFinder finder(argument_names, preamble);

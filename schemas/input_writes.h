@@ -5,13 +5,16 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include <cstdint>
 
 namespace aoti::schemas {
 
-// For each argument, false only if every use that `run_impl` makes of it, or of
+enum class Writes : uint8_t { kNever, kPerhaps, kCertainly };
+
+// For each argument, kNever only if every use that `run_impl` makes of it, or of
 // an alias or view of it, is a known kind of read. `preamble` is the source before it, which
 // defines the functions that launch Triton kernels.
-std::vector<bool> FindWrittenInputs(std::string_view run_impl,
+std::vector<Writes> FindWrittenInputs(std::string_view run_impl,
                                     std::span<const std::string> argument_names,
                                     std::string_view preamble = {});
 

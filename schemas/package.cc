@@ -28,6 +28,7 @@ constexpr std::string_view kWrapperSuffix = ".wrapper.so";  // Not in PyTorch 2.
 constexpr std::string_view kSourceSuffix = ".cpp";
 constexpr std::string_view kNodesSuffix = ".json";
 constexpr std::string_view kMetadataSuffix = "_metadata.json";
+constexpr std::string_view kContractSuffix = "_contract.json";
 constexpr std::string_view kBlobSuffix = "_weights.blob";
 // The kernels' source has a stem of its own.
 constexpr std::string_view kKernelSuffix = ".kernel.cpp";
@@ -238,7 +239,7 @@ Package Package::Open(const std::string& path) {
   std::vector<Member> companions;
   if (LooksLikeElf(*bytes)) {
     companions = FindKernelBinaries(fs::absolute(path).parent_path());
-    for (const std::string_view suffix : {kNodesSuffix, kMetadataSuffix, kBlobSuffix}) {
+    for (const std::string_view suffix : {kNodesSuffix, kMetadataSuffix, kContractSuffix, kBlobSuffix}) {
       const std::string sibling = Concat(Stem(path), suffix);
       if (IsMeantAsFile(sibling)) companions.emplace_back(sibling, OpenFile(sibling));
     }
@@ -326,6 +327,7 @@ ModelFiles Package::Select(std::optional<std::string_view> name) const {
           .source = companion(kSourceSuffix),
           .kernel_source = PickOne(model->name, files, kKernelSuffix),
           .nodes = companion(kNodesSuffix),
+          .contract = companion(kContractSuffix),
           .weights_blob = companion(kBlobSuffix),
           .kernel_binaries = std::move(kernel_binaries),
           .metadata = metadata ? ReadMetadata(*metadata) : ModelMetadata(),

@@ -24,6 +24,7 @@ struct ModelFiles {
   std::optional<Member> source;         // The wrapper's C++.
   std::optional<Member> kernel_source;  // Absent where `source` holds the kernels too.
   std::optional<Member> nodes;          // The JSON that describes proxy calls.
+  std::optional<Member> contract;       // From aoti_runner.export.
   std::optional<Member> weights_blob;
   std::vector<Member> kernel_binaries;  // For a GPU: .cubin and .fatbin files.
   ModelMetadata metadata;

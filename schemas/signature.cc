@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <utility>
+#include <iterator>
 
 #include "schemas/fail.h"
 
@@ -48,10 +49,17 @@ int64_t ExampleSize(const DimSpec& dim, std::span<const int64_t> symbols) {
   return Candidates(dim).front().Evaluate(symbols).value_or(small);
 }
 
+std::vector<int64_t> SizesOf(const InputSpec& input, std::span<const int64_t> symbols) {
+  std::vector<int64_t> sizes;
+  sizes.reserve(input.dims.size());
+  for (const DimSpec& dim : input.dims) sizes.push_back(ExampleSize(dim, symbols));
+  return sizes;
+}
+
 // The dimensions from innermost to outermost. Those with a stride go by its
-// value; the others fill the gaps, the last dimension first.
-std::vector<size_t> InnermostFirst(const std::vector<DimSpec>& dims,
-                                   std::span<const int64_t> symbols) {
+// value; the others fill the gaps, as they nest.
+std::vector<size_t> InnermostFirst(const InputSpec& input, std::span<const int64_t> symbols) {
+  const std::vector<DimSpec>& dims = input.dims;
   std::vector<std::pair<int64_t, size_t>> known;
   std::vector<size_t> unknown;
   for (size_t d = 0; d < dims.size(); ++d) {
@@ -63,6 +71,10 @@ std::vector<size_t> InnermostFirst(const std::vector<DimSpec>& dims,
     }
   }
   std::ranges::sort(known, std::greater<>());
+  // One that is not listed has size 1, and goes outside.
+  std::ranges::stable_sort(unknown, std::greater<>(), [&](size_t d) {
+    return std::ranges::find(input.nesting.rbegin(), input.nesting.rend(), d);
+  });
 
   std::vector<size_t> order;
   int64_t extent = 1;
@@ -83,11 +95,23 @@ std::vector<size_t> InnermostFirst(const std::vector<DimSpec>& dims,
 
 }  // namespace
 
+std::vector<int64_t> StridesOf(const InputSpec& input, std::span<const int64_t> sizes,
+                               std::span<const int64_t> symbols) {
+  std::vector<int64_t> strides(sizes.size());
+  int64_t extent = 1;
+  for (const size_t d : InnermostFirst(input, symbols)) {
+    const std::optional<SizeExpr>& stated = input.dims[d].stride;
+    strides[d] = stated ? stated->Evaluate(symbols).value_or(kUnbounded) : extent;
+    extent = std::max(extent, ClampedProduct(strides[d], sizes[d]));
+  }
+  return strides;
+}
+
 std::string InputSpec::ToString() const {
   std::vector<std::string> sizes;
   sizes.reserve(dims.size());
   for (const DimSpec& dim : dims) {
-    std::string text = Concat(dim.min);
+    std::string text = Concat(dim.name, dim.name.empty() ? "" : ": ", dim.min);
     if (!dim.fixed()) text += dim.max == kUnbounded ? ".." : Concat("..", dim.max);
     sizes.push_back(std::move(text));
   }
@@ -99,7 +123,8 @@ Signature::Signature(std::vector<InputSpec> inputs) : inputs_(std::move(inputs))
   const std::vector<int64_t> symbols = ExampleSymbols();
   for (size_t i = 0; i < inputs_.size(); ++i) {
     const std::vector<DimSpec>& dims = inputs_[i].dims;
-    const std::vector<size_t> order = InnermostFirst(dims, symbols);
+    example_sizes_.push_back(SizesOf(inputs_[i], symbols));
+    const std::vector<size_t> order = InnermostFirst(inputs_[i], symbols);
     for (size_t d = 0; d < dims.size(); ++d) {
       const DimSpec& dim = dims[d];
       const auto linear = RisingSize(dim);
@@ -148,6 +173,12 @@ void Signature::BindSymbols() {
     if (!binding) Fail(ErrorCode::kBadFormat, "no input's size gives s", bindings_.size());
     bindings_.push_back(*binding);
   }
+}
+
+bool Signature::StatesEverySize() const {
+  return std::ranges::all_of(inputs_, [](const InputSpec& input) {
+    return std::ranges::all_of(input.dims, [](const DimSpec& dim) { return dim.size.has_value(); });
+  });
 }
 
 bool Signature::Bind(const Binding& binding, std::span<const InputShape> given, int64_t& value) {
@@ -248,8 +279,9 @@ std::string Signature::Explain(std::span<const InputShape> given) const {
       const auto linear = RisingSize(dim);
       int64_t ignored = 0;
       if (linear && !Bind({.input = i, .dim = d, .size = *linear}, given, ignored)) {
-        details += Concat("; dimension ", d, " must be ", dim.Expression(), " for a whole s",
-                          linear->symbol);
+        details += Concat("; dimension ", d, " must be ",
+                          dim.name.empty() ? Concat(dim.Expression(), " for a whole s", linear->symbol)
+                                           : dim.name);
       } else if (!Candidates(dim).empty() && std::ranges::all_of(Candidates(dim), is_known) &&
                  !Agrees(dim, given[i].sizes[d], symbols)) {
         details += Disagreement(i, d, given, symbols);
@@ -281,15 +313,15 @@ std::string Signature::Disagreement(size_t input, size_t dim, std::span<const In
                 Join(origins, " and "));
 }
 
-std::vector<int64_t> Signature::ExampleSymbols() const {
-  std::vector<int64_t> low(bindings_.size(), 2);
+std::vector<int64_t> Signature::ExampleSymbols(int64_t wanted) const {
+  std::vector<int64_t> low(bindings_.size(), wanted);
   std::vector<int64_t> high(bindings_.size(), kUnbounded);
   for (const InputSpec& input : inputs_) {
     for (const DimSpec& dim : input.dims) {
       const auto linear = RisingSize(dim);
       if (!linear) continue;
       const auto [symbol, scale, offset] = *linear;
-      const int64_t least = ClampedDifference(std::max<int64_t>(dim.min, 2), offset);
+      const int64_t least = ClampedDifference(std::max(dim.min, std::min<int64_t>(wanted, 2)), offset);
       low[symbol] = std::max(low[symbol], (least / scale) + (least % scale > 0 ? 1 : 0));
       high[symbol] = std::min(high[symbol], ClampedDifference(dim.max, offset) / scale);
     }
@@ -298,14 +330,20 @@ std::vector<int64_t> Signature::ExampleSymbols() const {
   return low;
 }
 
-std::vector<std::vector<int64_t>> Signature::ExampleSizes() const {
-  const std::vector<int64_t> symbols = ExampleSymbols();
-  std::vector<std::vector<int64_t>> all;
+Signature::Sample Signature::SampleAt(std::span<const int64_t> symbols) const {
+  Sample sample;
   for (const InputSpec& input : inputs_) {
-    std::vector<int64_t>& sizes = all.emplace_back();
-    for (const DimSpec& dim : input.dims) sizes.push_back(ExampleSize(dim, symbols));
+    const std::vector<int64_t>& sizes = sample.sizes.emplace_back(SizesOf(input, symbols));
+    std::ranges::copy(StridesOf(input, sizes, symbols), std::back_inserter(sample.strides));
   }
-  return all;
+  return sample;
+}
+
+std::vector<InputShape> Signature::Sample::Shapes() const {
+  std::vector<InputShape> shapes;
+  shapes.reserve(sizes.size());
+  for (const std::vector<int64_t>& each : sizes) shapes.push_back({.sizes = each});
+  return shapes;
 }
 
 }  // namespace aoti::schemas

@@ -46,7 +46,7 @@ Signature Pair() {
 TEST(SignatureTest, AcceptsTheWholeRange) {
   EXPECT_EQ(Strides(Pair(), {{1, 3}, {3}}), (Sizes{3, 1, 1}));
   EXPECT_EQ(Strides(Pair(), {{64, 3}, {129}}), (Sizes{3, 1, 1}));
-  EXPECT_EQ(Pair().ExampleSizes(), (std::vector<Sizes>{{2, 3}, {5}}));
+  EXPECT_EQ(Pair().example_sizes(), (std::vector<Sizes>{{2, 3}, {5}}));
 }
 
 TEST(SignatureTest, ListsEveryBadInput) {

@@ -187,22 +187,21 @@ size_t CountTracedWeights(const std::vector<WeightSpec>& weights) {
 
 // Sets the signature and the buffers, or neither.
 void ReadRunImpl(std::string_view text, WrapperSource& source) {
-  const size_t usual_start = Find(text, "::run_impl(");
-  if (usual_start == std::string_view::npos) Fail(ErrorCode::kBadFormat, "run_impl is missing");
-  const size_t start = std::min(usual_start, Find(text.substr(0, usual_start), kArrayRefBody));
-  std::string_view run_impl = text.substr(start);
-  if (start != usual_start) run_impl = run_impl.substr(0, Find(run_impl, kRepeatedBody));
+  const std::string_view run_impl = FindRunImpl(text);
+  if (run_impl.empty()) Fail(ErrorCode::kBadFormat, "run_impl is missing");
+  const auto start = static_cast<size_t>(run_impl.data() - text.data());
   // Without its end, a write to an input could go unseen.
   if (!Contains(run_impl, "\n}")) Fail(ErrorCode::kBadFormat, "run_impl does not end");
 
   const std::vector<std::string>& arguments = source.argument_names;
   std::vector<InputSpec> inputs = ReadInputChecks(text.substr(0, start), arguments);
   const SizeVariables variables = ReadInputDims(run_impl, arguments, inputs);
-  const std::vector<bool> written = FindWrittenInputs(run_impl, arguments, text.substr(0, start));
+  const std::vector<Writes> written = FindWrittenInputs(run_impl, arguments, text.substr(0, start));
   Names names = CertainInputNames(source.possible_input_names, inputs.size());
   for (size_t i = 0; i < inputs.size(); ++i) {
     inputs[i].name = std::move(names[i]);
-    inputs[i].may_be_written = written[i];
+    inputs[i].may_be_written = written[i] != Writes::kNever;
+    inputs[i].is_written = written[i] == Writes::kCertainly;
   }
   source.signature = Signature(std::move(inputs));
   source.buffers = ReadBufferSpecs(run_impl, variables);
@@ -224,6 +223,14 @@ ParsedWrapperSource ParseWrapperSource(std::string_view text,
     parsed.reason = error.what();
   }
   return parsed;
+}
+
+std::string_view FindRunImpl(std::string_view text) {
+  const size_t usual_start = Find(text, "::run_impl(");
+  if (usual_start == std::string_view::npos) return {};
+  const size_t start = std::min(usual_start, Find(text.substr(0, usual_start), kArrayRefBody));
+  text.remove_prefix(start);
+  return start == usual_start ? text : text.substr(0, Find(text, kRepeatedBody));
 }
 
 size_t CountProxyCalls(std::string_view text) {

@@ -63,6 +63,9 @@ struct ParsedWrapperSource {
 ParsedWrapperSource ParseWrapperSource(std::string_view text,
                                        std::optional<size_t> first_input_leaf = std::nullopt);
 
+// The source from the name of the function that runs the model. Empty if there is none.
+std::string_view FindRunImpl(std::string_view text);
+
 // How many calls through the proxy executor the source makes.
 size_t CountProxyCalls(std::string_view text);
 

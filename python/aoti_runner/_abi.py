@@ -169,6 +169,7 @@ class AotiSignature(_Sized):
         ("device", DLDevice),
         ("num_possible_names", c_size_t),
         ("possible_names", c_void_p),
+        ("contract", c_char_p),
     )
 
 

@@ -61,7 +61,7 @@ void CheckSignature(const schemas::WrapperSource& source) {
     }
   }
   RequireDistinctNames(names, source.argument_names.size());
-  for (const Shapes& shapes : {source.signature.ExampleSizes(), least, greatest}) {
+  for (const Shapes& shapes : {source.signature.example_sizes(), least, greatest}) {
     CheckShapes(source, shapes);
   }
 

@@ -10,6 +10,7 @@
 #include "aoti_shim/cpu/quantized/kernels.h"
 #include "aoti_shim/cpu/quantized/operands.h"
 #include "aoti_shim/cpu/quantized/panels.h"
+#include "aoti_shim/cpu/quantized/int4_evidence.h"
 
 namespace aoti::shim::cpu {
 namespace {
@@ -118,7 +119,7 @@ Tensor PackInt4(const Tensor& weight, Int4Layout layout) {
 }
 
 Tensor MultiplyInt4(const Tensor& self, const Tensor& packed, int64_t group_size,
-                    const Tensor& scales_and_zeros, Int4Layout layout) {
+                    const Tensor& scales_and_zeros, std::optional<Int4Layout> known_layout) {
   CheckDType(self.dtype(), kActivations);
   CheckDType(packed.dtype(), {DType::kUInt8});
   Require(self.rank() == 2 && packed.rank() == 2 && self.size(1) == 2 * packed.size(1) &&
@@ -133,6 +134,7 @@ Tensor MultiplyInt4(const Tensor& self, const Tensor& packed, int64_t group_size
           "expected scales and zeros of the input's dtype and sizes ", IntSpan(expected), ", got ",
           scales_and_zeros);
 
+  const Int4Layout layout = known_layout ? *known_layout : LayoutOf(packed, group_size);
   const PackedWeight weight = {
       Contiguous(packed),
       DeriveFrom(scales_and_zeros, {layout.block_size, int64_t{layout.vectorized}},

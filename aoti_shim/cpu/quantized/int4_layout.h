@@ -6,10 +6,14 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <string_view>
 
 namespace aoti::shim::cpu {
 
 struct Int4Layout {
+  bool operator==(const Int4Layout&) const = default;
+
   // Whether byte j of a row holds outputs 2j and 2j + 1, rather than j and j + width / 2.
   bool pairs_neighbours(int64_t width) const { return !vectorized || width != block_size; }
 
@@ -27,8 +31,29 @@ inline constexpr Int4Layout kAvx512Int4Layout = {64, true};
 inline constexpr Int4Layout kAvx2Int4Layout = {32, true};
 inline constexpr Int4Layout kPlainInt4Layout = {32, false};
 
-// The layout that PyTorch would use in this process: the one that ATEN_CPU_CAPABILITY
-// names, or else the CPU's.
+// For "avx512", "avx2" or "default".
+std::optional<Int4Layout> Int4LayoutFor(std::string_view capability);
+
+// The one that ATEN_CPU_CAPABILITY names.
+std::optional<Int4Layout> NamedInt4Layout();
+
+// The layout that PyTorch would use in this process: the one that is named, or else the CPU's.
 Int4Layout HostInt4Layout();
+
+// States the layout of the model that this thread runs, or that it is unknown.
+class Int4LayoutScope {
+ public:
+  // `layout` must outlive it.
+  explicit Int4LayoutScope(const std::optional<Int4Layout>& layout);
+  Int4LayoutScope(const Int4LayoutScope&) = delete;
+  Int4LayoutScope& operator=(const Int4LayoutScope&) = delete;
+  ~Int4LayoutScope();
+
+  // Outside any scope, it is the host's.
+  static std::optional<Int4Layout> Current();
+
+ private:
+  const std::optional<Int4Layout>* outer_;
+};
 
 }  // namespace aoti::shim::cpu

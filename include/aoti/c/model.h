@@ -62,11 +62,12 @@ typedef struct AotiWeightValue {
 
 /* Bits of AotiLoadOptions.flags. */
 enum {
-  /* Where the package gives no signature, do not fall back on the model's own
-   * input checks, which refuse size 1 on a dynamic dimension. A wrong input is
-   * then undefined behaviour. Has no effect on a model with a signature. */
+  /* Where the package gives no signature, do not check inputs at all. You then answer for their
+   * dtypes, sizes and strides: a wrong one can corrupt memory. A model that cannot be checked loads
+   * only with this. Has no effect on a model with a signature. */
   AOTI_LOAD_NO_FALLBACK_CHECKS = 1,
-  /* Skip an entry of `weights` whose name the model does not have. */
+  /* Skip an entry of `weights` whose name the model does not have; see
+   * AOTI_UPDATE_IGNORE_UNKNOWN. */
   AOTI_LOAD_IGNORE_UNKNOWN_WEIGHTS = 2,
 
   /* These have no effect on a CPU model. */
@@ -157,8 +158,8 @@ typedef struct AotiDim {
 /* One input, in the flat order that aoti_model_run takes. */
 typedef struct AotiInputInfo {
   size_t struct_size;
-  /* The keyword, with its path if nested ("mask", "cache.0.key"), or "inputN"
-   * for a positional input, whose name PyTorch does not record. */
+  /* The argument's name, with its path if nested ("mask", "cache.0.key"). A stock package does not
+   * record that of a positional one, which is then "inputN". */
   const char* name;
   /* An AotiDType, or -1 where the package gives no signature. */
   int32_t dtype;
@@ -193,10 +194,14 @@ typedef struct AotiSignature {
   DLDevice device;
   /* A stock package does not say which of a call's keywords were constants. Where several choices
    * fit, the inputs are named "inputN", and each of these lists has `num_inputs` names that they
-   * may have. The right one is that with the keywords that were tensors. Otherwise there are none.
+   * may have. The right one is that with the keywords that were tensors. A package from
+   * aoti_runner.export has the real names, and the one list holds those that a stock package would
+   * have. Otherwise there are none.
    */
   size_t num_possible_names;
   const char* const* const* possible_names;
+  /* The JSON that aoti_runner.export recorded, or NULL for a stock package. Since ABI 1.1. */
+  const char* contract;
 } AotiSignature;
 
 /* Loads a .pt2 package, a folder that holds an unpacked one, or a bare .so.
@@ -245,8 +250,8 @@ AOTI_API AotiError* aoti_model_file(const AotiModel* model, const char* name, co
 /* Runs the model once. `options` may be NULL. The model stays usable after an error.
  *
  * Inputs are borrowed for the call: their deleters are never called. If the
- * model writes to an input, the write reaches the caller's memory, unless the
- * input has DLPACK_FLAG_BITMASK_READ_ONLY, in which case it is discarded.
+ * model writes to an input, the write reaches the caller's memory. The run fails if that input has
+ * DLPACK_FLAG_BITMASK_READ_ONLY, or shares memory with another.
  *
  * `num_outputs` must match the signature. The caller owns each output and frees
  * it with its deleter, from any thread, before or after the model is closed.

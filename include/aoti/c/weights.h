@@ -29,7 +29,8 @@ typedef struct AotiWeightInfo {
 /* Bits of the `flags` of aoti_model_update_weights. */
 enum {
   /* Skip a name that the model does not have, instead of refusing the update. A
-   * state_dict usually holds some that the compiler dropped. */
+   * state_dict usually holds some that the compiler dropped. One that may have been compiled in, or
+   * tied to a weight that is left out, is still refused. */
   AOTI_UPDATE_IGNORE_UNKNOWN = 1
 };
 

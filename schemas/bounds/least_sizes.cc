@@ -1,0 +1,75 @@
+#include "schemas/bounds/least_sizes.h"
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include "schemas/bounds/probe.h"
+
+namespace aoti::schemas::bounds {
+namespace {
+
+// Inductor writes an outer product as a kernel if its operands have at most so many elements, and
+// otherwise calls the operator. It records that choice as a bound, yet the operator takes any size.
+constexpr double kSmallOuterProduct = 32;
+
+// The lengths of the two vectors of each outer product that is left to the operator.
+std::vector<std::pair<Term, Term>> OuterProducts(const Trace& trace) {
+  std::vector<std::pair<Term, Term>> products;
+  for (const Step& step : trace.steps) {
+    if (step.name != "aoti_torch_cpu_mm_out" || step.operands.size() != 3) continue;
+    const std::optional<Layout>& left = trace.tensors[step.operands[1].tensor].layout;
+    const std::optional<Layout>& right = trace.tensors[step.operands[2].tensor].layout;
+    if (!left || !right || left->sizes.size() != 2 || right->sizes.size() != 2) continue;
+    const Node& depth = trace.terms[left->sizes[1]];
+    if (depth.op == Op::kConstant && depth.value == 1) {
+      products.emplace_back(left->sizes[0], right->sizes[1]);
+    }
+  }
+  return products;
+}
+
+// For each symbol, whether such a choice explains its minimum.
+std::vector<bool> FindIdleBounds(const Trace& trace, const Signature& signature) {
+  const auto products = OuterProducts(trace);
+  std::vector<int64_t> least = signature.ExampleSymbols();
+  const auto count_small = [&] {
+    const Probe probe(trace, signature, least);
+    return std::ranges::count_if(products, [&](const auto& lengths) {
+      const auto length = [&](Term term) { return probe.ValueOf(term).value_or(kSmallOuterProduct); };
+      return length(lengths.first) + length(lengths.second) <= kSmallOuterProduct;
+    });
+  };
+  std::vector<bool> is_idle(least.size());
+  for (size_t s = 0; s < least.size() && !products.empty(); ++s) {
+    if (least[s] <= 2) continue;
+    const auto at_least = count_small();
+    --least[s];
+    is_idle[s] = count_small() > at_least;
+    ++least[s];
+  }
+  return is_idle;
+}
+
+}  // namespace
+
+void LowerMinimums(const Trace& trace, const Signature& signature, int64_t floor,
+                   std::span<InputSpec> inputs) {
+  const std::vector<bool> is_idle = FindIdleBounds(trace, signature);
+  const std::vector<int64_t> twos(signature.num_symbols(), 2);
+  const std::vector<int64_t> floors(signature.num_symbols(), floor);
+  for (InputSpec& input : inputs) {
+    for (DimSpec& dim : input.dims) {
+      if (dim.size && dim.size->AsConstant()) continue;
+      // The bounds of any other size only follow from those of its symbols.
+      int64_t least = floor;
+      if (const auto linear = dim.size ? dim.size->AsLinear() : std::nullopt) {
+        if (dim.min > dim.size->Evaluate(twos).value_or(0) && !is_idle[linear->symbol]) continue;
+        if (linear->scale > 0) least = std::max(floor, dim.size->Evaluate(floors).value_or(dim.min));
+      }
+      dim.min = std::min(dim.min, least);
+    }
+  }
+}
+
+}  // namespace aoti::schemas::bounds

@@ -1,0 +1,17 @@
+// Lowers the minimum sizes of a stock package to those that claims can answer for.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "schemas/bounds/trace.h"
+#include "schemas/signature.h"
+
+namespace aoti::schemas::bounds {
+
+// PyTorch traces as if no dynamic size were 0 or 1, and records 2 as the least whatever was
+// declared. This puts `floor` in its place. A greater minimum stays, as it may come from a branch.
+void LowerMinimums(const Trace& trace, const Signature& signature, int64_t floor,
+                   std::span<InputSpec> inputs);
+
+}  // namespace aoti::schemas::bounds

@@ -1,0 +1,44 @@
+// Which sizes a model is safe to run on, beyond those that its signature rules out.
+//
+// PyTorch compiles a model under conditions on its sizes, and leaves them out of the package. So
+// the source is followed once, at load, for what each kernel reads and writes. That gives claims,
+// which are checked for each new combination of sizes before any of the model's code runs.
+#pragma once
+
+#include <aoti/dtype.h>
+
+#include <cstddef>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "schemas/bounds/claims.h"
+#include "schemas/contract.h"
+#include "schemas/wrapper_source.h"
+
+namespace aoti::schemas::bounds {
+
+struct SizeRules {
+  Claims before_run;
+  Claims during_run;  // They await numbers that the run finds.
+  // Whether some of the code that depends on the sizes could not be followed.
+  bool is_partial = false;
+
+  // Without a signature: the dtypes that the kernels take, and whether the claims notice any input
+  // with the wrong number of elements.
+  std::vector<std::optional<DType>> dtypes;
+  bool checks_untyped_inputs = false;
+};
+
+struct ModelSource {
+  std::string_view wrapper;
+  std::string_view kernels;
+};
+
+// Also completes the signature in `source` with the least sizes, the strides and an example that
+// the rules allow. `contract` is null for a stock package.
+SizeRules ReadSizeRules(const ModelSource& text, const Contract* contract, WrapperSource& source);
+
+SizeRules ReadSizeRulesWithoutSignature(const ModelSource& text, const WrapperSource& source);
+
+}  // namespace aoti::schemas::bounds
