@@ -5,12 +5,12 @@
 
 #include "abi_check/gpu_check.h"
 #include "abi_check/model_check.h"
+#include "aoti_runner/int4_packing.h"
 #include "aoti_shim/core/device_backend.h"
 #include "aoti_shim/cuda/client.h"
 #include "schemas/fail.h"
-#include "timing/ledger.h"
-#include "aoti_runner/int4_packing.h"
 #include "schemas/source_text.h"
+#include "timing/ledger.h"
 
 namespace aoti::runner {
 namespace {
@@ -119,7 +119,8 @@ std::vector<Finding> FindObstacles(const schemas::CompiledModel& model,
 std::string DescribeMissingSignature(const schemas::CompiledModel& model,
                                      const LoadSettings& settings) {
   const std::string unknown = model.no_signature_reason + ", so its input types are unknown; ";
-  if (!settings.fallback_checks || CannotBeChecked(model)) return unknown + "inputs are not checked";
+  if (!settings.fallback_checks || CannotBeChecked(model))
+    return unknown + "inputs are not checked";
   if (model.size_rules.checks_untyped_inputs) {
     return unknown + "inputs are checked against what its kernels read";
   }

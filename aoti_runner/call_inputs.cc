@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cstring>
 
+#include "aoti_runner/overlap.h"
 #include "aoti_shim/core/device_backend.h"
 #include "aoti_shim/core/dlpack.h"
 #include "aoti_shim/core/strided_loop.h"
 #include "schemas/fail.h"
-#include "aoti_runner/overlap.h"
 
 namespace aoti::runner {
 namespace {
@@ -114,7 +114,8 @@ bool CallInputs::StaysPermuted(const Input& input) const {
          !given.is_contiguous() && given.is_dense();
 }
 
-// Sets the strides to pass: with `as_given`, those of each permuted input, and otherwise dense ones.
+// Sets the strides to pass: with `as_given`, those of each permuted input, and otherwise dense
+// ones.
 std::optional<schemas::bounds::Claims::Breach> CallInputs::CheckUntyped(bool as_given) {
   expected_strides_.clear();
   size_key_.clear();
@@ -133,7 +134,8 @@ std::optional<schemas::bounds::Claims::Breach> CallInputs::CheckUntyped(bool as_
 
 void CallInputs::ChooseStridesWithoutSignature() {
   for (size_t i = 0; i < rules_.dtypes.size(); ++i) {
-    if (const DType dtype = rules_.dtypes[i].value_or(shapes_[i].dtype); dtype != shapes_[i].dtype) {
+    if (const DType dtype = rules_.dtypes[i].value_or(shapes_[i].dtype);
+        dtype != shapes_[i].dtype) {
       Fail(kInvalid, Label(i), ": expected ", dtype, ", got ", inputs_[i].given);
     }
   }
@@ -146,10 +148,12 @@ void CallInputs::ChooseStridesWithoutSignature() {
     as_given = CheckUntyped(false).has_value();
     if (!as_given && !CheckUntyped(true)) {
       Fail(kInvalid, Label(permuted - inputs_.begin()),
-           ": the package does not show which strides it was compiled for; pass a contiguous tensor");
+           ": the package does not show which strides it was compiled for; pass a contiguous "
+           "tensor");
     }
   }
-  if (const auto breach = CheckUntyped(as_given)) schemas::bounds::FailBreach(*breach, shapes_, names_);
+  if (const auto breach = CheckUntyped(as_given))
+    schemas::bounds::FailBreach(*breach, shapes_, names_);
 }
 
 void CallInputs::Borrow(size_t index, const DLManagedTensorVersioned* tensor) {
@@ -173,7 +177,8 @@ void CallInputs::Pass(size_t index, shim::IntSpan strides) {
   const Tensor& given = input.given;
   // Where the source leaves open whether the model writes to it, a copy will tell.
   const bool is_guarded = (input.read_only || input.overlaps) && MayBeWritten(index);
-  if (is_guarded && signature_ != nullptr && signature_->inputs()[index].is_written) FailToWrite(index);
+  if (is_guarded && signature_ != nullptr && signature_->inputs()[index].is_written)
+    FailToWrite(index);
   input.copied = !shim::AreEquivalentStrides(given.sizes(), given.strides(), strides) ||
                  is_guarded || has_doubtful_strides_;
   if (!input.copied) {

@@ -4,16 +4,16 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
-#include <optional>
 
+#include "aoti_runner/size_check.h"
 #include "aoti_shim/core/tensor.h"
 #include "aoti_shim/exports/adapter.h"
-#include "schemas/signature.h"
-#include "aoti_runner/size_check.h"
 #include "schemas/bounds/size_rules.h"
+#include "schemas/signature.h"
 
 namespace aoti::runner {
 
@@ -26,10 +26,10 @@ inline Device InputDevice(const schemas::Signature* signature, size_t index, Dev
 
 // What becomes of a dense input with permuted strides, where the model has no signature.
 enum class PermutedInputs : uint8_t {
-  kPass,  // Nothing would notice a wrong layout, so the caller answers for it.
-  kTry,   // The model's own checks may refuse it.
+  kPass,    // Nothing would notice a wrong layout, so the caller answers for it.
+  kTry,     // The model's own checks may refuse it.
   kDecide,  // The size rules tell which of the two layouts it was compiled for, or it is refused.
-  kCopy,  // The model takes every input for contiguous.
+  kCopy,    // The model takes every input for contiguous.
 };
 
 // Turns a caller's tensors into what the compiled code assumes. An input is used
@@ -38,7 +38,8 @@ enum class PermutedInputs : uint8_t {
 class CallInputs {
  public:
   // `signature` is null for a model that has none. It and `rules` must outlive this object.
-  CallInputs(const schemas::Signature* signature, const schemas::bounds::SizeRules& rules, Device device, PermutedInputs permuted);
+  CallInputs(const schemas::Signature* signature, const schemas::bounds::SizeRules& rules,
+             Device device, PermutedInputs permuted);
 
   // Validates the inputs against the model's `names`, and borrows both until Clear.
   void Bind(DLPackInputs inputs, std::span<const std::string> names);

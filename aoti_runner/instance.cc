@@ -8,16 +8,16 @@
 
 #include "aoti_runner/weight_binder.h"
 #include "aoti_shim/core/device_backend.h"
+#include "aoti_shim/core/division_trap.h"
 #include "aoti_shim/core/function_ref.h"
 #include "aoti_shim/core/model_team.h"
 #include "aoti_shim/core/parallel.h"
 #include "aoti_shim/core/pending_error.h"
 #include "aoti_shim/cuda/client.h"
+#include "aoti_shim/exports/symbol_table.h"
 #include "aoti_shim/link/llvm_openmp.h"
 #include "schemas/fail.h"
 #include "timing/ledger.h"
-#include "aoti_shim/core/division_trap.h"
-#include "aoti_shim/exports/symbol_table.h"
 
 namespace aoti::runner {
 namespace {
@@ -43,19 +43,27 @@ std::string_view LastReport(std::string_view log) {
 }
 
 constexpr std::string_view kMakeView = "aoti_torch__reinterpret_tensor";
+constexpr std::string_view kMakeHandle = "aoti_torch_new_tensor_handle";
 
-// The model's own way to make a view. What an op library makes is that library's to keep.
-AOTITorchError TrackedView(AtenTensorHandle base, int64_t rank, const int64_t* sizes,
-                           const int64_t* strides, int64_t offset, AtenTensorHandle* view) {
-  static const auto make_view =
-      reinterpret_cast<decltype(&TrackedView)>(shim::FindShimSymbol(kMakeView));
-  const AOTITorchError status = make_view(base, rank, sizes, strides, offset, view);
+// The model's own way to make a handle. What an op library makes is that library's to keep.
+template <const std::string_view& kName, typename... Arguments>
+AOTITorchError Tracked(AtenTensorHandle base, Arguments... arguments, AtenTensorHandle* result) {
+  using Function = AOTITorchError (*)(AtenTensorHandle, Arguments..., AtenTensorHandle*);
+  static const auto make = reinterpret_cast<Function>(shim::FindShimSymbol(kName));
+  const AOTITorchError status = make(base, arguments..., result);
   shim::HandleTracker* tracker = shim::HandleTracker::Current();
-  if (status == 0 && tracker != nullptr) tracker->Add(reinterpret_cast<shim::Tensor*>(*view));
-  return status;
+  if (status != 0 || tracker == nullptr) return status;
+  return shim::Guard(kName, [&] { tracker->Add(reinterpret_cast<shim::Tensor*>(*result)); });
 }
 
-// Returns what `run` does, and deletes each view that it made and left, but for the outputs.
+void* FindTrackingHook(std::string_view name) {
+  if (name == kMakeHandle) return reinterpret_cast<void*>(&Tracked<kMakeHandle>);
+  if (name != kMakeView) return nullptr;
+  return reinterpret_cast<void*>(
+      &Tracked<kMakeView, int64_t, const int64_t*, const int64_t*, int64_t>);
+}
+
+// Returns what `run` does, and deletes each handle that it made and left, but for the outputs.
 int32_t DeletingLostHandles(shim::FunctionRef<int32_t()> run,
                             std::span<const AtenTensorHandle> outputs) {
   shim::HandleTracker lost(shim::HandleTracker::Sees::kThoseAdded);
@@ -105,7 +113,7 @@ void* Instance::FindHook(std::string_view name) {
   if (name == "getenv") {
     return reinterpret_cast<void*>(program_.model_checks_inputs ? &Getenv<true> : &Getenv<false>);
   }
-  if (program_.loses_handles && name == kMakeView) return reinterpret_cast<void*>(&TrackedView);
+  if (void* hook = FindTrackingHook(name); hook != nullptr && program_.loses_handles) return hook;
   if (!program_.size_rules.during_run.empty()) {
     if (void* hook = FoundSizeCheck::FindHook(name)) return hook;
   }

@@ -7,14 +7,14 @@
 #include <algorithm>
 #include <chrono>
 #include <span>
-#include <utility>
 #include <tuple>
+#include <utility>
 
-#include "schemas/fail.h"
-#include "timing/ledger.h"
 #include "aoti_runner/process_pools.h"
 #include "aoti_shim/core/cpu_quota.h"
 #include "aoti_shim/core/parallel.h"
+#include "schemas/fail.h"
+#include "timing/ledger.h"
 
 namespace aoti::runner {
 namespace {

@@ -10,7 +10,9 @@ namespace aoti::runner {
 namespace {
 
 bool Calls(const schemas::CompiledModel& model, std::string_view op) {
-  const auto imports = [&](const schemas::ElfImport& each) { return schemas::Contains(each.name, op); };
+  const auto imports = [&](const schemas::ElfImport& each) {
+    return schemas::Contains(each.name, op);
+  };
   const auto* calls = reinterpret_cast<const char*>(model.op_call_bytes.data());
   return std::ranges::any_of(model.elf.imports(), imports) ||
          schemas::Contains({calls, model.op_call_bytes.size()}, op);

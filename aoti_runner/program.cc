@@ -5,9 +5,9 @@
 #include <span>
 #include <string_view>
 
+#include "aoti_runner/int4_packing.h"
 #include "aoti_runner/kernel_needs.h"
 #include "aoti_shim/link/llvm_openmp.h"
-#include "aoti_runner/int4_packing.h"
 
 namespace aoti::runner {
 namespace {

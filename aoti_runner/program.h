@@ -10,10 +10,10 @@
 #include "aoti_runner/call_inputs.h"
 #include "aoti_runner/gpu_program.h"
 #include "aoti_runner/options.h"
+#include "aoti_shim/cpu/quantized/int4_layout.h"
 #include "aoti_shim/link/library_image.h"
 #include "proxy_executor/executor.h"
 #include "schemas/compiled_model.h"
-#include "aoti_shim/cpu/quantized/int4_layout.h"
 
 namespace aoti::runner {
 
@@ -40,7 +40,7 @@ struct Program {
   proxy::Executor executor;
   bool links_cuda_runtime;  // Whether it names one among its libraries, and so is not to get ours.
   bool may_divide_integers;
-  bool loses_handles;       // On every run, so that the runtime must delete them.
+  bool loses_handles;  // On every run, so that the runtime must delete them.
 };
 
 }  // namespace aoti::runner

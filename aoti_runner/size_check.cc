@@ -50,8 +50,10 @@ FoundSizeCheck::FoundSizeCheck(const Claims& claims, const CallSizes& call)
 FoundSizeCheck::~FoundSizeCheck() { current_check = outer_; }
 
 void* FoundSizeCheck::FindHook(std::string_view name) {
-  if (name == kItem64) return reinterpret_cast<void*>(&Reporting<kItem64, int64_t, AtenTensorHandle>);
-  if (name == kItem32) return reinterpret_cast<void*>(&Reporting<kItem32, int32_t, AtenTensorHandle>);
+  if (name == kItem64)
+    return reinterpret_cast<void*>(&Reporting<kItem64, int64_t, AtenTensorHandle>);
+  if (name == kItem32)
+    return reinterpret_cast<void*>(&Reporting<kItem32, int32_t, AtenTensorHandle>);
   if (name != kSize) return nullptr;
   return reinterpret_cast<void*>(&Reporting<kSize, int64_t, AtenTensorHandle, int64_t>);
 }

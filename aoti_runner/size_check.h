@@ -21,8 +21,8 @@ class SizeCheck {
   bool is_needed() const { return !claims_.empty(); }
 
   // `key` tells `call` from any other. Allocates only for a key that is new.
-  std::optional<schemas::bounds::Claims::Breach> FindBreach(const std::vector<int64_t>& key,
-                                                            const schemas::bounds::CallSizes& call) {
+  std::optional<schemas::bounds::Claims::Breach> FindBreach(
+      const std::vector<int64_t>& key, const schemas::bounds::CallSizes& call) {
     if (last_ != nullptr && *last_ == key) [[likely]]
       return std::nullopt;
     return FindBreachOfOther(key, call);

@@ -5,14 +5,14 @@
 #include <string_view>
 #include <utility>
 
+#include "aoti_runner/weight_fates.h"
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/device_backend.h"
 #include "aoti_shim/core/dlpack.h"
+#include "aoti_shim/core/function_ref.h"
 #include "aoti_shim/core/parallel.h"
 #include "aoti_shim/cuda/client.h"
 #include "schemas/fail.h"
-#include "aoti_runner/weight_fates.h"
-#include "aoti_shim/core/function_ref.h"
 
 namespace aoti::runner {
 namespace {
@@ -118,8 +118,10 @@ void CheckRepeat(const AotiWeightValue& value, const AotiWeightValue& first) {
   if (std::string_view(value.name) == first.name || first.tensor == nullptr) {
     Fail(ErrorCode::kInvalidArgument, "it is given more than once");
   }
-  if (Checksum(shim::BorrowFromDLPack(*value.tensor)) != Checksum(shim::BorrowFromDLPack(*first.tensor))) {
-    Fail(ErrorCode::kInvalidArgument, "it is tied to ", first.name, ", but their new values differ");
+  if (Checksum(shim::BorrowFromDLPack(*value.tensor)) !=
+      Checksum(shim::BorrowFromDLPack(*first.tensor))) {
+    Fail(ErrorCode::kInvalidArgument, "it is tied to ", first.name,
+         ", but their new values differ");
   }
 }
 

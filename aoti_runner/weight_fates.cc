@@ -56,7 +56,8 @@ void RequireSkippable(std::string_view name, const shim::Tensor& value, const We
   const auto compiled = fates->compiled_in.find(name);
   if (compiled != fates->compiled_in.end() && compiled->second != Checksum(value)) {
     Fail(ErrorCode::kInvalidArgument,
-         "another value of it was compiled into the model; export the model again, without freezing");
+         "another value of it was compiled into the model; export the model again, without "
+         "freezing");
   }
 }
 

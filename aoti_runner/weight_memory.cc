@@ -5,8 +5,8 @@
 
 #include <utility>
 
-#include "schemas/fail.h"
 #include "aoti_shim/core/memory_pool.h"
+#include "schemas/fail.h"
 
 namespace aoti::runner {
 

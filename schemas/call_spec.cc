@@ -78,7 +78,7 @@ const Json& TreeOf(const JsonDocument& spec) {
 }
 
 // The tree is the pair (args, kwargs).
-std::vector<std::string> InputLeaves(std::string_view in_spec) {
+std::vector<std::string> LeafNames(std::string_view in_spec) {
   const JsonDocument spec = ParseSpec(in_spec);
   const Json& halves = Field(TreeOf(spec), "children_spec");
   std::vector<std::string> leaves;
@@ -106,21 +106,24 @@ bool NamesAFlag(std::string_view name) {
 }
 
 // The inputs keep the distances of their numbers, so the first one's leaf decides them all.
-std::vector<Names> PlaceInputs(const Names& leaves, const InputClues& clues) {
-  const std::vector<int64_t> numbers = ArgumentNumbers(clues.argument_names);
+InputLeaves FindLeaves(size_t num_leaves, const InputClues& clues) {
+  std::vector<int64_t> numbers = ArgumentNumbers(clues.argument_names);
   if (numbers.empty()) return {};
-  int64_t first = 0;
-  int64_t last = std::min(std::ssize(leaves) - 1 - (numbers.back() - numbers.front()),
-                          numbers.front() - static_cast<int64_t>(clues.min_weights));
-  if (clues.first_input_leaf && std::cmp_less_equal(*clues.first_input_leaf, last)) {
-    first = last = static_cast<int64_t>(*clues.first_input_leaf);
-  }
-  if (last - first >= kMaxPlacements) return {};
+  const int64_t first = numbers.front();
+  for (int64_t& number : numbers) number -= first;
+  const int64_t slack = std::min(static_cast<int64_t>(num_leaves) - 1 - numbers.back(),
+                                 first - static_cast<int64_t>(clues.min_weights));
+  return slack >= 0 ? InputLeaves{std::move(numbers), slack} : InputLeaves();
+}
+
+std::vector<Names> PlaceInputs(const Names& leaves, const InputClues& clues) {
+  const auto [earliest, slack] = FindLeaves(leaves.size(), clues);
+  if (earliest.empty() || slack >= kMaxPlacements) return {};
 
   std::vector<Names> placements;
-  for (int64_t leaf = first; leaf <= last; ++leaf) {
+  for (int64_t shift = 0; shift <= slack; ++shift) {
     Names& names = placements.emplace_back();
-    for (const int64_t number : numbers) names.push_back(leaves[leaf + (number - numbers.front())]);
+    for (const int64_t leaf : earliest) names.push_back(leaves[leaf + shift]);
   }
   const auto has_flag = [](const Names& names) { return std::ranges::any_of(names, NamesAFlag); };
   if (!std::ranges::all_of(placements, has_flag)) std::erase_if(placements, has_flag);
@@ -146,7 +149,7 @@ std::vector<std::string> Complete(std::vector<std::string> names, size_t count,
 
 std::vector<Names> PossibleInputNames(std::string_view in_spec, size_t count,
                                       const InputClues& clues) {
-  const Names leaves = InputLeaves(in_spec);
+  const Names leaves = LeafNames(in_spec);
   std::vector<Names> possible;
   if (leaves.size() == count) {
     possible = {leaves};
@@ -157,6 +160,10 @@ std::vector<Names> PossibleInputNames(std::string_view in_spec, size_t count,
   for (Names& names : possible) names = Complete(std::move(names), count, "input");
   possible.erase(std::ranges::unique(possible).begin(), possible.end());
   return possible;
+}
+
+InputLeaves FindInputLeaves(std::string_view in_spec, const InputClues& clues) {
+  return FindLeaves(LeafNames(in_spec).size(), clues);
 }
 
 Names CertainInputNames(const std::vector<Names>& possible, size_t count) {

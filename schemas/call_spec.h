@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
+#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
@@ -22,8 +22,15 @@ struct InputClues {
   std::span<const std::string> argument_names;
   // There may have been more, as the compiler leaves no trace of those that it drops.
   size_t min_weights = 0;
-  std::optional<size_t> first_input_leaf;
 };
+
+// Which leaves of a call are its inputs. Each may be up to `slack` later, all by the same number.
+struct InputLeaves {
+  std::vector<int64_t> earliest;  // Empty if nothing tells.
+  int64_t slack = 0;
+};
+
+InputLeaves FindInputLeaves(std::string_view in_spec, const InputClues& clues);
 
 // A keyword argument is named by its dotted path ("mask", "cache.0.key"), a positional one
 // "inputN". There is a list for each way in which the inputs may lie among the leaves.

@@ -45,8 +45,9 @@ TEST(CallSpecTest, ListsEveryPlaceThatTheInputsMayHave) {
   const std::string spec = Spec(Tuple({Tuple({}), Node("['a', 'b', 'c']", {kLeaf, kLeaf, kLeaf})}));
   const Names arguments = {"arg5_1", "arg6_1"};
   EXPECT_EQ(PossibleInputNames(spec, 2, {arguments}), (std::vector<Names>{{"a", "b"}, {"b", "c"}}));
-  EXPECT_EQ(PossibleInputNames(spec, 2, {arguments, 0, 1}), (std::vector<Names>{{"b", "c"}}));
-  EXPECT_EQ(PossibleInputNames(spec, 2, {arguments, 0, 2}).size(), 2);
+  EXPECT_EQ(FindInputLeaves(spec, {arguments}).earliest, (std::vector<int64_t>{0, 1}));
+  EXPECT_EQ(FindInputLeaves(spec, {arguments}).slack, 1);
+  EXPECT_EQ(FindInputLeaves(spec, {arguments, 5}).slack, 0);
 }
 
 TEST(CallSpecTest, TakesNoFlagForATensorUnlessItMust) {

@@ -87,7 +87,7 @@ void ReadSource(CompiledModel& model, std::string_view text) {
     model.no_signature_reason = "the model comes without its generated source";
     return;
   }
-  ParsedWrapperSource parsed = ParseWrapperSource(text, model.files.metadata.first_input_leaf);
+  ParsedWrapperSource parsed = ParseWrapperSource(text);
   if (!parsed.source) {
     // Versions after 2.6 write those checks, and keep the kernels in a file of their own.
     const bool is_oldest = !model.files.kernel_source && !Contains(text, "check_input_");

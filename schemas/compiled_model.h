@@ -7,13 +7,13 @@
 #include <string_view>
 #include <vector>
 
+#include "schemas/bounds/size_rules.h"
+#include "schemas/contract.h"
 #include "schemas/elf.h"
 #include "schemas/kernel_source.h"
 #include "schemas/op_calls.h"
 #include "schemas/package.h"
 #include "schemas/wrapper_source.h"
-#include "schemas/bounds/size_rules.h"
-#include "schemas/contract.h"
 
 namespace aoti::schemas {
 

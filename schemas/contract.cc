@@ -18,11 +18,12 @@ constexpr int kVersion = 1;
 Contract::Input ReadInput(const Json& json) {
   Contract::Input input{.name = json.at("name"), .written = json.at("written")};
   for (const Json& dim : json.at("dims")) {
-    input.dims.push_back({.min = dim.at("min"),
-                          .max = dim.at("max").is_null() ? kUnbounded : dim.at("max").get<int64_t>(),
-                          .name = dim.at("name"),
-                          .example_size = dim.at("example_size"),
-                          .example_stride = dim.at("example_stride")});
+    input.dims.push_back(
+        {.min = dim.at("min"),
+         .max = dim.at("max").is_null() ? kUnbounded : dim.at("max").get<int64_t>(),
+         .name = dim.at("name"),
+         .example_size = dim.at("example_size"),
+         .example_stride = dim.at("example_stride")});
   }
   return input;
 }

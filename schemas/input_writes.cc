@@ -267,8 +267,8 @@ class WriteFinder {
 }  // namespace
 
 std::vector<Writes> FindWrittenInputs(std::string_view run_impl,
-                                    std::span<const std::string> argument_names,
-                                    std::string_view preamble) {
+                                      std::span<const std::string> argument_names,
+                                      std::string_view preamble) {
   WriteFinder finder(argument_names, preamble);
   for (std::string_view line = TakeLine(run_impl); !line.empty(); line = TakeLine(run_impl)) {
     if (!line.starts_with("//")) finder.ReadLine(line);

@@ -1,11 +1,11 @@
 // Finds the inputs that a model provably leaves alone.
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
-#include <cstdint>
 
 namespace aoti::schemas {
 
@@ -15,7 +15,7 @@ enum class Writes : uint8_t { kNever, kPerhaps, kCertainly };
 // an alias or view of it, is a known kind of read. `preamble` is the source before it, which
 // defines the functions that launch Triton kernels.
 std::vector<Writes> FindWrittenInputs(std::string_view run_impl,
-                                    std::span<const std::string> argument_names,
-                                    std::string_view preamble = {});
+                                      std::span<const std::string> argument_names,
+                                      std::string_view preamble = {});
 
 }  // namespace aoti::schemas

@@ -1,6 +1,5 @@
 #include "schemas/metadata.h"
 
-#include <charconv>
 #include <cstdint>
 
 #include "schemas/fail.h"
@@ -10,12 +9,6 @@ namespace aoti::schemas {
 namespace {
 
 constexpr uint64_t kMaxMetadataBytes = uint64_t{16} << 20;
-
-std::optional<size_t> ToIndex(std::string_view text) {
-  size_t index = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), index);
-  return error == std::errc() && end == text.end() ? std::optional(index) : std::nullopt;
-}
 
 }  // namespace
 
@@ -30,15 +23,12 @@ ModelMetadata ReadMetadata(const Member& file) {
     const auto found = json.find(key);
     return found != json.end() && found->is_string() ? found->get<std::string>() : std::string();
   };
-  constexpr const char* kFirstInputLeaf = "AOTI_RUNNER_FIRST_INPUT_LEAF";
   ModelMetadata metadata{.device = field("AOTI_DEVICE_KEY"),
                          .platform = field("AOTI_PLATFORM"),
                          .machine = field("AOTI_MACHINE"),
                          .cpu_isa = field("AOTI_CPU_ISA"),
-                         .compute_capability = field("AOTI_COMPUTE_CAPABILITY"),
-                         .first_input_leaf = ToIndex(field(kFirstInputLeaf))};
+                         .compute_capability = field("AOTI_COMPUTE_CAPABILITY")};
   for (const auto& [key, value] : json.items()) {
-    if (key == kFirstInputLeaf) continue;
     metadata.entries[key] = value.is_string() ? value.get<std::string>() : value.dump();
   }
   return metadata;

@@ -1,10 +1,8 @@
 // The JSON file of strings that PyTorch writes beside a model's library.
 #pragma once
 
-#include <cstddef>
 #include <functional>
 #include <map>
-#include <optional>
 #include <string>
 
 #include "schemas/member.h"
@@ -22,9 +20,6 @@ struct ModelMetadata {
   // Every entry as libtorch's loader gives it: those above, and the owner's own. A value that is
   // not a string is here as its JSON.
   std::map<std::string, std::string, std::less<>> entries;
-
-  // Which leaf of the example's arguments is the first input, if aoti_runner.export wrote it.
-  std::optional<size_t> first_input_leaf;
 };
 
 // Throws kBadFormat unless `file` holds a JSON object.

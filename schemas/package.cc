@@ -239,7 +239,8 @@ Package Package::Open(const std::string& path) {
   std::vector<Member> companions;
   if (LooksLikeElf(*bytes)) {
     companions = FindKernelBinaries(fs::absolute(path).parent_path());
-    for (const std::string_view suffix : {kNodesSuffix, kMetadataSuffix, kContractSuffix, kBlobSuffix}) {
+    for (const std::string_view suffix :
+         {kNodesSuffix, kMetadataSuffix, kContractSuffix, kBlobSuffix}) {
       const std::string sibling = Concat(Stem(path), suffix);
       if (IsMeantAsFile(sibling)) companions.emplace_back(sibling, OpenFile(sibling));
     }

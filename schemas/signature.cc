@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <functional>
-#include <utility>
 #include <iterator>
+#include <utility>
 
 #include "schemas/fail.h"
 
@@ -279,9 +279,10 @@ std::string Signature::Explain(std::span<const InputShape> given) const {
       const auto linear = RisingSize(dim);
       int64_t ignored = 0;
       if (linear && !Bind({.input = i, .dim = d, .size = *linear}, given, ignored)) {
-        details += Concat("; dimension ", d, " must be ",
-                          dim.name.empty() ? Concat(dim.Expression(), " for a whole s", linear->symbol)
-                                           : dim.name);
+        details +=
+            Concat("; dimension ", d, " must be ",
+                   dim.name.empty() ? Concat(dim.Expression(), " for a whole s", linear->symbol)
+                                    : dim.name);
       } else if (!Candidates(dim).empty() && std::ranges::all_of(Candidates(dim), is_known) &&
                  !Agrees(dim, given[i].sizes[d], symbols)) {
         details += Disagreement(i, d, given, symbols);
@@ -321,7 +322,8 @@ std::vector<int64_t> Signature::ExampleSymbols(int64_t wanted) const {
       const auto linear = RisingSize(dim);
       if (!linear) continue;
       const auto [symbol, scale, offset] = *linear;
-      const int64_t least = ClampedDifference(std::max(dim.min, std::min<int64_t>(wanted, 2)), offset);
+      const int64_t least =
+          ClampedDifference(std::max(dim.min, std::min<int64_t>(wanted, 2)), offset);
       low[symbol] = std::max(low[symbol], (least / scale) + (least % scale > 0 ? 1 : 0));
       high[symbol] = std::min(high[symbol], ClampedDifference(dim.max, offset) / scale);
     }

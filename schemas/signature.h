@@ -9,8 +9,8 @@
 #include <optional>
 #include <span>
 #include <string>
-#include <vector>
 #include <utility>
+#include <vector>
 
 #include "schemas/size_expr.h"
 
@@ -51,7 +51,7 @@ struct InputSpec {
   // input that is returned, whole or as a view, is not thereby written.
   bool may_be_written = true;
   bool is_written = false;  // For certain.
-  bool on_host = false;  // Whether the source says so. It tells only in a model for a GPU.
+  bool on_host = false;     // Whether the source says so. It tells only in a model for a GPU.
 
   // "float32[1..64, 3, 224, 224]"; "1.." has no upper bound.
   std::string ToString() const;

@@ -209,14 +209,14 @@ void ReadRunImpl(std::string_view text, WrapperSource& source) {
 
 }  // namespace
 
-ParsedWrapperSource ParseWrapperSource(std::string_view text,
-                                       std::optional<size_t> first_input_leaf) {
+ParsedWrapperSource ParseWrapperSource(std::string_view text) {
   ParsedWrapperSource parsed;
   try {
     WrapperSource& source = parsed.without_signature.emplace(ReadConstructor(text));
-    source.possible_input_names = PossibleInputNames(
-        source.in_spec, source.argument_names.size(),
-        {source.argument_names, CountTracedWeights(source.weights), first_input_leaf});
+    const InputClues clues{source.argument_names, CountTracedWeights(source.weights)};
+    source.possible_input_names =
+        PossibleInputNames(source.in_spec, source.argument_names.size(), clues);
+    source.input_leaves = FindInputLeaves(source.in_spec, clues);
     ReadRunImpl(text, source);
     parsed.source.swap(parsed.without_signature);
   } catch (const Error& error) {

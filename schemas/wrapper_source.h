@@ -44,6 +44,7 @@ struct WrapperSource {
   // False if the weights are in a blob, or left out of the package.
   bool weights_included = true;
   std::vector<Names> possible_input_names;  // See PossibleInputNames.
+  InputLeaves input_leaves;
   // Its inputs have the names that are certain.
   Signature signature;
   // The tensors that proxy calls return, where the source records them.
@@ -59,9 +60,7 @@ struct ParsedWrapperSource {
 
 // Takes time linear in `text`. Whatever it does not recognise gives a reason;
 // it neither throws for that nor guesses.
-// `first_input_leaf` is that of the model's metadata.
-ParsedWrapperSource ParseWrapperSource(std::string_view text,
-                                       std::optional<size_t> first_input_leaf = std::nullopt);
+ParsedWrapperSource ParseWrapperSource(std::string_view text);
 
 // The source from the name of the function that runs the model. Empty if there is none.
 std::string_view FindRunImpl(std::string_view text);

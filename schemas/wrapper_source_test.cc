@@ -102,7 +102,7 @@ TEST(WrapperSourceTest, ReadsTheConstructor) {
 }
 
 TEST(WrapperSourceTest, ReadsSolvedSymbolsAliasesAndUncheckedDimensions) {
-  EXPECT_EQ(Describe(Solved()), "float32[3..129] 2*s0 + 1; float32[3, 1..] 3, s0");
+  EXPECT_EQ(Describe(Solved()), "float32[5..129] 2*s0 + 1; float32[3, 1..] 3, s0");
   EXPECT_EQ(Strides(Solved(), {{9}, {3, 4}}), (Sizes{1, 4, 1}));
 }
 
@@ -111,9 +111,9 @@ TEST(WrapperSourceTest, ReadsSolutionsInFractions) {
     return Describe(Source({Range('a', min, 99)},
                            Concat("int64_t a_size_0 = a_size[0];\nint64_t s9 = ", solution, ';')));
   };
-  EXPECT_EQ(solved(5, "(-1.0/2.0) + (1.0/2.0)*a_size_0"), "float32[3..99] 2*s0 + 1");
-  EXPECT_EQ(solved(9, "(-1L) + (1.0/3.0)*a_size_0"), "float32[6..99] 3*s0 + 3");
-  EXPECT_EQ(solved(6, "(1.0/3.0)*a_size_0"), "float32[3..99] 3*s0");
+  EXPECT_EQ(solved(5, "(-1.0/2.0) + (1.0/2.0)*a_size_0"), "float32[5..99] 2*s0 + 1");
+  EXPECT_EQ(solved(9, "(-1L) + (1.0/3.0)*a_size_0"), "float32[9..99] 3*s0 + 3");
+  EXPECT_EQ(solved(6, "(1.0/3.0)*a_size_0"), "float32[6..99] 3*s0");
 }
 
 TEST(WrapperSourceTest, KeepsAMinimumAboveTwo) {
@@ -131,7 +131,7 @@ TEST(WrapperSourceTest, MakesAFreeStrideDense) {
 
 TEST(WrapperSourceTest, TiesDimensionsByTheirBoundsWithoutAssertions) {
   EXPECT_EQ(Describe(Source({Range('a', 2, 64), Range('b', 5, 129)}, "int64_t s1 = a_size[0];")),
-            "float32[1..64] s0; float32[3..129] 2*s0 + 1");
+            "float32[2..64] s0; float32[5..129] 2*s0 + 1");
   const std::string either = Source({Range('a', 2, 64), Range('b', 2, 64), Range('c', 2, 64)},
                                     "int64_t s1 = a_size[0];\nint64_t s2 = b_size[0];");
   EXPECT_EQ(Strides(either, {{4}, {6}, {6}}), (Sizes{1, 1, 1}));

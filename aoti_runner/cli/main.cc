@@ -5,9 +5,9 @@
 
 #include "aoti_runner/cli/command_line.h"
 #include "aoti_runner/cli/fatal_signals.h"
+#include "aoti_runner/cli/overwrites.h"
 #include "aoti_runner/cli/terminal.h"
 #include "schemas/fail.h"
-#include "aoti_runner/cli/overwrites.h"
 
 int main(int argc, char** argv) {
   namespace cli = aoti::cli;

@@ -49,7 +49,8 @@ void PassOn(int number, siginfo_t* info, void* context) {
   }
 }
 
-// It returns before anything is thrown, so the signal mask and the floating-point state are restored.
+// It returns before anything is thrown, so the signal mask and the floating-point state are
+// restored.
 void OnSignal(int number, siginfo_t* info, void* context) {
   greg_t* const registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
   if (info->si_code != FPE_INTDIV || !IsInRunningModel(registers[REG_RIP])) {

@@ -7,8 +7,8 @@
 #include <bit>
 #include <cstdlib>
 #include <new>
-#include <utility>
 #include <span>
+#include <utility>
 
 #include "schemas/fail.h"
 

@@ -83,7 +83,7 @@ class MemoryPool {
   std::array<Block*, kNumClasses> free_lists_{};
   uint64_t scopes_ = 0;  // That have ended, and so the number of the current one.
   // These count bytes of large blocks. A scope needs those that it uses.
-  size_t need_ = 0;                      // Of the current scope.
+  size_t need_ = 0;  // Of the current scope.
   size_t largest_need_since_trim_ = 0;
   std::atomic<size_t> largest_need_{0};  // Since the trim before the last.
   std::atomic<size_t> idle_bytes_{0};

@@ -16,10 +16,10 @@
 #include <utility>
 #include <vector>
 
+#include "aoti_shim/core/call_sites.h"
 #include "aoti_shim/core/pending_error.h"
 #include "aoti_shim/placement/team_placement.h"
 #include "schemas/fail.h"
-#include "aoti_shim/core/call_sites.h"
 
 extern "C" void GOMP_parallel(void (*region)(void*), void* data, unsigned threads, unsigned flags);
 

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <atomic>
-#include <exception>
 #include <cstdlib>
+#include <exception>
 
-#include "aoti_shim/placement/team_placement.h"
 #include "aoti_shim/core/cpu_quota.h"
+#include "aoti_shim/placement/team_placement.h"
 
 namespace aoti::shim {
 

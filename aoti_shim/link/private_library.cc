@@ -5,12 +5,12 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <span>
 #include <string>
+#include <system_error>
 #include <utility>
 #include <vector>
-#include <cerrno>
-#include <system_error>
 
 #include "aoti_shim/link/cxx_runtime.h"
 #include "aoti_shim/link/dropped_libraries.h"

@@ -16,7 +16,7 @@ namespace {
 class CachingLibrary final : public Library {
  public:
   CachingLibrary() {
-    dnnl_set_verbose(0);  // It would report its errors on standard output.
+    dnnl_set_verbose(0);                   // It would report its errors on standard output.
     dnnl_set_primitive_cache_capacity(0);  // Ours holds all that is worth keeping.
   }
 

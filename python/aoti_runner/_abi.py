@@ -151,6 +151,7 @@ class AotiInputInfo(_Sized):
         *_fields(c_int32, "dtype rank"),
         ("dims", POINTER(AotiDim)),
         ("device", DLDevice),
+        *_fields(c_int32, "min_leaf max_leaf"),
     )
 
 

@@ -5,19 +5,22 @@ import copy
 import os
 import tempfile
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 from unittest import mock
 
 from ._errors import InvalidArgumentError, NotFoundError
-from ._export_check import check_package, cloned
+from ._export_check import Comparison, ExportError, cloned
+from ._export_contract import Interface, add_contract, with_contract
+from ._export_edges import Shortfall, try_edges
+from ._export_sizes import UnknownGuardError
 from ._ops import OpsLike, StrPath
+from ._torch_ops import describe
 
 # The vector width in bits, and the compiler's -march.
 _TARGETS = {"avx2": (256, "x86-64-v3"), "avx512": (512, "x86-64-v4")}
-# Tells the runtime which of the example's arguments were tensors, and so its inputs' names.
-_FIRST_INPUT_LEAF = "AOTI_RUNNER_FIRST_INPUT_LEAF"
 
 
 def export(
@@ -37,7 +40,8 @@ def export(
 ) -> Path:
     """Compiles `model` to a package for any thread count, and checks it against eager PyTorch.
 
-    The package is an ordinary one of AOTInductor's. After a failure, `path` is as it was.
+    The package is an ordinary one of AOTInductor's, with a contract: the ranges of its sizes, its
+    constant arguments and its names, which the runtime enforces. After a failure, `path` is as it was.
 
     Args:
         model: A torch.nn.Module, which is compiled in evaluation mode, or an ExportedProgram. It is
@@ -45,7 +49,7 @@ def export(
         example_inputs: Its positional arguments, or one tensor. For a program they serve the
             check, and None means those that it was exported with.
         path: The .pt2 file to write.
-        example_kwargs: Its keyword arguments. Only these keep their names.
+        example_kwargs: Its keyword arguments.
         dynamic_shapes: As torch.export.export takes them. A program has its own.
         strict: As torch.export.export takes it. The default is that function's.
         instruction_set: What a CPU needs to run the model's own kernels. "native" is all that this
@@ -54,11 +58,12 @@ def export(
         inductor_configs: Further options, which take precedence.
         ops: The model's custom ops, for the check; see `load`. One that is not given runs in
             PyTorch.
-        check: Turn it off for a model that draws random numbers.
+        check: Compares two calls in a row, and the edges of each range of sizes. Turn it off for a
+            model that draws random numbers.
         rtol: The error allowed, relative to each output's largest value.
 
     Raises:
-        ExportError: The check failed.
+        ExportError: The check failed, or PyTorch cannot compile a range that was declared.
     """
     try:
         import torch
@@ -82,9 +87,30 @@ def export(
     configs: dict[str, Any] = {
         "cpp.dynamic_threads": True,
         "freezing": freezing,
+        "always_keep_tensor_constants": not freezing,
         **_target_configs(instruction_set),
         **(inductor_configs or {}),
     }
+
+    def trace() -> Interface:
+        if not is_program:
+            options = {} if strict is None else {"strict": strict}
+            traced = torch.export.export(
+                model, *cloned(call), dynamic_shapes=dynamic_shapes, **options
+            )
+            return Interface(traced, model, call)
+        program = copy.copy(model)
+        if program.example_inputs is None:
+            program.example_inputs = cloned(call)
+        return Interface(program, None, call)
+
+    def build(interface: Interface, draft: Path) -> _Draft:
+        draft.parent.mkdir(exist_ok=True)
+        torch._inductor.aoti_compile_and_package(
+            interface.program, package_path=os.fspath(draft), inductor_configs=dict(configs)
+        )
+        eager = (interface.program.module() if is_program else model) if check else None
+        return _Draft(draft, interface, _examine(draft, interface, eager, ops, rtol))
 
     with (
         torch.no_grad(),
@@ -92,26 +118,82 @@ def export(
         _without_extensions(instruction_set),
         tempfile.TemporaryDirectory(prefix=".aoti-", dir=target.parent) as scratch,
     ):
-        draft = Path(scratch, "model.pt2").resolve()
-        if is_program:
-            program = copy.copy(model)
-            if program.example_inputs is None:
-                program.example_inputs = cloned(call)
-        else:
-            options = {} if strict is None else {"strict": strict}
-            program = torch.export.export(
-                model, *cloned(call), dynamic_shapes=dynamic_shapes, **options
-            )
-        metadata = {**configs.get("aot_inductor.metadata", {}), **_place_of_inputs(program)}
-        torch._inductor.aoti_compile_and_package(
-            program,
-            package_path=os.fspath(draft),
-            inductor_configs=configs | {"aot_inductor.metadata": metadata},
-        )
-        if check:
-            check_package(draft, program.module() if is_program else model, call, ops, rtol)
-        draft.replace(target)
+        draft = build(trace(), Path(scratch, "model.pt2").resolve())
+        if not is_program and any(x.is_promised or not x.is_empty for x in draft.shortfalls):
+            draft = _widened(draft, trace, build)
+        _report(draft.shortfalls)
+        draft.path.replace(target)
     return target
+
+
+@dataclass(frozen=True)
+class _Draft:
+    path: Path
+    interface: Interface
+    shortfalls: list[Shortfall]
+
+    def rank(self) -> tuple[int, int]:
+        """The lower, the better."""
+        broken = sum(each.is_promised and not each.is_empty for each in self.shortfalls)
+        return broken, len(self.shortfalls)
+
+
+def _examine(
+    package: Path, interface: Interface, eager: Any, ops: "OpsLike | None", rtol: float | None
+) -> list[Shortfall]:
+    """Adds the contract to the package, as checks against `eager` have narrowed it."""
+    try:
+        sizes = interface.read_sizes()
+    except UnknownGuardError as error:
+        raise ExportError(
+            f"PyTorch compiled the model under a condition that cannot be enforced: {error}"
+        ) from None
+    weights = {each["name"] for each in describe(package)["weights"]["tensors"]}
+    with contextlib.ExitStack() as stack:
+        comparison = None
+        if eager is not None:
+            stack.enter_context(with_contract(package, interface.contract(weights)))
+            comparison = Comparison(package, eager, interface, ops, rtol)
+            stack.callback(comparison.close)
+            comparison.check_example(interface.examples)
+        shortfalls = try_edges(sizes, interface.examples, comparison)
+    add_contract(package, interface.contract(weights))
+    return shortfalls
+
+
+def _widened(
+    first: _Draft, trace: Callable[[], Interface], build: Callable[[Interface, Path], _Draft]
+) -> _Draft:
+    """Has PyTorch trace without taking sizes to be 2 or more, where that promises more of them.
+
+    That is not the first choice, as PyTorch then forgoes some optimizations.
+    """
+    from torch.fx.experimental import _config
+
+    if not hasattr(_config, "backed_size_oblivious"):
+        return first
+    # Whatever PyTorch raises in this mode, the first draft says more about the user's model.
+    with _config.patch(backed_size_oblivious=True), contextlib.suppress(Exception):
+        interface = trace()
+        sizes = interface.read_sizes()
+        if any(not sizes.objection(each.shapes) for each in first.shortfalls):
+            second = build(interface, first.path.parent / "widened" / "model.pt2")
+            return min(first, second, key=_Draft.rank)
+    return first
+
+
+def _report(shortfalls: Sequence[Shortfall]) -> None:
+    """A Dim without a minimum declares 0, which its user need not want. So that only warns."""
+    promised = sorted((x for x in shortfalls if x.is_promised), key=lambda x: x.is_empty)
+    if not promised:
+        return
+    first = promised[0]
+    problem = f"the compiled model cannot take {first.sizes}, in the declared range: {first.reason}"
+    if not first.is_empty:
+        raise ExportError(
+            f"{problem}. Narrow the range, or use Dim.AUTO to have such sizes refused"
+        )
+    warnings.warn(f"{problem}. It will refuse that size; declare min=1", stacklevel=3)
 
 
 def _call_of(
@@ -153,19 +235,6 @@ def _call_of_program(program: Any, inputs: Any, keywords: Mapping[str, Any] | No
             f"{list(named)}, and got {len(args)} and {list(kwargs)}"
         )
     return args[: len(positional)], {name: (by_position | kwargs)[name] for name in named}
-
-
-def _place_of_inputs(program: Any) -> dict[str, str]:
-    """The metadata that a call with constants needs."""
-    from torch.export.graph_signature import ConstantArgument, InputKind
-
-    leaves = [
-        each.arg
-        for each in program.graph_signature.input_specs
-        if each.kind == InputKind.USER_INPUT
-    ]
-    inputs = [index for index, leaf in enumerate(leaves) if not isinstance(leaf, ConstantArgument)]
-    return {_FIRST_INPUT_LEAF: str(inputs[0])} if 0 < len(inputs) < len(leaves) else {}
 
 
 def _target_configs(instruction_set: str) -> dict[str, Any]:

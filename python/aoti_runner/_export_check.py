@@ -1,10 +1,13 @@
 """Compares a package that was just compiled with eager PyTorch."""
 
 import copy
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ._errors import Error, UnsupportedError
+from ._export_contract import Interface
 from ._model import load
 from ._ops import OpsLike
 from ._torch_ops import with_python_kernels
@@ -27,37 +30,125 @@ def cloned(call: Any) -> Any:
     return _pytree.tree_map_only(torch.Tensor, lambda tensor: tensor.detach().clone(), call)
 
 
-def check_package(
-    package: Path, module: Any, call: Any, ops: "OpsLike | None", rtol: float | None
-) -> None:
-    """Raises ExportError unless the package gives the module's answer to `call`: (args, kwargs)."""
-    import torch
-    from torch.utils import _pytree
+@dataclass(frozen=True)
+class Outcome:
+    """Of one call. It is all None where the package gave eager's answer."""
 
-    eager = copy.deepcopy(module)  # It may write to its weights.
-    args, kwargs = cloned(call)
-    with torch.backends.cudnn.flags(enabled=torch.backends.cudnn.enabled, allow_tf32=False):
-        expected = _pytree.tree_leaves(eager(*args, **kwargs))
-    inputs = [leaf for leaf in _pytree.tree_leaves(cloned(call)) if torch.is_tensor(leaf)]
-    gpu = next((str(each.device) for each in inputs if each.is_cuda), None)
-    try:
-        compiled = load(package, ops=with_python_kernels(package, ops), device=gpu)
-    except UnsupportedError as error:
-        raise ExportError(f"{error}\nTo export it unchecked, pass check=False.") from None
-    with compiled:
-        outputs = list(zip(compiled.signature.outputs, compiled.run(inputs), strict=True))
-    problems = []
-    for (name, actual), wanted in zip(outputs[::-1], expected[::-1], strict=False):
-        if torch.is_tensor(wanted) and (found := _differ(torch.from_dlpack(actual), wanted, rtol)):
-            problems.append(f"{name}: {found}")
-    if problems:
-        raise ExportError(
-            f"the compiled model differs from eager PyTorch: {'; '.join(problems[::-1])}. "
-            "If that is expected, raise rtol or pass check=False"
+    refusal: str | None = None  # The package's.
+    eager_error: str | None = None
+    difference: str | None = None
+
+
+class Comparison:
+    """A package beside the module that it was compiled from. Close it after use."""
+
+    def __init__(
+        self,
+        package: Path,
+        module: Any,
+        interface: Interface,
+        ops: "OpsLike | None",
+        rtol: float | None,
+    ) -> None:
+        self._package = package
+        self._module = module
+        self._interface = interface
+        self._ops = with_python_kernels(package, ops)
+        self._rtol = rtol
+        self._magnitudes: dict[str, float] = {}
+        self._keeps_state = False
+        self._start()
+
+    def _start(self) -> None:
+        self._eager = copy.deepcopy(self._module)  # It may write to its weights.
+        inputs = [node.meta["val"] for node in self._interface.inputs]
+        gpu = next((str(x.device) for x in inputs if getattr(x, "is_cuda", False)), None)
+        try:
+            self._compiled = load(self._package, ops=self._ops, device=gpu)
+        except UnsupportedError as error:
+            raise ExportError(f"{error}\nTo export it unchecked, pass check=False.") from None
+
+    def close(self) -> None:
+        self._compiled.close()
+
+    def check_example(self, inputs: Sequence[Any]) -> None:
+        """Raises ExportError unless two calls in a row match. The second shows lost state."""
+        for which in ("", " on a second call, so it does not keep some state that the module does"):
+            outcome = self._compare(inputs)
+            if outcome.eager_error and which:
+                return  # Its state allows one call, as that of a full cache does.
+            if problem := outcome.eager_error or outcome.refusal:
+                raise ExportError(f"the model fails on its example: {problem}")
+            if outcome.difference:
+                raise ExportError(
+                    f"the compiled model differs from eager PyTorch{which}: {outcome.difference}. "
+                    "If that is expected, raise rtol or pass check=False"
+                )
+
+    def compare(self, inputs: Sequence[Any]) -> Outcome:
+        """From the model's first state."""
+        import torch
+
+        before, after = (dict(each.named_buffers()) for each in (self._module, self._eager))
+        self._keeps_state = self._keeps_state or not all(
+            name in after and torch.equal(value, after[name]) for name, value in before.items()
         )
+        if self._keeps_state:
+            self.close()
+            self._start()
+        return self._compare(inputs)
+
+    def _compare(self, inputs: Sequence[Any]) -> Outcome:
+        import torch
+        from torch.utils import _pytree
+
+        eager_inputs, own_inputs = cloned(list(inputs)), cloned(list(inputs))
+        refusal = eager_error = None
+        try:
+            outputs = self._compiled.run(own_inputs)
+        except Error as error:
+            refusal = str(error)
+        try:
+            args, kwargs = self._interface.call_with(eager_inputs)
+            with torch.backends.cudnn.flags(enabled=torch.backends.cudnn.enabled, allow_tf32=False):
+                expected = _pytree.tree_leaves(self._eager(*args, **kwargs))
+        except Exception as error:  # The module is the user's, and may raise anything.
+            eager_error = f"{type(error).__name__}: {error}"
+        if refusal or eager_error:
+            return Outcome(refusal, eager_error)
+
+        # Before the results, the package returns the new values of parameters that it changes.
+        named = list(zip(self._compiled.signature.outputs, outputs, strict=True))
+        pairs = [(*each, wanted) for each, wanted in zip(named[::-1], expected[::-1], strict=False)]
+        labels = [f"input {name}, afterwards" for name in self._interface.names]
+        problems = []
+        for name, actual, result in [
+            *pairs[::-1],
+            *zip(labels, own_inputs, eager_inputs, strict=True),
+        ]:
+            if result is None or actual is None or isinstance(result, str):
+                continue
+            got = torch.from_dlpack(actual)
+            wanted = result if torch.is_tensor(result) else got.new_full(got.shape, result)
+            usual = self._magnitudes.setdefault(name, _magnitude(wanted))
+            if found := _differ(got, wanted, self._rtol, usual):
+                problems.append(f"{name}: {found}")
+        return Outcome(difference="; ".join(problems) or None)
 
 
-def _differ(actual: Any, wanted: Any, rtol: float | None) -> str | None:
+def _magnitude(tensor: Any) -> float:
+    """Of its largest value, but for a mask such as finfo.min, which would excuse any error."""
+    import torch
+
+    if not tensor.is_floating_point() and not tensor.is_complex():
+        return 0
+    magnitudes = tensor.to(torch.complex128).abs()
+    ordinary = magnitudes[magnitudes < torch.finfo(tensor.dtype).max / 4]
+    return float(ordinary.max()) if ordinary.numel() else 0
+
+
+def _differ(actual: Any, wanted: Any, rtol: float | None, usual: float) -> str | None:
+    """`usual` is the magnitude of this output for the example."""
     import torch
 
     if actual.dtype != wanted.dtype or actual.shape != wanted.shape:
@@ -68,14 +159,12 @@ def _differ(actual: Any, wanted: Any, rtol: float | None) -> str | None:
         wrong = actual != wanted
     else:
         if rtol is None:
-            usual = _FLOAT8_TOLERANCE if wanted.element_size() == 1 else _USUAL_TOLERANCE
-            rtol = _TOLERANCES.get(str(wanted.dtype).removeprefix("torch."), usual)
-        # A masking value such as finfo.min would excuse any error in the others.
-        mask_magnitude = torch.finfo(wanted.dtype).max / 4
+            other = _FLOAT8_TOLERANCE if wanted.element_size() == 1 else _USUAL_TOLERANCE
+            rtol = _TOLERANCES.get(str(wanted.dtype).removeprefix("torch."), other)
+        least_scale = max(usual, _magnitude(wanted))
         actual, wanted = (each.to(torch.complex128) for each in (actual, wanted))
         magnitudes = wanted.abs()
-        ordinary = magnitudes[magnitudes < mask_magnitude]
-        scale = magnitudes.clamp(min=ordinary.max().item() if ordinary.numel() else 0)
+        scale = magnitudes.clamp(min=least_scale)
         is_close = magnitudes.isfinite() & ((actual - wanted).abs() <= rtol * scale)
         wrong = ~(is_close | (actual == wanted) | (actual.isnan() & wanted.isnan()))
     return f"{wrong.sum().item()} of {wrong.numel()} elements differ" if wrong.any() else None

@@ -8,13 +8,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import IO, Any
 
 from . import _abi, _cuda, _tensors
+from ._arguments import Arguments
 from ._attachments import Files, read_metadata
 from ._errors import InvalidArgumentError, check
 from ._metrics import model_metrics
 from ._op_call import guarding_callbacks
 from ._ops import OpsLike, StrPath, as_ops
 from ._options import checked_integer, observe_pointer, seed_pointer
-from ._pytree import Parameters, Tree
+from ._pytree import Tree
 from ._signature import read_signature
 from ._weights import Weights, weight_values
 
@@ -35,7 +36,9 @@ class Model:
         self.metadata = read_metadata(handle)
         self._is_on_gpu = self.signature.device != "cpu"
         self._labels = [f"input {each.name}" for each in self.signature.inputs]
-        self._parameters = Parameters(raw.input_spec, [each.name for each in self.signature.inputs])
+        infos = [raw.inputs[i].contents for i in range(raw.num_inputs)]
+        places = [(each.min_leaf, each.max_leaf) for each in infos]
+        self._arguments = Arguments(raw.input_spec, places, raw.contract)
         self._outputs_type = ctypes.c_void_p * raw.num_outputs
         results = Tree.parse(raw.output_spec)
         if results is None or results.count_leaves() > raw.num_outputs:
@@ -48,13 +51,10 @@ class Model:
         """Runs the model as its module was called, and returns what that returned.
 
         Tensors are NumPy arrays or any DLPack tensors, and are not copied. Outputs are of the first
-        input's library. Other arguments were compiled in as constants, and are ignored. A CUDA
+        input's library. Other arguments were compiled in, and must not change. A CUDA
         model runs on that library's current stream, and does not wait for its work.
         """
-        leaves = self._parameters.flatten(args, kwargs)
-        if len(leaves) > len(self._labels):
-            leaves = list(filter(_tensors.is_tensor, leaves))
-        outputs = self._run(leaves, None)
+        outputs = self._run(self._arguments.tensors(args, kwargs), None)
         return self._results.unflatten(iter(outputs[self._first_result :]))
 
     def run(
@@ -189,7 +189,8 @@ def load(
         ignore_unknown_weights: Skip those that the model does not have.
         tuning: A file from `aoti tune`.
         seed: For the model's random numbers.
-        fallback_checks: Whether a model without a signature checks its inputs itself.
+        fallback_checks: Whether the inputs of a model without a signature are checked as far as
+            they can be. One that cannot be checked at all loads only with False.
         label: Names it in traces and metrics. The default is its path.
         trace: Print each operator to standard error. The default is AOTI_TRACE.
         check_nan: Fail a run at its first NaN or infinity. The default is AOTI_CHECK_NAN.

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass
 from typing import Any
 
 _DICTS = ("builtins.dict", "collections.OrderedDict", "collections.defaultdict")
@@ -36,13 +36,15 @@ class Tree:
     def count_leaves(self) -> int:
         return 1 if self.kind is None else sum(child.count_leaves() for child in self.children)
 
-    def flatten(self, value: Any, path: str, leaves: list[Any]) -> None:
+    def leaves(self, value: Any, path: str) -> list[tuple[str, Any]]:
+        """Each with its path."""
         if self.kind is None:
-            leaves.append(value)
-            return
+            return [(path, value)]
         keys = self.keys if self.keys is not None else range(len(self.children))
-        for key, child, item in zip(keys, self.children, self._items(value, path), strict=True):
-            child.flatten(item, f"{path}[{key!r}]", leaves)
+        parts = zip(keys, self.children, self._items(value, path), strict=True)
+        return [
+            leaf for key, child, item in parts for leaf in child.leaves(item, f"{path}[{key!r}]")
+        ]
 
     def _items(self, value: Any, path: str) -> Sequence[Any]:
         if self.keys is None:
@@ -54,6 +56,9 @@ class Tree:
             if set(value) == set(self.keys):
                 return [value[key] for key in self.keys]
         elif self.kind not in _DICTS and all(hasattr(value, str(key)) for key in self.keys):
+            for name in self.absent if is_dataclass(value) else ():
+                if getattr(value, name, None) is not None:
+                    raise TypeError(f"{path}: the model was exported with None for {name}")
             return [getattr(value, key) for key in self.keys]
         raise TypeError(f"{path}: expected the keys {list(self.keys)}, got {_brief(value)}")
 
@@ -87,54 +92,3 @@ def _parse_node(node: Mapping[str, Any]) -> Tree:
     if not isinstance(keys, list) or len(keys) != len(children):
         return Tree(node["type"], children)
     return Tree(node["type"], children, tuple(keys), tuple(absent))
-
-
-class Parameters:
-    """Matches the arguments of a call to those that the model was exported with."""
-
-    def __init__(self, spec: bytes, input_names: Sequence[str]) -> None:
-        num_inputs = len(input_names)
-        tree = Tree.parse(spec)
-        if tree is None or len(tree.children) != 2 or tree.count_leaves() < num_inputs:
-            tree = Tree("", (Tree("", (Tree(),) * num_inputs), Tree("")))
-        positional, keywords = tree.children
-        self._trees = (*positional.children, *keywords.children)
-        self._keywords = keywords.keys or ()
-        self._names = (*(f"input{i}" for i in range(len(positional.children))), *self._keywords)
-        # A keyword that holds no tensor was compiled in, so a call may leave it out.
-        self._optional = {
-            keyword
-            for keyword in self._keywords
-            if not any(f"{name}.".startswith(f"{keyword}.") for name in input_names)
-        }
-        self._num_inputs = num_inputs
-        self._is_flat = all(child.kind is None for child in self._trees)
-
-    def flatten(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Sequence[Any]:
-        """Returns every leaf, the constants among them too. Any argument may come by position."""
-        if self._is_flat and not kwargs and len(args) == len(self._names):
-            return args
-        rest = set(self._names[len(args) :])
-        if len(args) > len(self._names) or not rest - self._optional <= kwargs.keys() <= rest:
-            raise TypeError(self._explain(len(args), kwargs, self._optional))
-        leaves: list[Any] = []
-        for index, (name, tree) in enumerate(zip(self._names, self._trees, strict=True)):
-            if index < len(args) or name in kwargs:
-                tree.flatten(args[index] if index < len(args) else kwargs[name], name, leaves)
-        # Where the inputs have no names, only their count shows that one was left out.
-        if len(leaves) < self._num_inputs:
-            raise TypeError(self._explain(len(args), kwargs, set()))
-        return leaves
-
-    def _explain(self, given: int, kwargs: Mapping[str, Any], optional: set[str]) -> str:
-        rest = self._names[given:]
-        problems = [f"{name} is missing" for name in rest if name not in {*kwargs, *optional}]
-        for name in kwargs:
-            if name not in rest:
-                problems.append(f"{name} is {'given twice' if name in self._names else 'unknown'}")
-        if given > len(self._names):
-            problems.append(f"it got {given} arguments")
-        hint = ""
-        if len(self._keywords) < len(self._names) and set(kwargs) - set(self._names):
-            hint = ". PyTorch keeps only the names of those that were exported as keywords"
-        return f"the model takes ({', '.join(self._names)}): {'; '.join(problems)}{hint}"

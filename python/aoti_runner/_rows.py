@@ -41,14 +41,20 @@ class RowModel:
         self._fewest = max(dim.min for dim in batches)
         self._most = min((dim.max for dim in batches if dim.max), default=None)
 
+    def name_of(self, key: str) -> str | None:
+        """The input that a column is for. "input0" also stands for the first, and so on."""
+        numbered = {f"input{index}": name for index, name in enumerate(self.names)}
+        return key if key in self.names else numbered.get(key)
+
     def convert(self, columns: Mapping[str, Any]) -> Rows:
         """Checks and casts arrays or nested lists. An error names the input."""
         rows: Rows = []
+        keys = {self.name_of(key): key for key in sorted(columns, key=self.names.__contains__)}
         for name, wanted in zip(self.names, self.model.signature.inputs, strict=True):
             try:
-                if name not in columns:
+                if name not in keys:
                     raise ValueError(f"it is missing, among {list(columns)}")
-                rows.append(_cast(_as_array(columns[name]), wanted))
+                rows.append(_cast(_as_array(columns[keys[name]]), wanted))
                 if len(rows[-1]) != len(rows[0]):
                     raise ValueError(
                         f"it has {len(rows[-1])} rows, and {self.names[0]} {len(rows[0])}"

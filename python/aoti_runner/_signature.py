@@ -37,7 +37,8 @@ class Input:
     """One tensor that the model takes. Without a signature, `dtype` and `dims` are None.
 
     Attributes:
-        name: The keyword, with a dotted path if nested, or "inputN" for a positional input.
+        name: The argument's, with a dotted path if nested. A stock package calls a positional one
+            "inputN".
         device: Where it must be: "cpu" or "cuda:N".
     """
 

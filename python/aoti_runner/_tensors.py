@@ -125,17 +125,17 @@ def _export(tensor: Any, stream: int | None) -> Any:
         return tensor.__dlpack__() if stream is None else tensor.__dlpack__(stream=stream)
 
 
-def _exportable(value: Any) -> Any:
-    """The same elements, for a value whose own export failed."""
+def _exportable(value: Any) -> tuple[Any, bool]:
+    """The same elements, for a value whose own export failed, and whether they are a copy."""
     if hasattr(value, "detach"):
-        return value.detach().resolve_conj()
+        return value.detach().resolve_conj(), value.is_conj()
     if not isinstance(value, np.ndarray | np.generic):
-        return value
+        return value, False
     dtype = BY_NAME.get(value.dtype.name)
     if dtype is not None and not dtype.in_numpy:  # From ml_dtypes.
-        return Tensor(np.asarray(value).view(dtype.holder), dtype.name)
-    # DLPack cannot describe it. A write to this copy would be lost, as for any read-only input.
-    return np.array(value, value.dtype.newbyteorder("="))
+        bits = np.asarray(value).view(dtype.holder)
+        return Tensor(bits, dtype.name), isinstance(value, np.generic)
+    return np.array(value, value.dtype.newbyteorder("=")), True
 
 
 def borrow(value: Any, what: str, keep: list[Any], stream: int | None = None) -> int:
@@ -143,13 +143,16 @@ def borrow(value: Any, what: str, keep: list[Any], stream: int | None = None) ->
 
     A tensor on a GPU is made ready on `stream`, in DLPack's numbering.
     """
-    if hasattr(value, "resolve_neg"):  # PyTorch exports a lazily negated view without its sign.
+    # PyTorch exports a lazily negated view without its sign.
+    if is_copy := hasattr(value, "is_neg") and value.is_neg():
         value = value.resolve_neg()
     try:
         try:
             capsule = _export(value, stream)
         except (AttributeError, BufferError, RuntimeError):
-            capsule = _export(_exportable(value), stream)
+            exportable, is_copied = _exportable(value)
+            capsule = _export(exportable, stream)
+            is_copy |= is_copied
     except (AttributeError, BufferError, RuntimeError) as error:
         reason = f": {error}" if is_tensor(value) else ""
         message = f"{what}: expected a NumPy array or a DLPack tensor, got {type(value).__name__}"
@@ -157,9 +160,11 @@ def borrow(value: Any, what: str, keep: list[Any], stream: int | None = None) ->
     keep.append(capsule)
     name = _capsule_name(capsule)
     address: int = _capsule_pointer(capsule, name)
-    if name == _VERSIONED:
+    if name == _VERSIONED and not is_copy:
         return address
-    keep.append(_Managed(major=1, dl_tensor=_abi.DLTensor.from_address(address)))
+    # A write to a copy would be lost.
+    flags = _abi.DLPACK_READ_ONLY if is_copy else 0
+    keep.append(_Managed(major=1, flags=flags, dl_tensor=description_in(capsule)))
     return ctypes.addressof(keep[-1])
 
 

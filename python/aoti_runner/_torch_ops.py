@@ -47,15 +47,19 @@ def with_python_kernels(package: Path, ops: "OpsLike | None") -> Ops:
     return complete
 
 
-def _missing_ops(package: Path, ops: Ops) -> list[str]:
-    options = _abi.AotiLoadOptions(ops=ops._handle._as_parameter_)
+def describe(package: Path, ops: Ops | None = None) -> Any:
+    """What `aoti inspect --json` prints."""
+    options = _abi.AotiLoadOptions(ops=None if ops is None else ops._handle._as_parameter_)
     report = ctypes.c_char_p()
     check(_abi.inspect(_abi.c_string(package), ctypes.byref(options), ctypes.byref(report)))
     try:
-        used = json.loads(report.value or b"")["custom_ops"]
+        return json.loads(report.value or b"")
     finally:
         _abi.string_release(report)
-    return [op["name"] for op in used if op["status"] == "missing"]
+
+
+def _missing_ops(package: Path, ops: Ops) -> list[str]:
+    return [op["name"] for op in describe(package, ops)["custom_ops"] if op["status"] == "missing"]
 
 
 def _as_function(op: Any) -> Callable[..., Any]:

@@ -40,7 +40,7 @@ class ModelServer:
 
     async def predict(self, inputs: Mapping[str, Any]) -> Outputs:
         """For a deployment handle: arrays by name in, and out."""
-        if unknown := [name for name in inputs if name not in self._rows.names]:
+        if unknown := [name for name in inputs if not self._rows.name_of(name)]:
             raise InvalidArgumentError(f"input {unknown[0]}: the model takes {self._rows.names}")
         answer = await self._run_batch(self._rows.convert(inputs))
         if isinstance(answer, Exception):

@@ -53,7 +53,8 @@ std::vector<Claim> ClaimRows(Trace& trace, const Signature& signature,
       const std::optional<Layout>& layout = trace.tensors[access.tensor].layout;
       if (!layout || !access.index) continue;
       for (const Term stride : layout->strides) {
-        if (IsOfCall(trace.terms, stride) && seen.emplace(access.when, *access.index, stride).second) {
+        if (IsOfCall(trace.terms, stride) &&
+            seen.emplace(access.when, *access.index, stride).second) {
           rows.push_back({&access, stride, trace.terms.Collect(*access.index)});
         }
       }
@@ -66,7 +67,8 @@ std::vector<Claim> ClaimRows(Trace& trace, const Signature& signature,
     const Term place = PlaceInRow(terms, index, values[static_cast<size_t>(stride)], values);
     if (place == terms.Constant(0)) continue;
     // A place that is counted from a row's end is negative.
-    const Term in_row = terms.And(terms.AtMost(terms.Negate(stride), place), terms.Less(place, stride));
+    const Term in_row =
+        terms.And(terms.AtMost(terms.Negate(stride), place), terms.Less(place, stride));
     claims.push_back({Claim::Kind::kRow, terms.Implies(terms.Tidy(access->when), in_row),
                       InputOf(trace, access->tensor, signature.inputs().size())});
   }
@@ -75,31 +77,6 @@ std::vector<Claim> ClaimRows(Trace& trace, const Signature& signature,
 
 bool HasUnstatedSize(const InputSpec& input) {
   return std::ranges::any_of(input.dims, [](const DimSpec& dim) { return !dim.size; });
-}
-
-// For the steps that should use all of a tensor: views, and any step that takes an input with a
-// size that the signature cannot check.
-std::vector<Claim> ClaimWholes(Trace& trace, const Signature& signature) {
-  const std::vector<InputSpec>& inputs = signature.inputs();
-  const auto is_unstated = [&](std::optional<size_t> input) {
-    return input && HasUnstatedSize(inputs[*input]);
-  };
-  std::vector<Claim> claims;
-  for (const Step& step : trace.steps) {
-    if (step.origins.empty() || MayDropElements(step)) continue;
-    for (const Operand& operand : step.operands) {
-      if (!MayReshape(step) && !is_unstated(InputOf(trace, operand.tensor, inputs.size()))) continue;
-      const std::optional<Claim> claim = ClaimWhole(trace, step, operand.tensor, inputs.size());
-      if (claim && IsOfCall(trace.terms, claim->term)) claims.push_back(*claim);
-    }
-  }
-  Probe round(trace, signature, DivisibleSymbols(signature.num_symbols()));
-  Probe odd(trace, signature, PrimeSymbols(signature.num_symbols()));
-  std::erase_if(claims, [&](const Claim& claim) {
-    if (is_unstated(claim.input)) return false;
-    return round.Holds(claim.term) || !odd.Holds(claim.term);
-  });
-  return claims;
 }
 
 }  // namespace
@@ -140,7 +117,8 @@ std::vector<Claim> ClaimFoundDivisors(const Trace& trace) {
   return claims;
 }
 
-std::optional<Claim> ClaimWhole(Trace& trace, const Step& step, TensorId tensor, size_t num_inputs) {
+std::optional<Claim> ClaimWhole(Trace& trace, const Step& step, TensorId tensor,
+                                size_t num_inputs) {
   Terms& terms = trace.terms;
   const TracedTensor& view = trace.tensors[tensor];
   const std::optional<Term> extent = trace.tensors[view.root].extent;
@@ -159,8 +137,32 @@ std::optional<Claim> ClaimWhole(Trace& trace, const Step& step, TensorId tensor,
   return Claim{Claim::Kind::kWhole, stops_short, InputOf(trace, tensor, num_inputs)};
 }
 
-std::vector<Claim> ClaimUsualBehaviour(Trace& trace, const Signature& signature) {
-  std::vector<Claim> claims = ClaimWholes(trace, signature);
+std::vector<Claim> ClaimWholeViews(Trace& trace, const Signature& signature) {
+  const std::vector<InputSpec>& inputs = signature.inputs();
+  const auto is_unstated = [&](std::optional<size_t> input) {
+    return input && HasUnstatedSize(inputs[*input]);
+  };
+  std::vector<Claim> claims;
+  for (const Step& step : trace.steps) {
+    if (step.origins.empty() || MayDropElements(step)) continue;
+    for (const Operand& operand : step.operands) {
+      if (!MayReshape(step) && !is_unstated(InputOf(trace, operand.tensor, inputs.size())))
+        continue;
+      const std::optional<Claim> claim = ClaimWhole(trace, step, operand.tensor, inputs.size());
+      if (claim && IsOfCall(trace.terms, claim->term)) claims.push_back(*claim);
+    }
+  }
+  Probe round(trace, signature, DivisibleSymbols(signature.num_symbols()));
+  Probe odd(trace, signature, PrimeSymbols(signature.num_symbols()));
+  std::erase_if(claims, [&](const Claim& claim) {
+    if (is_unstated(claim.input)) return false;
+    return round.Holds(claim.term) || !odd.Holds(claim.term);
+  });
+  return claims;
+}
+
+std::vector<Claim> ClaimUsualPlaces(Trace& trace, const Signature& signature) {
+  std::vector<Claim> claims;
   const std::vector<int64_t> rising = PrimeSymbols(signature.num_symbols());
   const std::vector<Claim> rows = ClaimRows(trace, signature, rising);
 

@@ -18,10 +18,14 @@ std::vector<Claim> ClaimSafety(Trace& trace, size_t num_inputs);
 // That no divisor which depends on a tensor's values is 0.
 std::vector<Claim> ClaimFoundDivisors(const Trace& trace);
 
-// A stock package has lost PyTorch's conditions on sizes, and a size that breaks one can give wrong
-// values from inside the tensors. These claims say that the code does what it does for large, round
-// sizes: an index keeps to its row, and a view covers its tensor.
-std::vector<Claim> ClaimUsualBehaviour(Trace& trace, const Signature& signature);
+// A size that PyTorch did not foresee can give wrong values from inside the tensors. These two
+// claim that the code does what it does for large, round sizes.
+
+// That an index keeps to its row, and is compared with no negative size.
+std::vector<Claim> ClaimUsualPlaces(Trace& trace, const Signature& signature);
+
+// That a view covers its tensor, as any step does an input whose size the signature cannot check.
+std::vector<Claim> ClaimWholeViews(Trace& trace, const Signature& signature);
 
 // That the step uses the last element of `tensor`. Empty if data decides which it uses.
 std::optional<Claim> ClaimWhole(Trace& trace, const Step& step, TensorId tensor, size_t num_inputs);

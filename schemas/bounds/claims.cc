@@ -115,7 +115,8 @@ std::optional<Claims::Breach> Claims::FindBreach(const CallSizes& call) const {
   for (const Claim& claim : claims_) {
     if (awaited_[static_cast<size_t>(claim.term)] != call.found.size()) continue;
     const Verdict verdict = prover.Prove(claim.term);
-    const Verdict wanted = claim.kind == Claim::Kind::kWhole ? Verdict::kNotAlways : Verdict::kAlways;
+    const Verdict wanted =
+        claim.kind == Claim::Kind::kWhole ? Verdict::kNotAlways : Verdict::kAlways;
     if (verdict != wanted) return Breach{&claim, verdict != Verdict::kTooHard};
   }
   return std::nullopt;

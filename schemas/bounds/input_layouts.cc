@@ -107,8 +107,8 @@ class Judge {
       double outer = INFINITY;
       return std::ranges::all_of(dims, [&](size_t d) {
         const auto found = std::ranges::find(sizes, static_cast<double>(sample_.sizes[index][d]));
-        return found != sizes.end() &&
-               std::exchange(outer, strides[found - sizes.begin()]) >= strides[found - sizes.begin()];
+        return found != sizes.end() && std::exchange(outer, strides[found - sizes.begin()]) >=
+                                           strides[found - sizes.begin()];
       });
     };
     return std::ranges::any_of(std::span(trace_.tensors).subspan(sample_.sizes.size()), echoes);
@@ -187,8 +187,8 @@ std::vector<Claim> DeriveLayouts(Trace& trace, const Signature& signature,
     inputs[i].nesting = best.front();
     // The code takes such dimensions for one. Unless it has permuted them, they are in order.
     const Dims merged = Undecided(best);
-    const bool in_order = std::ranges::is_sorted(merged) &&
-                          (!evidence[i].is_permuted || judge.IsEchoed(i, merged));
+    const bool in_order =
+        std::ranges::is_sorted(merged) && (!evidence[i].is_permuted || judge.IsEchoed(i, merged));
     if (!in_order) open[i] = merged;
   }
 

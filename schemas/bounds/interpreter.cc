@@ -156,7 +156,9 @@ void Interpreter::ExecuteFor(const Syntax& loop) {
   loops_.pop_back();
 }
 
-Term Interpreter::NewCounter(Term count) { return terms().Counter(count, OtherIdentity(counters_++)); }
+Term Interpreter::NewCounter(Term count) {
+  return terms().Counter(count, OtherIdentity(counters_++));
+}
 
 Value Interpreter::Evaluate(const Syntax& expression) {
   const Counted level(depth_);
@@ -198,7 +200,8 @@ Value Interpreter::Evaluate(const Syntax& expression) {
 Value Interpreter::Lookup(std::string_view name) {
   const auto found = variables_.find(name);
   if (found != variables_.end() && !found->second.empty()) return found->second.back().value;
-  if (name == "true" || name == "false") return terms().Constant(name == "true" ? 1 : 0, Type::kBool);
+  if (name == "true" || name == "false")
+    return terms().Constant(name == "true" ? 1 : 0, Type::kBool);
   if (name == "nullptr") return std::make_shared<const std::vector<Value>>();
   return NewData();
 }

@@ -201,7 +201,8 @@ Kernels FindKernels(std::string_view source) {
   return kernels;
 }
 
-bool TraceKernel(std::string_view text, std::span<const Value> arguments, Step& step, Trace& trace) {
+bool TraceKernel(std::string_view text, std::span<const Value> arguments, Step& step,
+                 Trace& trace) {
   const std::optional<Function> kernel = ParseFunction(text);
   if (!kernel || kernel->parameters.size() != arguments.size()) return false;
   const size_t premises = trace.premises.size();

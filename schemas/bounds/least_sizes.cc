@@ -36,7 +36,9 @@ std::vector<bool> FindIdleBounds(const Trace& trace, const Signature& signature)
   const auto count_small = [&] {
     const Probe probe(trace, signature, least);
     return std::ranges::count_if(products, [&](const auto& lengths) {
-      const auto length = [&](Term term) { return probe.ValueOf(term).value_or(kSmallOuterProduct); };
+      const auto length = [&](Term term) {
+        return probe.ValueOf(term).value_or(kSmallOuterProduct);
+      };
       return length(lengths.first) + length(lengths.second) <= kSmallOuterProduct;
     });
   };
@@ -65,7 +67,8 @@ void LowerMinimums(const Trace& trace, const Signature& signature, int64_t floor
       int64_t least = floor;
       if (const auto linear = dim.size ? dim.size->AsLinear() : std::nullopt) {
         if (dim.min > dim.size->Evaluate(twos).value_or(0) && !is_idle[linear->symbol]) continue;
-        if (linear->scale > 0) least = std::max(floor, dim.size->Evaluate(floors).value_or(dim.min));
+        if (linear->scale > 0)
+          least = std::max(floor, dim.size->Evaluate(floors).value_or(dim.min));
       }
       dim.min = std::min(dim.min, least);
     }

@@ -39,9 +39,7 @@ Range Floor(Range a) {
   return Map(a, [](double x) { return std::floor(x); });
 }
 
-Range Abs(Range a) {
-  return {std::max({a.low, -a.high, 0.0}), std::max(a.high, -a.low)};
-}
+Range Abs(Range a) { return {std::max({a.low, -a.high, 0.0}), std::max(a.high, -a.low)}; }
 
 Range Remainder(Range a, Range b) {
   if (HoldsZero(b)) return {};

@@ -69,7 +69,8 @@ class RunReader final : public Interpreter {
       Layout layout;
       for (const int64_t size : weight.shape) layout.sizes.push_back(Constant(size));
       for (const int64_t stride : weight.strides) layout.strides.push_back(Constant(stride));
-      const bool is_known = weight.layout == "strided" && weight.shape.size() == weight.strides.size();
+      const bool is_known =
+          weight.layout == "strided" && weight.shape.size() == weight.strides.size();
       named_[weight.name] = trace.AddRoot(is_known ? std::optional(layout) : std::nullopt);
     }
   }
@@ -85,7 +86,8 @@ class RunReader final : public Interpreter {
 
   // Bookkeeping in an unknown form does no harm.
   void Skip(const Syntax& unread) override {
-    if (unread.kind != Syntax::Kind::kUnread || Contains(unread.text, "data_ptr")) throw Unreadable();
+    if (unread.kind != Syntax::Kind::kUnread || Contains(unread.text, "data_ptr"))
+      throw Unreadable();
   }
 
   Value Call(const Invocation& call) override {
@@ -115,9 +117,11 @@ class RunReader final : public Interpreter {
       if (handle != nullptr) answer = Pointer{handle->tensor, Constant(0), {}};
       if (handle == nullptr) answer = Pointer{trace().AddRoot(std::nullopt), Constant(0), {}};
     } else if (name == "sizes" || name == "aoti_torch_get_sizes") {
-      if (handle != nullptr) answer = DimsOf(trace(), handle->tensor, Given::Kind::kSize, num_inputs_);
+      if (handle != nullptr)
+        answer = DimsOf(trace(), handle->tensor, Given::Kind::kSize, num_inputs_);
     } else if (name == "strides" || name == "aoti_torch_get_strides") {
-      if (handle != nullptr) answer = DimsOf(trace(), handle->tensor, Given::Kind::kStride, num_inputs_);
+      if (handle != nullptr)
+        answer = DimsOf(trace(), handle->tensor, Given::Kind::kStride, num_inputs_);
     } else if (!name.starts_with("aoti_torch_get_")) {
       return std::nullopt;
     }
@@ -187,7 +191,8 @@ class RunReader final : public Interpreter {
     for (size_t d = 0; d < layout->sizes.size(); ++d) {
       const Term size = layout->sizes[d];
       has_elements = terms().And(has_elements, terms().Less(Constant(0), size));
-      index = terms().Add(index, terms().Multiply(layout->strides[d], terms().Counter(size, LoopIdentity(d, true))));
+      index = terms().Add(index, terms().Multiply(layout->strides[d],
+                                                  terms().Counter(size, LoopIdentity(d, true))));
     }
     trace().steps.push_back({.kind = Step::Kind::kView,
                              .name = call.name,
@@ -196,14 +201,16 @@ class RunReader final : public Interpreter {
                              .operands = {{base->tensor, {}}},
                              .accesses = {{base->tensor, has_elements, index}}});
     const TracedTensor from = trace().tensors[base->tensor];
-    trace().tensors.push_back({from.root, terms().Add(from.offset, *offset), std::move(layout), {}});
+    trace().tensors.push_back(
+        {from.root, terms().Add(from.offset, *offset), std::move(layout), {}});
     return {trace().tensors.size() - 1};
   }
 
   // This is all that the source says of what an operator returns.
   void LearnLayout(const Invocation& call) {
     const Handle* handle = call[0].As<Handle>();
-    if (handle != nullptr && (handle->tensor < num_inputs_ || trace().tensors[handle->tensor].layout)) {
+    if (handle != nullptr &&
+        (handle->tensor < num_inputs_ || trace().tensors[handle->tensor].layout)) {
       return;
     }
     std::optional<Layout> layout = ReadLayout(call[1], call[2]);
@@ -243,7 +250,8 @@ class RunReader final : public Interpreter {
     const bool launches = call.name.starts_with("call_");
     Step step{.kind = launches ? Step::Kind::kUnreadKernel : Step::Kind::kOperator,
               .name = call.name,
-              .origins = OriginsOf(call), .when = when()};
+              .origins = OriginsOf(call),
+              .when = when()};
     for (const Value& argument : call.arguments) AddOperands(argument, step);
     for (size_t i = 1; i < call.syntax->size(); ++i) {
       const Value& argument = call[i - 1];

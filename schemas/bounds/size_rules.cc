@@ -66,7 +66,8 @@ SizeRules ReadSizeRules(const ModelSource& text, const Contract* contract, Wrapp
   SizeRules rules;
   std::vector<InputSpec> inputs = signature.inputs();
   Trace trace = TraceInputs(inputs.size(), &signature);
-  std::vector<Claim> claims = contract != nullptr ? ClaimGuards(*contract, trace) : std::vector<Claim>();
+  std::vector<Claim> claims =
+      contract != nullptr ? ClaimGuards(*contract, trace) : std::vector<Claim>();
   try {
     TraceRun({run_impl, text.kernels}, source, /*only_dynamic=*/true, trace);
     rules.is_partial = HasUnreadKernel(trace);
@@ -75,7 +76,10 @@ SizeRules ReadSizeRules(const ModelSource& text, const Contract* contract, Wrapp
     if (contract == nullptr) {
       Append(claims, DeriveLayouts(trace, signature, inputs));
       signature = Signature(inputs);
-      Append(claims, ClaimUsualBehaviour(trace, signature));
+      Append(claims, ClaimWholeViews(trace, signature));
+    }
+    Append(claims, ClaimUsualPlaces(trace, signature));
+    if (contract == nullptr) {
       // PyTorch's templates and its GPU kernels are right for one row, but may not be for none.
       LowerMinimums(trace, signature, rules.is_partial ? 1 : 0, inputs);
       signature = Signature(std::move(inputs));

@@ -1,4 +1,5 @@
-// Arithmetic over a call's sizes and the counters of loops, as a graph in which equal terms are one.
+// Arithmetic over a call's sizes and the counters of loops, as a graph in which equal terms are
+// one.
 #pragma once
 
 #include <cstddef>

@@ -34,48 +34,63 @@ class Reader {
 
   UntypedInputs Read() {
     result_.dtypes.resize(count_);
-    std::vector<bool> is_used(count_);
-    std::vector<bool> is_measured(count_);
+    std::vector<Uses> uses(count_);
     for (const Step& step : trace_.steps) {
       for (const auto& [tensor, element_type] : step.operands) {
         const TensorId root = trace_.tensors[tensor].root;
         if (root >= count_) continue;
         if (!result_.dtypes[root]) result_.dtypes[root] = DTypeOf(element_type);
-        is_used[root] = true;
-        if (tensor == root && Measures(step, root)) is_measured[root] = true;
+        uses[root].exist = true;
+        if (tensor == root) Note(step, root, uses[root]);
       }
     }
     for (size_t i = count_; i-- > 0;) {
-      if (is_used[i] && !is_measured[i]) result_.unchecked = i;
+      if (!uses[i].exist || uses[i].are_checked) continue;
+      if (uses[i].should_cover) {
+        result_.claims.push_back({Claim::Kind::kWhole, uses[i].stop_short.value(), i});
+      } else {
+        result_.unchecked = i;
+      }
     }
     return std::move(result_);
   }
 
  private:
-  // Whether the step, or a claim that this adds, notices an input of the wrong size.
-  bool Measures(const Step& step, size_t input) {
+  // Of one input.
+  struct Uses {
+    bool exist = false;
+    bool are_checked = false;        // By an operator, against the result that it is given.
+    bool should_cover = false;       // As one of them is no slice or the like.
+    std::optional<Term> stop_short;  // That none takes the last element.
+  };
+
+  void Note(const Step& step, size_t input, Uses& uses) {
     if (step.kind == Step::Kind::kOperator) {
-      // Such an operator holds its operands to the result that it is given.
-      return step.name.ends_with("mm_out") || step.name == "aoti_torch_copy_";
+      uses.are_checked |= step.name.ends_with("_out") || step.name == "aoti_torch_copy_";
     }
-    if (MayDropElements(step)) return false;
     const std::optional<Claim> whole = ClaimWhole(trace_, step, input, count_);
-    if (!whole) return false;
-    result_.claims.push_back(*whole);
+    if (!whole) return;
+    uses.stop_short = terms_.And(uses.stop_short.value_or(terms_.True()), whole->term);
+    if (MayDropElements(step)) return;
+    uses.should_cover = true;
     if (step.kind == Step::Kind::kKernel && !MayReshape(step)) ClaimShape(step, input);
-    return true;
   }
 
   void ClaimShape(const Step& step, size_t input) {
     for (const Access& access : step.accesses) {
       if (access.tensor != input || !access.index) continue;
       Term fits = FitsCompanion(step, access);
+      Term visited = terms_.Constant(1);
       for (const auto [factor, atom] : terms_.Collect(*access.index).moving) {
-        if (CountsByOne(terms_[atom])) {
-          fits = terms_.And(fits, HasStride(input, factor, terms_[atom].operand[0]));
-        }
+        const Node counter = terms_[atom];
+        if (counter.op == Op::kCounter) visited = terms_.Multiply(visited, counter.operand[0]);
+        if (CountsByOne(counter))
+          fits = terms_.And(fits, HasStride(input, factor, counter.operand[0]));
       }
-      result_.claims.push_back({Claim::Kind::kShape, terms_.Implies(access.when, fits), input});
+      // A kernel's name does not always show that it takes a slice.
+      const Term covers = terms_.AtMost(trace_.tensors[input].extent.value(), visited);
+      result_.claims.push_back(
+          {Claim::Kind::kShape, terms_.Implies(terms_.And(access.when, covers), fits), input});
     }
   }
 

@@ -28,14 +28,16 @@ class FilesTest : public ::testing::Test {
 TEST_F(FilesTest, NoOutputReplacesAnInput) {
   const std::string link = dir_.Path("link.safetensors");
   std::filesystem::create_symlink(inputs_, link);
+  const std::string alias = dir_.Path("alias");
+  std::filesystem::create_hard_link(model_, alias);
   const std::vector<std::vector<std::string>> commands = {
       {"run", model_, "-i", inputs_, "-o", inputs_},
       {"run", model_, "-i", inputs_, "-o", link},
       {"run", model_, "-i", inputs_, "--expect", golden_, "-o", golden_},
       {"run", model_, "-i", inputs_, "--weights", golden_, "-o", golden_},
-      {"run", model_, "-i", inputs_, "--record", model_},
+      {"run", model_, "-i", inputs_, "--record", alias},
       {"run", model_, "-i", inputs_, "--trace-file", inputs_},
-      {"tune", model_, "-o", model_},
+      {"tune", model_, "-o", alias},
   };
   for (const std::vector<std::string>& command : commands) {
     EXPECT_TRUE(Fails(Aoti(command), 1, {"would overwrite the input"})) << command.end()[-2];
@@ -57,8 +59,9 @@ TEST_F(FilesTest, APackageThatWasCutShortIsCalledTruncated) {
 TEST_F(FilesTest, ALackOfDescriptorsIsCalledThat) {
   int failures = 0;
   for (const char* limit : {"4", "5", "6", "7", "8"}) {
-    const ProcessResult result = RunProcess({"sh", "-c", R"(ulimit -n "$0" && exec "$@")", limit,
-                                             InstalledPath("bin/aoti"), "run", model_, "-i", inputs_});
+    const ProcessResult result =
+        RunProcess({"sh", "-c", R"(ulimit -n "$0" && exec "$@")", limit, InstalledPath("bin/aoti"),
+                    "run", model_, "-i", inputs_});
     if (result.status != 1) continue;
     EXPECT_TRUE(Fails(result, 1, {"Too many open files"})) << limit;
     EXPECT_FALSE(Mentions(result.err, {"--ops"}));

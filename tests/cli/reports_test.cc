@@ -19,7 +19,7 @@ json Report(const std::vector<std::string>& arguments) {
 
 TEST(InspectTest, DescribesAModel) {
   EXPECT_TRUE(Prints(Aoti({"inspect", FixturePath("mlp")}),
-                     {"cpu", "instruction set", "input0", "1..64, 10]", "output0", "in the library",
+                     {"cpu", "instruction set", "input0", "0..64, 10]", "output0", "in the library",
                       "float32[16, 10]", "aoti_torch_cpu_addmm_out"}));
   EXPECT_TRUE(
       Prints(Aoti({"inspect", FixturePath("two_models"), "--model", "decoder"}), {"encoder"}));

@@ -39,6 +39,7 @@ class BareLibrary {
   ::testing::AssertionResult Run(const std::string& nodes_path = "",
                                  const std::string& nodes_json = "") const {
     LoadOptions options = With(ops_);
+    options.fallback_checks = version_ != "2.6.0";  // Its libraries have no checks.
     options.nodes_path = nodes_path;
     options.nodes_json = nodes_json;
     return RunsAsEager(Model(path_, options), fixture_, "default", version_);

@@ -10,9 +10,9 @@ namespace aoti::fuzz {
 
 const std::vector<Target>& AllTargets() {
   static const std::vector<Target> kTargets = {
-      PackageTarget(),      LibraryTarget(),    SourceTarget(),     CallSpecTarget(),
-      NodeFileTarget(),     TensorFileTarget(), TuningFileTarget(), ManifestTarget(),
-      OpaqueLayoutTarget(), StringsTarget(),    RecordingTarget(),
+      PackageTarget(),  LibraryTarget(),      SourceTarget(),     BoundsTarget(),
+      CallSpecTarget(), NodeFileTarget(),     TensorFileTarget(), TuningFileTarget(),
+      ManifestTarget(), OpaqueLayoutTarget(), StringsTarget(),    RecordingTarget(),
   };
   return kTargets;
 }

@@ -29,6 +29,7 @@ const std::vector<Target>& AllTargets();
 // Null if there is none of that name.
 const Target* FindTarget(std::string_view name);
 
+Target BoundsTarget();
 Target CallSpecTarget();
 Target LibraryTarget();
 Target ManifestTarget();

@@ -23,7 +23,9 @@ TEST(InstructionSetTest, AnAvx512ModelRunsOrIsRefusedInEveryForm) {
     const Case call = LoadCase("avx512", "default", version);
     for (const std::string& path : {package, ExtractLibrary(package, folder)}) {
       if (__builtin_cpu_supports("avx512vl")) {
-        EXPECT_TRUE(MatchesEager(Model(path).Run(call.inputs), call.outputs)) << path;
+        EXPECT_TRUE(
+            MatchesEager(Model(path, {.fallback_checks = false}).Run(call.inputs), call.outputs))
+            << path;
       } else {
         EXPECT_TRUE(Mentions(ErrorOf([&] { Model{path}; }), {"CPU lacks", "AVX512"})) << path;
       }

@@ -77,7 +77,7 @@ class ExportTest(FolderTest):
             printed = run(
                 sys.executable, EXAMPLES / "python" / script, env=with_module(), cwd=self.folder
             )
-        self.assertIn("(input0: float32[1..1024, 10]) -> (output0) (3, 1)", printed)
+        self.assertIn("(input: float32[1..1024, 10]) -> (output0) (3, 1)", printed)
         self.assertEqual(os.listdir(self.folder), ["model.pt2"])  # noqa: PTH208
         described = run(
             aoti_runner.PREFIX / "bin/aoti", "inspect", "--json", self.folder / "model.pt2"

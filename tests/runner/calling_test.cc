@@ -44,7 +44,7 @@ TEST(SignatureTest, DescribesNamesBoundsSymbolsAndStrides) {
 
   const AotiDim& batch = signature.inputs[1]->dims[0];
   const AotiDim& derived = signature.inputs[2]->dims[0];
-  EXPECT_EQ(batch.min, 1);
+  EXPECT_EQ(batch.min, 0);
   EXPECT_EQ(batch.max, 64);
   EXPECT_STREQ(batch.expression, "s0");
   EXPECT_STREQ(derived.expression, "2*s0 + 1");
@@ -61,7 +61,7 @@ TEST(SignatureTest, RefusesWrongShapesAndDTypes) {
   EXPECT_TRUE(Mentions(RunError(model, DType::kInt32, {4, 4}), {"float32[4, 4]", "int32[4, 4]"}));
   EXPECT_TRUE(Mentions(RunError(model, {}), {"expected 1 input", "got 0"}));
   EXPECT_TRUE(
-      Mentions(RunError(Model(FixturePath("mlp")), DType::kFloat32, {65, 10}), {"1..64", "65"}));
+      Mentions(RunError(Model(FixturePath("mlp")), DType::kFloat32, {65, 10}), {"0..64", "65"}));
 }
 
 TEST(SignatureTest, NamesBothInputsThatDisagreeOnASharedDimension) {
@@ -155,11 +155,35 @@ TEST_P(LayoutTest, WritesReachTheCallerEvenThroughACopy) {
   for (size_t i = 0; i < 16; ++i) EXPECT_EQ(transposed[i], step[i % 4 * 4 + i / 4]);
 }
 
-TEST_P(LayoutTest, NeverWritesToAReadOnlyInput) {
+TEST_P(LayoutTest, RefusesToWriteToAReadOnlyInput) {
   Matrix values = Counting();
+  const Matrix step = Counting();
   const Tensor x = Tensor::Borrow(std::as_const(values).data(), {4, 4});
-  EXPECT_EQ(Load("mutates_input").Run({x, x})[0].at<float>({0, 1}), 4);
+  const Model model = Load("mutates_input");
+  EXPECT_TRUE(Mentions(ErrorOf([&] { model.Run({x, Tensor::Borrow(step.data(), {4, 4})}); }),
+                       {"input 0", "read-only"}));
   EXPECT_EQ(values, Counting());
+}
+
+TEST_P(LayoutTest, RefusesToWriteToAnInputThatOverlapsAnother) {
+  Matrix values = Counting();
+  const Tensor x = Tensor::Borrow(values.data(), {4, 4});
+  const Tensor transposed = Tensor::Borrow(values.data(), {4, 4}, {1, 4});
+  const Tensor one_row = Tensor::Borrow(&values[12], {4, 4}, {0, 1});
+  const Model model = Load("mutates_input");
+  for (const Tensor* other : {&x, &transposed, &one_row}) {
+    EXPECT_TRUE(Mentions(ErrorOf([&] { model.Run({x, *other}); }),
+                         {"input 0", "shares memory with input 1"}));
+    EXPECT_EQ(values, Counting());
+  }
+}
+
+TEST_P(LayoutTest, WritesToAnInputThatOnlyInterleavesWithAnother) {
+  std::vector<float> both(32, 1);
+  const Tensor even = Tensor::Borrow(both.data(), {4, 4}, {8, 2});
+  const Tensor odd = Tensor::Borrow(&both[1], {4, 4}, {8, 2});
+  Load("mutates_input").Run({even, odd});
+  for (size_t i = 0; i < both.size(); ++i) EXPECT_EQ(both[i], i % 2 == 0 ? 2 : 1) << i;
 }
 
 TEST_P(LayoutTest, RefusesToWriteToRepeatedElements) {

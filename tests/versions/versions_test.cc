@@ -58,7 +58,7 @@ INSTANTIATE_TEST_SUITE_P(PyTorch, OlderVersionTest, ::testing::ValuesIn(OlderTor
 TEST(InputChecksTest, AreClaimedOnlyWhereTheLibraryHasThem) {
   for (const char* fixture : {"mlp", "stateful_encoder", "appended_and_folded"}) {
     const Model oldest(FixturePath(fixture, "model.pt2", "2.6.0"));
-    EXPECT_TRUE(Mentions(oldest.signature().incomplete_reason, {"inputs are not checked"}));
+    EXPECT_TRUE(Mentions(oldest.signature().incomplete_reason, {"against what its kernels read"}));
   }
   for (const char* fixture : {"mlp", "weights_appended"}) {
     const TempDir folder;

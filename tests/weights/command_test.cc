@@ -30,10 +30,16 @@ std::string Save(const std::string& path, const std::vector<WeightValue>& values
 }
 
 TEST(WeightsOptionTest, TakesAWholeStateDictAndNotesWhatItIgnores) {
-  const ProcessResult result =
-      RunCase("updatable", "new", {FixturePath("updatable", "new.safetensors")});
+  const TempDir folder;
+  const std::string file = Save(folder.Path("w.safetensors"), StateDict("updatable", "new").All());
+  const ProcessResult result = RunCase("updatable", "new", {file});
   EXPECT_TRUE(Prints(result, {"matches"}));
   EXPECT_TRUE(Mentions(result.err, {"note: ignoring", "unused", "norm.num_batches_tracked"}));
+}
+
+TEST(WeightsOptionTest, RefusesAWeightThatWasCompiledIn) {
+  EXPECT_TRUE(Fails(RunCase("updatable", "new", {FixturePath("updatable", "new.safetensors")}), 1,
+                    {"no weight was changed", "tiny: ", "aoti_runner.export"}));
 }
 
 TEST(WeightsOptionTest, NotesTheWeightsThatItKeeps) {
@@ -69,7 +75,12 @@ TEST(WeightsOptionTest, RefusesAFileThatMatchesNothing) {
 TEST(WeightsOptionTest, EverySubcommandTakesAPackageWithoutWeights) {
   const TempDir folder;
   const std::string model = FixturePath("weights_absent");
-  const std::string weights = "--weights=" + FixturePath("weights_absent", "weights.safetensors");
+  const StateDict all("weights_absent", "weights");
+  std::vector<WeightValue> kept;
+  for (const WeightInfo& weight : ListWeights(Model(model))) {
+    kept.push_back({weight.name, all.At(weight.name)});
+  }
+  const std::string weights = "--weights=" + Save(folder.Path("w.safetensors"), kept);
   EXPECT_TRUE(Prints(Aoti({"check", model}), {": ok", "note: ", "not in the package"}));
   const ProcessResult inspected = Aoti({"inspect", model});
   EXPECT_TRUE(Prints(inspected, {"not in the package", "layers.0.weight"}));

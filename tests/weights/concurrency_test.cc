@@ -101,8 +101,9 @@ TEST(ConcurrentUpdatesTest, UpdatesOfDifferentWeightsLoseNoneOfEachOthers) {
   const Model model(FixturePath("updatable"), {.num_threads = 1});
   const StateDict weights("updatable", "new");
   std::vector<std::jthread> updaters;
-  for (const WeightValue& value : weights.All()) {
-    updaters.emplace_back([&, value] { UpdateWeights(model, {value}, {.ignore_unknown = true}); });
+  for (const WeightInfo& weight : ListWeights(model)) {
+    updaters.emplace_back(
+        [&, name = weight.name] { UpdateWeights(model, {{name, weights.At(name)}}); });
   }
   updaters.clear();
   EXPECT_TRUE(RunsAs(model, LoadCase("updatable", "new")));

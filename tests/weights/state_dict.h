@@ -27,7 +27,13 @@ class StateDict {
     }
     return values;
   }
-  std::vector<WeightValue> All() const { return StartingWith(""); }
+
+  // But for the one that PyTorch compiles in.
+  std::vector<WeightValue> All() const {
+    std::vector<WeightValue> values = StartingWith("");
+    std::erase_if(values, [](const WeightValue& value) { return value.name == "tiny"; });
+    return values;
+  }
   TensorView At(std::string_view name) const { return StartingWith(name).at(0).tensor; }
 
   void GiveTo(const Model& model) const { UpdateWeights(model, All(), {.ignore_unknown = true}); }

@@ -114,6 +114,20 @@ TEST_F(UpdateTest, OneErrorListsEveryProblemAndNothingChanges) {
   EXPECT_TRUE(RunsAsCase("default"));
 }
 
+TEST_F(UpdateTest, SkipsNoWeightThatWouldLeaveOldAndNewMixed) {
+  const auto error = [&](const std::vector<WeightValue>& values) {
+    return ErrorOf([&] { UpdateWeights(model(), values, {.ignore_unknown = true}); });
+  };
+  EXPECT_TRUE(Mentions(error(new_weights().StartingWith("")), {"tiny: ", "compiles"}));
+  EXPECT_TRUE(Mentions(error(new_weights().StartingWith("embedding.")), {"tied to head.weight"}));
+  EXPECT_TRUE(RunsAsCase("default"));
+
+  const Model frozen(FixturePath("frozen_dynamic"));
+  EXPECT_TRUE(Mentions(
+      ErrorOf([&] { UpdateWeights(frozen, new_weights().All(), {.ignore_unknown = true}); }),
+      {"hidden.weight: the model was frozen"}));
+}
+
 TEST_F(UpdateTest, TakesWeightsAtLoad) {
   LoadOptions options = {.weights = new_weights().All()};
   EXPECT_TRUE(Mentions(ErrorOf([&] { return Model(FixturePath(kFixture), options); }), {"unused"}));

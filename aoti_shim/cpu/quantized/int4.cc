@@ -7,10 +7,10 @@
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/parallel.h"
 #include "aoti_shim/cpu/common/arguments.h"
+#include "aoti_shim/cpu/quantized/int4_evidence.h"
 #include "aoti_shim/cpu/quantized/kernels.h"
 #include "aoti_shim/cpu/quantized/operands.h"
 #include "aoti_shim/cpu/quantized/panels.h"
-#include "aoti_shim/cpu/quantized/int4_evidence.h"
 
 namespace aoti::shim::cpu {
 namespace {

@@ -70,7 +70,9 @@ Int4Layout LayoutOf(const Tensor& packed, int64_t group_size) {
   if (shown != 0) return kAvx2Int4Layout;
   Fail(ErrorCode::kUnsupported,
        "PyTorch packs int4 weights to suit the processor, and neither the package nor the values "
-       "of ", packed, " show which that was; export the model with aoti_runner.export, or set "
+       "of ",
+       packed,
+       " show which that was; export the model with aoti_runner.export, or set "
        "ATEN_CPU_CAPABILITY to avx512, avx2 or default to name it");
 }
 

@@ -168,6 +168,11 @@ typedef struct AotiInputInfo {
   const AotiDim* dims;
   /* Where the tensor must be. A CUDA model may take some inputs on the CPU. */
   DLDevice device;
+  /* Its place among the leaves of `input_spec`, of which the others were compiled in as constants.
+   * A stock package may give only a range, along which all inputs move together. Both are -1 where
+   * it gives nothing. Since ABI 1.1. */
+  int32_t min_leaf;
+  int32_t max_leaf;
 } AotiInputInfo;
 
 typedef struct AotiOutputInfo {
