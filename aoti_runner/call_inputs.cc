@@ -51,7 +51,6 @@ CallInputs::CallInputs(const schemas::Signature* signature, const schemas::bound
                        Device device, PermutedInputs permuted)
     : signature_(signature),
       rules_(rules),
-      size_check_(rules.before_run),
       device_(device),
       permuted_(permuted),
       expected_strides_(signature != nullptr ? signature->total_rank() : 0),
@@ -74,7 +73,7 @@ void CallInputs::Bind(DLPackInputs inputs, std::span<const std::string> names) {
     ChooseStridesWithoutSignature();
   } else {
     signature_->Check(shapes_, expected_strides_, symbols_);
-    if (size_check_.is_needed()) CheckSizes();
+    if (!rules_.before_run.empty()) CheckSizes();
   }
   if (writes_inputs_) FindOverlaps();
   const int64_t* strides = expected_strides_.data();
@@ -104,8 +103,11 @@ void CallInputs::CheckSizes() {
       size_key_.insert(size_key_.end(), shape.sizes.begin(), shape.sizes.end());
     }
   }
-  const auto breach = size_check_.FindBreach(symbols_give_sizes_ ? symbols_ : size_key_, sizes());
+  const std::vector<int64_t>& key = symbols_give_sizes_ ? symbols_ : size_key_;
+  if (proved_.Contains(key)) return;
+  const auto breach = rules_.FindBreach(*signature_, symbols_, sizes());
   if (breach) schemas::bounds::FailBreach(*breach, shapes_, names_);
+  proved_.Add(key);
 }
 
 bool CallInputs::StaysPermuted(const Input& input) const {
@@ -127,9 +129,12 @@ std::optional<schemas::bounds::Claims::Breach> CallInputs::CheckUntyped(bool as_
     size_key_.push_back(std::ssize(sizes));
     size_key_.insert(size_key_.end(), sizes.begin(), sizes.end());
   }
-  if (!size_check_.is_needed()) return std::nullopt;
+  if (rules_.before_run.empty()) return std::nullopt;
   size_key_.insert(size_key_.end(), expected_strides_.begin(), expected_strides_.end());
-  return size_check_.FindBreach(size_key_, sizes());
+  if (proved_.Contains(size_key_)) return std::nullopt;
+  const auto breach = rules_.before_run.FindBreach(sizes());
+  if (!breach) proved_.Add(size_key_);
+  return breach;
 }
 
 void CallInputs::ChooseStridesWithoutSignature() {

@@ -90,7 +90,7 @@ class CallInputs {
 
   const schemas::Signature* signature_;
   const schemas::bounds::SizeRules& rules_;
-  SizeCheck size_check_;
+  ProvedSizes proved_;
   Device device_;
   PermutedInputs permuted_;
   bool has_doubtful_strides_ = false;

@@ -31,17 +31,16 @@ constexpr std::string_view kSize = "aoti_torch_get_size";
 
 }  // namespace
 
-std::optional<Claims::Breach> SizeCheck::FindBreachOfOther(const std::vector<int64_t>& key,
-                                                           const CallSizes& call) {
-  auto proved = proved_.find(key);
-  if (proved == proved_.end()) {
-    if (const std::optional<Claims::Breach> breach = claims_.FindBreach(call)) return breach;
-    last_ = nullptr;
-    if (proved_.size() == kMaxRemembered) proved_.clear();
-    proved = proved_.insert(key).first;
-  }
-  last_ = &*proved;
-  return std::nullopt;
+bool ProvedSizes::ContainsOther(const std::vector<int64_t>& key) {
+  const auto found = proved_.find(key);
+  last_ = found != proved_.end() ? &*found : nullptr;
+  return last_ != nullptr;
+}
+
+void ProvedSizes::Add(const std::vector<int64_t>& key) {
+  last_ = nullptr;
+  if (proved_.size() == kMaxRemembered) proved_.clear();
+  last_ = &*proved_.insert(key).first;
 }
 
 FoundSizeCheck::FoundSizeCheck(const Claims& claims, const CallSizes& call)

@@ -2,9 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <set>
-#include <span>
 #include <string_view>
 #include <vector>
 
@@ -12,27 +10,22 @@
 
 namespace aoti::runner {
 
-// Proves the claims once for each combination of sizes, and remembers that.
-class SizeCheck {
+// The combinations of sizes that have been proved safe, so that each is proved once.
+class ProvedSizes {
  public:
-  // `claims` must outlive it.
-  explicit SizeCheck(const schemas::bounds::Claims& claims) : claims_(claims) {}
-
-  bool is_needed() const { return !claims_.empty(); }
-
-  // `key` tells `call` from any other. Allocates only for a key that is new.
-  std::optional<schemas::bounds::Claims::Breach> FindBreach(
-      const std::vector<int64_t>& key, const schemas::bounds::CallSizes& call) {
+  // Does not allocate.
+  bool Contains(const std::vector<int64_t>& key) {
     if (last_ != nullptr && *last_ == key) [[likely]]
-      return std::nullopt;
-    return FindBreachOfOther(key, call);
+      return true;
+    return ContainsOther(key);
   }
 
- private:
-  std::optional<schemas::bounds::Claims::Breach> FindBreachOfOther(
-      const std::vector<int64_t>& key, const schemas::bounds::CallSizes& call);
+  // It forgets them all when it holds several thousand.
+  void Add(const std::vector<int64_t>& key);
 
-  const schemas::bounds::Claims& claims_;
+ private:
+  bool ContainsOther(const std::vector<int64_t>& key);
+
   std::set<std::vector<int64_t>> proved_;
   const std::vector<int64_t>* last_ = nullptr;
 };

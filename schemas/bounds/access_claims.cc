@@ -38,8 +38,13 @@ Term PlaceInRow(Terms& terms, const Sum& index, double stride, std::span<const d
   return terms.Join(inner);
 }
 
-std::vector<Claim> ClaimRows(Trace& trace, const Signature& signature,
-                             std::span<const int64_t> symbols) {
+struct RowClaim {
+  Claim claim;
+  Term is_idle;  // That the access does not happen, as in the tail of a loop that has none.
+};
+
+std::vector<RowClaim> ClaimRows(Trace& trace, const Signature& signature,
+                                std::span<const int64_t> symbols) {
   struct Row {
     const Access* access;
     Term stride;
@@ -61,7 +66,7 @@ std::vector<Claim> ClaimRows(Trace& trace, const Signature& signature,
     }
   }
   const std::vector<double> values = Probe(trace, signature, symbols).Values();
-  std::vector<Claim> claims;
+  std::vector<RowClaim> claims;
   Terms& terms = trace.terms;
   for (const auto& [access, stride, index] : rows) {
     const Term place = PlaceInRow(terms, index, values[static_cast<size_t>(stride)], values);
@@ -69,8 +74,9 @@ std::vector<Claim> ClaimRows(Trace& trace, const Signature& signature,
     // A place that is counted from a row's end is negative.
     const Term in_row =
         terms.And(terms.AtMost(terms.Negate(stride), place), terms.Less(place, stride));
-    claims.push_back({Claim::Kind::kRow, terms.Implies(terms.Tidy(access->when), in_row),
-                      InputOf(trace, access->tensor, signature.inputs().size())});
+    const Term is_idle = terms.Not(terms.Tidy(access->when));
+    const std::optional<size_t> input = InputOf(trace, access->tensor, signature.inputs().size());
+    claims.push_back({{Claim::Kind::kRow, terms.Or(is_idle, in_row), input}, is_idle});
   }
   return claims;
 }
@@ -163,16 +169,17 @@ std::vector<Claim> ClaimWholeViews(Trace& trace, const Signature& signature) {
 
 std::vector<Claim> ClaimUsualPlaces(Trace& trace, const Signature& signature) {
   std::vector<Claim> claims;
-  const std::vector<int64_t> rising = PrimeSymbols(signature.num_symbols());
-  const std::vector<Claim> rows = ClaimRows(trace, signature, rising);
+  const std::vector<int64_t> primes = PrimeSymbols(2 * signature.num_symbols());
+  const std::vector<RowClaim> rows = ClaimRows(trace, signature, primes);
 
   // Which of two sizes is the greater may matter.
-  Probe one_way(trace, signature, rising);
-  Probe other_way(trace, signature, std::vector(rising.rbegin(), rising.rend()));
+  Probe one_way(trace, signature, primes);
+  Probe other_way(trace, signature, std::vector(primes.rbegin(), primes.rend()));
   Probe least(trace, signature, signature.ExampleSymbols());
-  for (const Claim& row : rows) {
-    if (IsOfCall(trace.terms, row.term) && (one_way.Holds(row.term) || other_way.Holds(row.term))) {
-      claims.push_back(row);
+  for (const RowClaim& row : rows) {
+    const auto is_usual = [&](Probe& at) { return at.Holds(row.claim.term) && !at.Holds(row.is_idle); };
+    if (IsOfCall(trace.terms, row.claim.term) && (is_usual(one_way) || is_usual(other_way))) {
+      claims.push_back(row.claim);
     }
   }
   for (const auto [kind, holds] : trace.premises) {

@@ -279,6 +279,7 @@ Value Interpreter::Assign(const Syntax& target, const Syntax* source) {
     return variable.value = NewData();
   }
   if (target.kind != Kind::kElement || target[0].kind != Kind::kName) return Evaluate(target);
+  AssignElement(target[0].text, value);
   const Value array = Lookup(target[0].text);
   const Cell* cell = std::get_if<Cell>(&array);
   if (cell == nullptr) return Evaluate(target);

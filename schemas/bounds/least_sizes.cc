@@ -29,23 +29,31 @@ std::vector<std::pair<Term, Term>> OuterProducts(const Trace& trace) {
   return products;
 }
 
-// For each symbol, whether such a choice explains its minimum.
+// PyTorch also takes each size that it computes, such as n / 4, to be 2 or more. This counts the
+// sizes that are less, and the outer products that are small.
+size_t CountSmall(const Trace& trace, std::span<const std::pair<Term, Term>> products,
+                  const Probe& probe) {
+  const auto value = [&](Term term) { return probe.ValueOf(term).value_or(kSmallOuterProduct); };
+  size_t count = 0;
+  for (const auto [left, right] : products) {
+    if (value(left) + value(right) <= kSmallOuterProduct) ++count;
+  }
+  for (const TracedTensor& tensor : trace.tensors) {
+    if (!tensor.layout) continue;
+    count += std::ranges::count_if(tensor.layout->sizes, [&](Term size) { return value(size) < 2; });
+  }
+  return count;
+}
+
+// For each symbol, whether one of those habits explains its minimum.
 std::vector<bool> FindIdleBounds(const Trace& trace, const Signature& signature) {
   const auto products = OuterProducts(trace);
   std::vector<int64_t> least = signature.ExampleSymbols();
-  const auto count_small = [&] {
-    const Probe probe(trace, signature, least);
-    return std::ranges::count_if(products, [&](const auto& lengths) {
-      const auto length = [&](Term term) {
-        return probe.ValueOf(term).value_or(kSmallOuterProduct);
-      };
-      return length(lengths.first) + length(lengths.second) <= kSmallOuterProduct;
-    });
-  };
+  const auto count_small = [&] { return CountSmall(trace, products, Probe(trace, signature, least)); };
   std::vector<bool> is_idle(least.size());
-  for (size_t s = 0; s < least.size() && !products.empty(); ++s) {
+  for (size_t s = 0; s < least.size(); ++s) {
     if (least[s] <= 2) continue;
-    const auto at_least = count_small();
+    const size_t at_least = count_small();
     --least[s];
     is_idle[s] = count_small() > at_least;
     ++least[s];

@@ -24,7 +24,7 @@ std::vector<double> GivensAt(const Trace& trace, const Signature& signature,
 
 std::vector<int64_t> PrimeSymbols(size_t count) {
   std::vector<int64_t> primes;
-  for (int64_t number = 1009; primes.size() < count; number += 2) {
+  for (int64_t number = 1013; primes.size() < count; number += 2) {
     if (IsPrime(number)) primes.push_back(number);
   }
   return primes;

@@ -84,6 +84,11 @@ class RunReader final : public Interpreter {
     return found != named_.end() ? Handle{found->second} : value;
   }
 
+  void AssignElement(std::string_view array, const Value& value) override {
+    const Handle* handle = value.As<Handle>();
+    if (array == "output_handles" && handle != nullptr) trace().outputs.push_back(handle->tensor);
+  }
+
   // Bookkeeping in an unknown form does no harm.
   void Skip(const Syntax& unread) override {
     if (unread.kind != Syntax::Kind::kUnread || Contains(unread.text, "data_ptr"))

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <utility>
+#include <set>
 
 #include "schemas/bounds/access_claims.h"
 #include "schemas/bounds/input_layouts.h"
@@ -46,6 +47,35 @@ std::vector<Claim> ClaimGuards(const Contract& contract, Trace& trace) {
   return claims;
 }
 
+std::vector<Claim> ClaimOutputsHaveElements(Trace& trace) {
+  std::vector<Claim> claims;
+  for (const TensorId output : trace.outputs) {
+    const std::optional<Layout>& layout = trace.tensors[output].layout;
+    if (!layout) continue;
+    for (const Term size : layout->sizes) {
+      claims.push_back({Claim::Kind::kSize, trace.terms.Less(trace.terms.Constant(0), size)});
+    }
+  }
+  return claims;
+}
+
+// With one of the zeros, all but one, or all of them turned to 1.
+std::set<std::vector<int64_t>> WithZerosFilled(std::span<const int64_t> symbols) {
+  const std::vector<int64_t> given(symbols.begin(), symbols.end());
+  std::vector<int64_t> filled = given;
+  std::ranges::replace(filled, 0, 1);
+  std::set<std::vector<int64_t>> all = {filled};
+  for (size_t s = 0; s < given.size(); ++s) {
+    for (std::vector<int64_t> changed : {given, filled}) {
+      if (given[s] != 0) break;
+      changed[s] = 1 - changed[s];
+      all.insert(std::move(changed));
+    }
+  }
+  all.erase(given);
+  return all;
+}
+
 void ChooseExample(const Claims& claims, const Contract* contract, Signature& signature) {
   for (const int64_t size : kExampleSizes) {
     Signature::Sample sample = signature.SampleAt(signature.ExampleSymbols(size));
@@ -57,6 +87,21 @@ void ChooseExample(const Claims& claims, const Contract* contract, Signature& si
 }
 
 }  // namespace
+
+// A loop that does not run hides whatever is wrong inside it, and an empty output would then get
+// the wrong shape. So such a call must also be safe with elements.
+std::optional<Claims::Breach> SizeRules::FindBreach(const Signature& signature,
+                                                    std::span<const int64_t> symbols,
+                                                    const CallSizes& call) const {
+  if (const std::optional<Claims::Breach> breach = before_run.FindBreach(call)) return breach;
+  if (!signature.StatesEverySize() || !outputs_have_elements.FindBreach(call)) return std::nullopt;
+  for (const std::vector<int64_t>& nearby : WithZerosFilled(symbols)) {
+    const Signature::Sample sample = signature.SampleAt(nearby);
+    const auto breach = before_run.FindBreach({.inputs = sample.Shapes(), .strides = sample.strides});
+    if (breach) return breach;
+  }
+  return std::nullopt;
+}
 
 SizeRules ReadSizeRules(const ModelSource& text, const Contract* contract, WrapperSource& source) {
   Signature& signature = source.signature;
@@ -72,6 +117,7 @@ SizeRules ReadSizeRules(const ModelSource& text, const Contract* contract, Wrapp
     TraceRun({run_impl, text.kernels}, source, /*only_dynamic=*/true, trace);
     rules.is_partial = HasUnreadKernel(trace);
     rules.during_run = Claims(trace, ClaimFoundDivisors(trace));
+    rules.outputs_have_elements = Claims(trace, ClaimOutputsHaveElements(trace));
     Append(claims, ClaimSafety(trace, inputs.size()));
     if (contract == nullptr) {
       Append(claims, DeriveLayouts(trace, signature, inputs));

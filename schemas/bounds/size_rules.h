@@ -11,6 +11,8 @@
 #include <optional>
 #include <string_view>
 #include <vector>
+#include <cstdint>
+#include <span>
 
 #include "schemas/bounds/claims.h"
 #include "schemas/contract.h"
@@ -19,7 +21,13 @@
 namespace aoti::schemas::bounds {
 
 struct SizeRules {
+  // For a call that `signature` admits with these `symbols`.
+  std::optional<Claims::Breach> FindBreach(const Signature& signature,
+                                           std::span<const int64_t> symbols,
+                                           const CallSizes& call) const;
+
   Claims before_run;
+  Claims outputs_have_elements;
   Claims during_run;  // They await numbers that the run finds.
   // Whether some of the code that depends on the sizes could not be followed.
   bool is_partial = false;

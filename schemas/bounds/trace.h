@@ -103,6 +103,7 @@ struct Trace {
   std::vector<Given> givens;
   std::map<Given, Term> given_terms;
   std::vector<TracedTensor> tensors;  // The inputs come first.
+  std::vector<TensorId> outputs;
   std::vector<Step> steps;
   std::vector<Premise> premises;
   size_t num_found = 0;

@@ -104,10 +104,12 @@ TEST_P(SizesTest, StridesThatAreNotStatedAreDerived) {
   }
 }
 
+TEST(NewestSizesTest, SmallStateIsKept) { ExpectEveryCaseMatches("tiny_state", {}); }
+
 TEST(NewestSizesTest, AnIndexKeepsToItsRow) {
   const Model model(FixturePath("two_columns"));
   EXPECT_TRUE(Mentions(ErrorOn(model, {{3, 1}}), {"past the end of a row of input0"}));
-  ExpectEveryCaseMatches("two_columns");
+  ExpectEveryCaseMatches("two_columns", {});
 }
 
 TEST(NewestSizesTest, ABoundFromABranchStays) {
@@ -120,15 +122,6 @@ TEST(NewestSizesTest, ASizeIsNotDividedByAZeroFromATensor) {
   *call.inputs[1].mutable_data<int64_t>() = 0;
   EXPECT_TRUE(Mentions(ErrorOf([&] { model.Run(call.inputs); }), {"division by zero"}));
   EXPECT_TRUE(RunsAsEager(model, "size_over_count"));
-}
-
-TEST(SmallStateTest, IsKept) {
-  for (const std::string& version : TorchVersions()) {
-    const Model model(FixturePath("tiny_state", "model.pt2", version));
-    for (const char* name : {"default", "second"}) {
-      EXPECT_TRUE(RunsAsEager(model, "tiny_state", name, version)) << version;
-    }
-  }
 }
 
 TEST(OldestPackageTest, AWrongInputIsAnError) {

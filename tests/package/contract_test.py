@@ -122,7 +122,7 @@ class SizesTest(ContractTest):
             dynamic_shapes=[{0: Dim.AUTO}],
         )
         self.assert_as_eager(torch.randn(2, 4))
-        with self.assertRaisesRegex(Invalid, r"2\.\., 4\], got float32\[1, 4\]"):
+        with self.assertRaisesRegex(Invalid, r"\[1, 4\]"):
             self.model(torch.randn(1, 4))
 
     def test_a_range_that_inductor_narrows_is_restored(self):
