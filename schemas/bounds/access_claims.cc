@@ -12,9 +12,12 @@
 namespace aoti::schemas::bounds {
 namespace {
 
-constexpr auto kDropping = std::to_array<std::string_view>(
-    {"as_strided", "chunk", "diag", "gather", "getitem", "im2col", "index", "interpolate", "narrow",
-     "pad", "pool", "select", "slice", "split", "take", "unbind", "unfold", "upsample"});
+// These leave out a remainder, so that how much they use depends on the size.
+constexpr auto kTrimming =
+    std::to_array<std::string_view>({"as_strided", "chunk", "getitem", "im2col", "interpolate",
+                                     "narrow", "pool", "slice", "split", "unfold", "upsample"});
+constexpr auto kPicking =
+    std::to_array<std::string_view>({"diag", "gather", "index", "pad", "select", "take", "unbind"});
 constexpr auto kReshaping = std::to_array<std::string_view>(
     {"as_strided", "flatten", "group_norm", "ravel", "reshape", "roll", "shuffle", "view"});
 
@@ -87,7 +90,9 @@ bool HasUnstatedSize(const InputSpec& input) {
 
 }  // namespace
 
-bool MayDropElements(const Step& step) { return step.StemsFrom(kDropping); }
+bool MayDropElements(const Step& step) {
+  return step.StemsFrom(kTrimming) || step.StemsFrom(kPicking);
+}
 
 bool MayReshape(const Step& step) { return step.StemsFrom(kReshaping); }
 
@@ -150,10 +155,10 @@ std::vector<Claim> ClaimWholeViews(Trace& trace, const Signature& signature) {
   };
   std::vector<Claim> claims;
   for (const Step& step : trace.steps) {
-    if (step.origins.empty() || MayDropElements(step)) continue;
+    if (step.origins.empty() || step.StemsFrom(kTrimming)) continue;
     for (const Operand& operand : step.operands) {
-      if (!MayReshape(step) && !is_unstated(InputOf(trace, operand.tensor, inputs.size())))
-        continue;
+      const bool is_free = is_unstated(InputOf(trace, operand.tensor, inputs.size()));
+      if (is_free ? MayDropElements(step) : !MayReshape(step)) continue;
       const std::optional<Claim> claim = ClaimWhole(trace, step, operand.tensor, inputs.size());
       if (claim && IsOfCall(trace.terms, claim->term)) claims.push_back(*claim);
     }
@@ -177,15 +182,19 @@ std::vector<Claim> ClaimUsualPlaces(Trace& trace, const Signature& signature) {
   Probe other_way(trace, signature, std::vector(primes.rbegin(), primes.rend()));
   Probe least(trace, signature, signature.ExampleSymbols());
   for (const RowClaim& row : rows) {
-    const auto is_usual = [&](Probe& at) { return at.Holds(row.claim.term) && !at.Holds(row.is_idle); };
+    const auto is_usual = [&](Probe& at) {
+      return at.Holds(row.claim.term) && !at.Holds(row.is_idle);
+    };
     if (IsOfCall(trace.terms, row.claim.term) && (is_usual(one_way) || is_usual(other_way))) {
       claims.push_back(row.claim);
     }
   }
   for (const auto [kind, holds] : trace.premises) {
-    if (kind == Premise::Kind::kBoundary && IsOfCall(trace.terms, holds) && one_way.Holds(holds) &&
-        other_way.Holds(holds) && least.Holds(holds)) {
-      claims.push_back({Claim::Kind::kSize, holds});
+    if (kind != Premise::Kind::kBoundary && kind != Premise::Kind::kUnwrapped) continue;
+    if (IsOfCall(trace.terms, holds) && one_way.Holds(holds) && other_way.Holds(holds) &&
+        least.Holds(holds)) {
+      claims.push_back(
+          {kind == Premise::Kind::kBoundary ? Claim::Kind::kSize : Claim::Kind::kRow, holds});
     }
   }
   return claims;

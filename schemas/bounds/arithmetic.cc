@@ -136,6 +136,12 @@ Value Interpreter::Apply(Op op, const Value& a, const Value& b) {
 Value Interpreter::Choose(const Value& condition, const Value& yes, const Value& no) {
   const Term* choice = condition.As<Term>();
   if (choice == nullptr || yes.As<Term>() == nullptr || no.As<Term>() == nullptr) return NewData();
+  const Node test = terms()[*choice];
+  if (test.op == Op::kLess && test.operand[0] == *no.As<Term>() &&
+      test.operand[1] == terms().Constant(0)) {
+    const Term holds = terms().Tidy(ForEveryLane(terms().Implies(when_, terms().Not(*choice))));
+    trace_.premises.push_back({Premise::Kind::kUnwrapped, holds});
+  }
   return terms().Select(*choice, *yes.As<Term>(), *no.As<Term>());
 }
 

@@ -70,6 +70,7 @@ class Interpreter {
   // `loops` are those that the variable is declared outside of.
   virtual void Accumulate(const Syntax& /*value*/, std::span<const Loop> /*loops*/) {}
   virtual void AssignElement(std::string_view /*array*/, const Value& /*value*/) {}
+  virtual Term ForEveryLane(Term holds) { return holds; }
   virtual void Skip(const Syntax& /*unread*/) { throw Unreadable(); }
 
   void Redefine(std::string_view name, Value value);

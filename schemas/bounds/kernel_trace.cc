@@ -64,6 +64,14 @@ class KernelReader final : public Interpreter {
     return NewData();
   }
 
+  // Only lanes before the loop's end are in use.
+  Term ForEveryLane(Term holds) override {
+    const Loop loop = VectorLoop();
+    const Term lane = terms().Counter(loop.step, OtherIdentity(kLaneNumber));
+    return terms().Implies(terms().Less(terms().Add(loop.variable, lane), loop.end),
+                           terms().Replace(holds, terms().Lane(), lane));
+  }
+
   Value CallOnVectors(const Invocation& call) {
     if (std::ranges::any_of(call.arguments, &Value::As<Pointer>)) throw Unreadable();
     const std::string_view name = call.name;

@@ -40,7 +40,8 @@ size_t CountSmall(const Trace& trace, std::span<const std::pair<Term, Term>> pro
   }
   for (const TracedTensor& tensor : trace.tensors) {
     if (!tensor.layout) continue;
-    count += std::ranges::count_if(tensor.layout->sizes, [&](Term size) { return value(size) < 2; });
+    count +=
+        std::ranges::count_if(tensor.layout->sizes, [&](Term size) { return value(size) < 2; });
   }
   return count;
 }
@@ -49,7 +50,9 @@ size_t CountSmall(const Trace& trace, std::span<const std::pair<Term, Term>> pro
 std::vector<bool> FindIdleBounds(const Trace& trace, const Signature& signature) {
   const auto products = OuterProducts(trace);
   std::vector<int64_t> least = signature.ExampleSymbols();
-  const auto count_small = [&] { return CountSmall(trace, products, Probe(trace, signature, least)); };
+  const auto count_small = [&] {
+    return CountSmall(trace, products, Probe(trace, signature, least));
+  };
   std::vector<bool> is_idle(least.size());
   for (size_t s = 0; s < least.size(); ++s) {
     if (least[s] <= 2) continue;

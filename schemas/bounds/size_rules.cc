@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <utility>
 #include <set>
+#include <utility>
 
 #include "schemas/bounds/access_claims.h"
 #include "schemas/bounds/input_layouts.h"
@@ -97,7 +97,8 @@ std::optional<Claims::Breach> SizeRules::FindBreach(const Signature& signature,
   if (!signature.StatesEverySize() || !outputs_have_elements.FindBreach(call)) return std::nullopt;
   for (const std::vector<int64_t>& nearby : WithZerosFilled(symbols)) {
     const Signature::Sample sample = signature.SampleAt(nearby);
-    const auto breach = before_run.FindBreach({.inputs = sample.Shapes(), .strides = sample.strides});
+    const auto breach =
+        before_run.FindBreach({.inputs = sample.Shapes(), .strides = sample.strides});
     if (breach) return breach;
   }
   return std::nullopt;

@@ -8,11 +8,11 @@
 #include <aoti/dtype.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
-#include <cstdint>
-#include <span>
 
 #include "schemas/bounds/claims.h"
 #include "schemas/contract.h"

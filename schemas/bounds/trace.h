@@ -73,10 +73,11 @@ struct Step {
 // Something other than an access that the code takes for granted.
 struct Premise {
   enum class Kind : uint8_t {
-    kDivisor,   // It is not 0.
-    kSize,      // It is not negative.
-    kBoundary,  // What an index is compared with is not negative. It need not be a size.
-    kExtreme,   // A maximum or minimum is of at least one element.
+    kDivisor,    // It is not 0.
+    kSize,       // It is not negative.
+    kBoundary,   // What an index is compared with is not negative. It need not be a size.
+    kUnwrapped,  // An index is not negative, though the code would count it from the end.
+    kExtreme,    // A maximum or minimum is of at least one element.
   };
 
   Kind kind = Kind::kSize;

@@ -104,7 +104,11 @@ TEST_P(SizesTest, StridesThatAreNotStatedAreDerived) {
   }
 }
 
-TEST(NewestSizesTest, SmallStateIsKept) { ExpectEveryCaseMatches("tiny_state", {}); }
+TEST(NewestSizesTest, SmallStateIsKept) {
+  const Model model(FixturePath("tiny_state"));
+  for (const char* name : {"default", "second"})
+    EXPECT_TRUE(RunsAsEager(model, "tiny_state", name));
+}
 
 TEST(NewestSizesTest, AnIndexKeepsToItsRow) {
   const Model model(FixturePath("two_columns"));

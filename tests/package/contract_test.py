@@ -99,6 +99,7 @@ class SizesTest(ContractTest):
             run(AOTI, "run", self.path, "-i", self.folder / "in.safetensors")
         run(AOTI, "bench", self.path, "--random", "--iterations=1", "--warmup=0")
 
+    @slow
     def test_a_slice_of_two_rows_takes_one_or_is_not_exported(self):
         shapes = [{0: Dim("rows", min=1)}]
         try:
@@ -132,6 +133,7 @@ class SizesTest(ContractTest):
         for rows in (1, 24, 1024):
             self.assert_as_eager(torch.randn(rows, 1))
 
+    @slow
     def test_a_saved_program_keeps_its_guards(self):
         module = Function(lambda x: functional.pad(x, (0, 1)) if x.shape[0] % 2 else x + 1)
         program = torch.export.export(module, (torch.randn(8),), dynamic_shapes=[[Dim.AUTO]])
@@ -142,6 +144,7 @@ class SizesTest(ContractTest):
         with self.assertRaisesRegex(Invalid, r"x.shape\[0\] % 2"):
             model(np.zeros(5, np.float32))
 
+    @slow
     def test_strides_are_recorded(self):
         example = torch.randn(5, 4, 3).permute(1, 0, 2)
         self.export(
@@ -181,6 +184,7 @@ class ArgumentsTest(ContractTest):
         result = torch._inductor.aoti_load_package(str(self.path))(x, 2, 1.0, bias=bias)
         torch.testing.assert_close(result, forward(x, 2, bias=bias))
 
+    @slow
     def test_a_default_that_differs_from_the_example_is_refused(self):
         self.export(lambda x, gain=1.0: x * gain, (torch.ones(3), float("inf")))
         self.assert_as_eager(torch.ones(3), float("inf"))
@@ -264,6 +268,7 @@ class WeightsTest(ContractTest):
         with self.assertRaisesRegex(Invalid, "tied to .* but their new values differ"):
             self.model.weights.update(state | {"decoder.weight": torch.zeros(20, 16)})
 
+    @slow
     def test_a_frozen_weight_may_be_given_only_unchanged(self):
         self.export(Classifier(), torch.tensor([3, 1, 4]), freezing=True)
         state = self.module.state_dict()
@@ -326,6 +331,7 @@ class Int4Test(FolderTest):
         (self.folder / "pack.py").write_text(_PACK_INT4)
         run(sys.executable, "pack.py", env=env, cwd=self.folder)
 
+    @slow
     def test_weights_packed_for_avx2_are_right_or_refused(self):
         self.pack("avx2")
         self.assertIn("matches", self.run_package("scaled"))

@@ -56,6 +56,16 @@ def _between_nans(tensor):
     return inner, memory
 
 
+def _misfits_view(module, inputs):
+    """Beside a slice or a pooling, a stock package cannot show that a remainder is an error."""
+    try:
+        module(*inputs)
+    except (RuntimeError, IndexError) as error:
+        trims = any(":" in step or "pool" in step for step in module.program.steps)
+        return trims and "is invalid for input of size" in str(error)
+    return False
+
+
 def _faults(model, eager, exported):
     """`exported` is what else counts as right, and says which sizes must run."""
     for sizes in itertools.product(_SIZES, _SIZES, (0, 1, 4, 28)):
@@ -72,7 +82,11 @@ def _faults(model, eager, exported):
             continue
         # Eager refuses some empty tensors, as too vague to reshape or pool.
         is_harmless = expected is None and 0 in sizes[:2] and actual[0].nan_to_num().eq(0).all()
-        if not (is_harmless or _agree(actual, expected) or _agree(actual, _answer(exported, inputs))):
+        if exported is not eager and expected is None and _misfits_view(eager, inputs):
+            continue
+        if not (
+            is_harmless or _agree(actual, expected) or _agree(actual, _answer(exported, inputs))
+        ):
             yield f"{sizes} gives {'a wrong' if expected else 'an'} answer"
         if any(not m[:_MARGIN].isnan().all() or not m[-_MARGIN:].isnan().all() for m in memories):
             yield f"{sizes} writes beside an input"
