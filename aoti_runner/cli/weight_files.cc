@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <iterator>
+#include <map>
+#include <nlohmann/json.hpp>
 #include <set>
 #include <span>
 #include <string_view>
@@ -37,6 +39,13 @@ std::vector<io::NamedTensor> ReadAll(const std::vector<std::string>& paths) {
   return all;
 }
 
+// The name that the model has for each weight that the module tied to another.
+std::map<std::string, std::string> TiedNames(const Model& model) {
+  const char* const contract = model.signature().contract;
+  if (contract == nullptr) return {};
+  return nlohmann::json::parse(contract).at("weights").at("tied");
+}
+
 }  // namespace
 
 void LoadWeightFiles(const Model& model, const std::vector<std::string>& paths) {
@@ -45,13 +54,15 @@ void LoadWeightFiles(const Model& model, const std::vector<std::string>& paths) 
   std::set<std::string_view> known;
   for (const WeightInfo& weight : weights) known.insert(weight.name);
 
+  const std::map<std::string, std::string> tied = TiedNames(model);
   std::vector<WeightValue> values;
   std::set<std::string_view> given;
   Names ignored;
   for (const auto& [name, tensor] : tensors) {
     values.push_back({name, tensor});
-    given.insert(name);
-    if (!known.contains(name)) ignored.push_back(name);
+    const std::string& own_name = tied.contains(name) ? tied.at(name) : name;
+    given.insert(own_name);
+    if (!known.contains(own_name)) ignored.push_back(name);
   }
   // If no name is known, the refusal says which were probably meant.
   UpdateWeights(model, values, {.ignore_unknown = ignored.size() < values.size()});

@@ -116,6 +116,7 @@ def export(
         torch.no_grad(),
         contextlib.nullcontext() if is_program else _evaluating(model),
         _without_extensions(instruction_set),
+        _without_tuning_guards(),
         tempfile.TemporaryDirectory(prefix=".aoti-", dir=target.parent) as scratch,
     ):
         draft = build(trace(), Path(scratch, "model.pt2").resolve())
@@ -271,6 +272,32 @@ def _without_extensions(instruction_set: str) -> Iterator[None]:
         return
     chosen = cpu_vec_isa.VecAVX2() if instruction_set == "avx2" else cpu_vec_isa.VecAVX512()
     with mock.patch.object(cpu_vec_isa, "valid_vec_isa_list", lambda: [chosen]):
+        yield
+
+
+@contextlib.contextmanager
+def _without_tuning_guards() -> Iterator[None]:
+    """Inductor picks how to sum and how to tile by the example's sizes, and guards on that.
+
+    Either choice is right for any size, so those guards would narrow a range for nothing.
+    """
+    from torch._inductor.codegen import cpp
+    from torch._inductor.virtualized import V
+
+    def unguarded(choose: Any) -> Any:
+        def choice(*args: Any, **kwargs: Any) -> Any:
+            with V.graph.sizevars.shape_env.suppress_guards():
+                return choose(*args, **kwargs)
+
+        return choice
+
+    with contextlib.ExitStack() as stack:
+        for owner, name in (
+            (cpp.CppKernel, "need_use_acc_helper"),
+            (cpp.TilingSelect, "select_tiling"),
+        ):
+            if hasattr(owner, name):
+                stack.enter_context(mock.patch.object(owner, name, unguarded(getattr(owner, name))))
         yield
 
 

@@ -1,5 +1,7 @@
 """Tries a compiled model at the edges of each range of sizes, where tracing can mislead."""
 
+import contextlib
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -55,6 +57,15 @@ def _edges(sizes: Sizes) -> Iterator[Edge]:
         }
 
 
+def _valid_edges(sizes: Sizes) -> Iterator[tuple[Edge, Shapes]]:
+    for edge in _edges(sizes):
+        with contextlib.suppress(ArithmeticError):
+            for each in filter(None, (edge, sizes.mended(edge))):
+                shapes = sizes.shapes_at(each)
+                if all(size >= 0 for shape in shapes for size in shape):
+                    yield each, shapes
+
+
 def _resized(example: Any, shape: Sequence[int], is_plain: bool) -> Any:
     """The example's own values, since those of ids or of a mask are not arbitrary."""
     import torch
@@ -95,16 +106,10 @@ def try_edges(
     Without a comparison, it finds only what PyTorch's own conditions rule out.
     """
     shortfalls = []
-    for edge in _edges(sizes):
-        try:
-            shapes = sizes.shapes_at(edge)
-        except ArithmeticError:
-            continue
-        if any(size < 0 for shape in shapes for size in shape):
-            continue
+    for edge, shapes in _valid_edges(sizes):
         objection = sizes.objection(shapes)
         outcome = _try(comparison, examples, shapes) if comparison else Outcome()
-        where = ", ".join(f"{sizes.symbols[symbol].name} = {n}" for symbol, n in edge.items())
+        where = _described(sizes, edge)
         is_wrong = outcome.difference or (outcome.eager_error and not outcome.refusal)
         small = {symbol: value for symbol, value in edge.items() if value < 2}
         if is_wrong and not objection and small:
@@ -124,4 +129,24 @@ def try_edges(
                 objection and sizes.involves_undeclared(shapes)
             )
             shortfalls.append(Shortfall(where, shapes, reason, is_promised, 0 in edge.values()))
+    return shortfalls + _check_maximums(sizes)
+
+
+def _check_maximums(sizes: Sizes) -> list[Shortfall]:
+    """They may be too large to run, so this goes by the conditions alone."""
+    tops = {
+        symbol: int(each.declared[1])
+        for symbol, each in sizes.symbols.items()
+        if each.declared and each.declared[1] < math.inf
+    }
+    shortfalls = []
+    for edge in [tops, *({symbol: top} for symbol, top in tops.items())]:
+        shapes = sizes.shapes_at(edge)
+        if (objection := sizes.objection(shapes)) and not sizes.involves_undeclared(shapes):
+            reason = f"PyTorch compiled it for sizes where {objection}"
+            shortfalls.append(Shortfall(_described(sizes, edge), shapes, reason, True, False))
     return shortfalls
+
+
+def _described(sizes: Sizes, edge: Edge) -> str:
+    return ", ".join(f"{sizes.symbols[symbol].name} = {n}" for symbol, n in edge.items())

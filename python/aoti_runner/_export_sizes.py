@@ -9,6 +9,8 @@ from typing import Any
 
 Shapes = Sequence[Sequence[int]]
 
+_MOST_TRIED = 80
+
 _OPERATORS = {
     ast.Add: "({} + {})",
     ast.Sub: "({} - {})",
@@ -184,7 +186,39 @@ class Sizes:
         known = {str(symbol): each.source for symbol, each in self.symbols.items()}
         known |= {f"sizes_{i}_{d}": f"sizes[{i}][{d}]" for i, d, _ in places}
         self.guards = list(dict.fromkeys(_guards(conditions, _Normalizer(known, arguments))))
+        self._lower_implied_minimums()
         return self
+
+    def _lower_implied_minimums(self) -> None:
+        """From `mask >= past + new`, PyTorch concludes that the mask has 4 elements or more."""
+        lows = {symbol: max(each.least, 2) for symbol, each in self.symbols.items()}
+        for symbol, each in self.symbols.items():
+            floor = each.declared[0] if each.declared else 0
+            if each.least <= max(floor, 2):
+                continue
+            relations = [
+                x for x in self.guards if symbol in self.symbols_of(x) and self.symbols_of(x)[1:]
+            ]
+            at, below = (self.shapes_at(lows | {symbol: each.least - n}) for n in (0, 1))
+            if any(guard.holds(at) and not guard.holds(below) for guard in relations):
+                each.least = floor
+
+    def symbols_of(self, guard: Guard) -> list[Any]:
+        return [symbol for symbol, each in self.symbols.items() if each.source in guard.source]
+
+    def mended(self, values: Mapping[Any, int]) -> dict[Any, int] | None:
+        """`values` with one more symbol changed, so that it meets a condition that relates them."""
+        broken = next((x for x in self.guards if not x.holds(self.shapes_at(values))), None)
+        related = self.symbols_of(broken) if broken else []
+        for symbol in reversed(related) if len(related) > 1 else ():
+            if list(values) == [symbol]:
+                continue
+            for value in range(min(2 * self.symbols[symbol].example, _MOST_TRIED)):
+                changed = {**values, symbol: value}
+                shapes = self.shapes_at(changed)
+                if broken and broken.holds(shapes) and not self.objection(shapes):
+                    return changed
+        return None
 
     def _bind(self, input: int, dim: int, size: Any, example: int) -> None:
         """Defines the symbol of a size `scale * symbol + offset`, unless it has been."""
@@ -221,7 +255,10 @@ class Sizes:
         """The inputs' sizes where these symbols change, and the others are as in the example."""
         every = {symbol: each.example for symbol, each in self.symbols.items()} | dict(values)
         numbers = {symbol: self._sympify(value) for symbol, value in every.items()}
-        return [[int(size.xreplace(numbers)) for size in dims] for dims in self.dims]
+        sizes = {
+            size: int(size.xreplace(numbers)) for size in {x for row in self.dims for x in row}
+        }
+        return [[sizes[size] for size in dims] for dims in self.dims]
 
     def objection(self, shapes: Shapes) -> str | None:
         """The first condition that these sizes break, in the user's words."""
@@ -233,9 +270,8 @@ class Sizes:
 
     def involves_undeclared(self, shapes: Shapes) -> bool:
         """Whether these sizes break a condition on one whose range was left to PyTorch."""
-        free = [each.source for each in self.symbols.values() if each.declared is None]
-        broken = [each.source for each in self.guards if not each.holds(shapes)]
-        return any(source in guard for guard in broken for source in free)
+        broken = [each for each in self.guards if not each.holds(shapes)]
+        return any(not self.symbols[x].declared for each in broken for x in self.symbols_of(each))
 
     def exclude(self, values: Mapping[Any, int]) -> None:
         """Refuses the calls in which these symbols all have these values."""
@@ -281,6 +317,8 @@ def _guards(conditions: Iterable[str], normalizer: _Normalizer) -> Iterable[Guar
         except (LookupError, AttributeError, TypeError):
             continue  # It is about strides, which the runtime chooses, or about a tensor's values.
         match node:
+            case ast.Constant(True):
+                continue
             case ast.Compare(left, [ast.Eq()], [right]) if ast.dump(left) == ast.dump(right):
                 continue
         guard = Guard(ast.unparse(node))

@@ -148,9 +148,14 @@ class KernelReader final : public Interpreter {
   }
 
   void Accumulate(const Syntax& value, std::span<const Loop> over) override {
-    if (value.kind != Syntax::Kind::kCall || step_.StemsFrom(kDefinedWhenEmpty)) return;
+    if (value.kind != Syntax::Kind::kCall || over.empty()) return;
     const std::string_view function = BareName(value[0].text);
-    if (over.empty() || (!Contains(function, "max") && !Contains(function, "min"))) return;
+    if (function == "cascade_sum_combine") {
+      Term& length = trace().long_sums.emplace_back(terms().Constant(1));
+      for (const Loop& loop : over) length = terms().Multiply(length, loop.end);
+    }
+    const bool is_extreme = Contains(function, "max") || Contains(function, "min");
+    if (!is_extreme || step_.StemsFrom(kDefinedWhenEmpty)) return;
     for (const Loop& loop : over) {
       const Term runs = terms().Less(terms().Constant(0), loop.end);
       if (terms()[runs].varies == 0) continue;

@@ -1,7 +1,9 @@
 #include "schemas/bounds/least_sizes.h"
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "schemas/bounds/probe.h"
@@ -12,6 +14,8 @@ namespace {
 // Inductor writes an outer product as a kernel if its operands have at most so many elements, and
 // otherwise calls the operator. It records that choice as a bound, yet the operator takes any size.
 constexpr double kSmallOuterProduct = 32;
+// Likewise, it adds up a longer sum than this in chunks.
+constexpr double kShortSum = 4096;
 
 // The lengths of the two vectors of each outer product that is left to the operator.
 std::vector<std::pair<Term, Term>> OuterProducts(const Trace& trace) {
@@ -30,20 +34,39 @@ std::vector<std::pair<Term, Term>> OuterProducts(const Trace& trace) {
 }
 
 // PyTorch also takes each size that it computes, such as n / 4, to be 2 or more. This counts the
-// sizes that are less, and the outer products that are small.
+// sizes that are less, and the outer products and sums that are small.
 size_t CountSmall(const Trace& trace, std::span<const std::pair<Term, Term>> products,
                   const Probe& probe) {
-  const auto value = [&](Term term) { return probe.ValueOf(term).value_or(kSmallOuterProduct); };
+  const auto value = [&](Term term) { return probe.ValueOf(term).value_or(INFINITY); };
   size_t count = 0;
   for (const auto [left, right] : products) {
     if (value(left) + value(right) <= kSmallOuterProduct) ++count;
   }
+  count +=
+      std::ranges::count_if(trace.long_sums, [&](Term sum) { return value(sum) <= kShortSum; });
   for (const TracedTensor& tensor : trace.tensors) {
     if (!tensor.layout) continue;
     count +=
         std::ranges::count_if(tensor.layout->sizes, [&](Term size) { return value(size) < 2; });
   }
   return count;
+}
+
+// From "mask >= past + new", it concludes that the mask is at least 4 long. This tells whether some
+// size of other symbols equals the symbol's least value when they are 2, and falls below it with
+// them.
+bool FollowsFromOthers(const Trace& trace, const Signature& signature, size_t symbol) {
+  std::vector<int64_t> symbols = signature.ExampleSymbols();
+  const auto least = static_cast<double>(symbols[symbol]);
+  const Probe at_least(trace, signature, symbols);
+  std::ranges::replace(symbols, 2, 1);
+  const Probe at_ones(trace, signature, symbols);
+  const auto follows = [&](Term size) {
+    return at_least.ValueOf(size) == least && at_ones.ValueOf(size).value_or(least) < least;
+  };
+  return std::ranges::any_of(trace.tensors, [&](const TracedTensor& tensor) {
+    return tensor.layout && std::ranges::any_of(tensor.layout->sizes, follows);
+  });
 }
 
 // For each symbol, whether one of those habits explains its minimum.
@@ -58,7 +81,7 @@ std::vector<bool> FindIdleBounds(const Trace& trace, const Signature& signature)
     if (least[s] <= 2) continue;
     const size_t at_least = count_small();
     --least[s];
-    is_idle[s] = count_small() > at_least;
+    is_idle[s] = count_small() > at_least || FollowsFromOthers(trace, signature, s);
     ++least[s];
   }
   return is_idle;

@@ -77,13 +77,23 @@ std::set<std::vector<int64_t>> WithZerosFilled(std::span<const int64_t> symbols)
 }
 
 void ChooseExample(const Claims& claims, const Contract* contract, Signature& signature) {
+  const auto take = [&](std::span<const int64_t> symbols) {
+    Signature::Sample sample = signature.SampleAt(symbols);
+    if (claims.FindBreach({.inputs = sample.Shapes(), .strides = sample.strides})) return false;
+    signature.set_example_sizes(std::move(sample.sizes));
+    return true;
+  };
   for (const int64_t size : kExampleSizes) {
-    Signature::Sample sample = signature.SampleAt(signature.ExampleSymbols(size));
-    if (!claims.FindBreach({.inputs = sample.Shapes(), .strides = sample.strides})) {
-      return signature.set_example_sizes(std::move(sample.sizes));
-    }
+    if (take(signature.ExampleSymbols(size))) return;
   }
-  if (contract != nullptr) signature.set_example_sizes(contract->ExampleSizes());
+  if (contract != nullptr) return signature.set_example_sizes(contract->ExampleSizes());
+  // One size may have to be the greatest, as a mask's is.
+  const std::vector<int64_t> larger = signature.ExampleSymbols(8);
+  for (size_t s = 0; s < larger.size(); ++s) {
+    std::vector<int64_t> symbols = signature.ExampleSymbols();
+    symbols[s] = larger[s];
+    if (take(symbols)) return;
+  }
 }
 
 }  // namespace

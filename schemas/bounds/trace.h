@@ -107,6 +107,7 @@ struct Trace {
   std::vector<TensorId> outputs;
   std::vector<Step> steps;
   std::vector<Premise> premises;
+  std::vector<Term> long_sums;  // The length of each that is added up in chunks.
   size_t num_found = 0;
 };
 

@@ -116,6 +116,26 @@ TEST(NewestSizesTest, AnIndexKeepsToItsRow) {
   ExpectEveryCaseMatches("two_columns", {});
 }
 
+TEST(NewestSizesTest, ABoundThatOnlyFollowsFromTracingIsLifted) {
+  ExpectEveryCaseMatches("long_mean", {});
+  ExpectEveryCaseMatches("mask_of_its_own_length", {});
+}
+
+TEST(NewestSizesTest, TheExampleSizesRun) {
+  for (const char* fixture : {"groups_of_four", "mask_of_its_own_length", "pooled_and_restored"}) {
+    const Model model(FixturePath(fixture));
+    std::vector<Tensor> inputs;
+    for (size_t i = 0; i < model.signature().num_inputs; ++i) {
+      const AotiInputInfo& input = *model.signature().inputs[i];
+      std::vector<int64_t> sizes(input.rank);
+      std::transform(input.dims, input.dims + input.rank, sizes.begin(),
+                     [](const AotiDim& dim) { return dim.example; });
+      inputs.push_back(Tensor::Empty(DType::kFloat32, sizes));
+    }
+    EXPECT_NO_THROW(model.Run(inputs)) << fixture;
+  }
+}
+
 TEST(NewestSizesTest, ABoundFromABranchStays) {
   EXPECT_TRUE(Mentions(ErrorOn(Model(FixturePath("branches_on_size")), {{24, 1}}), {"25.."}));
 }

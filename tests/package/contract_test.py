@@ -126,6 +126,21 @@ class SizesTest(ContractTest):
         with self.assertRaisesRegex(Invalid, r"\[1, 4\]"):
             self.model(torch.randn(1, 4))
 
+    def test_no_choice_of_kernel_or_relation_narrows_a_range(self):
+        def forward(x, past, new, mask):
+            both = torch.cat([past, new])
+            torch._check(mask.shape[0] >= both.shape[0])
+            return x.mean(), x.bfloat16().t().contiguous() * 2, both * mask[: both.shape[0]]
+
+        shapes = [
+            {0: Dim("rows", min=1, max=9000), 1: Dim("columns", min=1, max=90)},
+            *[[Dim.AUTO]] * 3,
+        ]
+        self.export(
+            forward, (torch.rand(5, 7), *map(torch.randn, (6, 3, 11))), dynamic_shapes=shapes
+        )
+        self.assert_as_eager(torch.rand(9000, 90), *map(torch.randn, (0, 1, 1)))
+
     def test_a_range_that_inductor_narrows_is_restored(self):
         shapes = [{0: Dim("batch", min=1, max=1024)}]
         self.export(nn.Linear(1, 8, bias=False), torch.randn(64, 1), dynamic_shapes=shapes)
