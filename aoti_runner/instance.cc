@@ -237,7 +237,8 @@ void Instance::Run(std::span<AtenTensorHandle> inputs, std::span<AtenTensorHandl
   proxy::ProxyRun proxy_run{program_.executor, symbols, {&program_.ops, program_.device}};
   const shim::ModelTeamScope teams = teams_.Enter();
   const shim::DivisionTrap trap(program_.may_divide_integers);
-  const shim::cpu::Int4LayoutScope int4_layout(program_.int4_layout);
+  std::optional<shim::cpu::Int4LayoutScope> int4_layout;
+  if (program_.uses_int4_weights) int4_layout.emplace(program_.int4_layout);
   std::optional<FoundSizeCheck> found_sizes;
   if (!program_.size_rules.during_run.empty()) {
     found_sizes.emplace(program_.size_rules.during_run, inputs_.sizes());

@@ -1,6 +1,5 @@
 #include "aoti_runner/process_pools.h"
 
-#include <omp.h>
 #include <pthread.h>
 
 #include <mutex>
@@ -9,6 +8,7 @@
 
 #include "aoti_runner/instance_pool.h"
 #include "aoti_shim/core/memory_pool.h"
+#include "aoti_shim/core/parallel.h"
 
 namespace aoti::runner {
 namespace {
@@ -31,9 +31,7 @@ void ReleaseIdleMemory() noexcept {
 }
 
 void BeforeFork() noexcept {
-  // The child would wait for ever for this thread's OpenMP workers, which it does not inherit.
-  // This ends them, and each process starts its own at its next parallel region.
-  omp_pause_resource_all(omp_pause_soft);
+  shim::EndWorkersBeforeFork();
   ThePools().mutex.lock();
   for (InstancePool* pool : ThePools().list) pool->BeforeFork();
 }
@@ -42,6 +40,7 @@ template <bool kInChild>
 void AfterFork() noexcept {
   for (InstancePool* pool : ThePools().list) pool->AfterFork(kInChild);
   ThePools().mutex.unlock();
+  if (kInChild) shim::NoteForkInChild();
 }
 
 }  // namespace

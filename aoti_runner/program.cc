@@ -49,6 +49,7 @@ Program::Program(const schemas::CompiledModel& model, const LoadSettings& settin
       signature(model.signature() != nullptr ? std::optional(*model.signature()) : std::nullopt),
       size_rules(signature || settings.fallback_checks ? model.size_rules
                                                        : schemas::bounds::SizeRules()),
+      uses_int4_weights(UsesInt4Weights(model)),
       int4_layout(Int4LayoutOf(model)),
       model_checks_inputs(model.signature() == nullptr && settings.fallback_checks),
       permuted_inputs(PolicyFor(model, model_checks_inputs)),

@@ -30,6 +30,7 @@ struct Program {
   schemas::WeightStorage storage;
   std::optional<schemas::Signature> signature;
   schemas::bounds::SizeRules size_rules;
+  bool uses_int4_weights;
   std::optional<shim::cpu::Int4Layout> int4_layout;
   std::shared_ptr<const shim::LibraryImage> image;
   bool model_checks_inputs;

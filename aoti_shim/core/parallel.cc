@@ -1,5 +1,6 @@
 #include "aoti_shim/core/parallel.h"
 
+#include <dlfcn.h>
 #include <omp.h>
 
 #include <algorithm>
@@ -47,8 +48,23 @@ void ParallelFor(int64_t begin, int64_t end, int64_t grain,
   if (error) std::rethrow_exception(error);
 }
 
+namespace {
+
+const auto pause_openmp =
+    reinterpret_cast<int (*)(omp_pause_resource_t)>(dlsym(RTLD_DEFAULT, "omp_pause_resource_all"));
+bool has_lost_workers = false;
+
+}  // namespace
+
+void EndWorkersBeforeFork() noexcept {
+  if (pause_openmp != nullptr) pause_openmp(omp_pause_soft);
+}
+
+void NoteForkInChild() noexcept { has_lost_workers = pause_openmp == nullptr; }
+
 ThreadCountScope::ThreadCountScope(int count) {
   static const int quota = std::getenv("OMP_NUM_THREADS") == nullptr ? CpuQuota() : 0;
+  if (has_lost_workers) count = 1;
   if (count == 0 && quota == 0) return;
   static const int cpus = omp_get_num_procs();
   const int current = omp_get_max_threads();

@@ -22,6 +22,13 @@ int ThreadIndex();
 void ParallelFor(int64_t begin, int64_t end, int64_t grain,
                  FunctionRef<void(int64_t, int64_t)> body);
 
+// A child would wait for ever for the forking thread's OpenMP workers, which it does not inherit.
+// The first of these ends them, and each process starts its own at its next parallel region. A
+// libgomp from before GCC 9, which a host may have loaded, cannot do that. The second then keeps
+// the child's runs to one thread.
+void EndWorkersBeforeFork() noexcept;
+void NoteForkInChild() noexcept;
+
 // What a thread whose OpenMP count is `current` should use, on `cpus` CPUs of which it has `quota`.
 // A count that is not the number of CPUs was chosen by someone, and stands.
 constexpr int WithinQuota(int current, int cpus, int quota) {

@@ -149,7 +149,7 @@ class CallTest(unittest.TestCase):
 
     def test_errors_are_ordinary_exceptions(self):
         with self.assertRaisesRegex(
-            ValueError, r"input 0.*float32\[1..64, 10\].*float64"
+            ValueError, r"input 0.*float32\[0..64, 10\].*float64"
         ) as caught:
             self.mlp(self.x.astype(np.float64))
         self.assertIsInstance(pickle.loads(pickle.dumps(caught.exception)), aoti_runner.Error)
@@ -207,7 +207,7 @@ class CallTest(unittest.TestCase):
 class ModelPartsTest(FolderTest):
     def test_signature(self):
         signature = aoti_runner.load(fixture("signature")).signature
-        self.assertEqual(str(signature.inputs[0]), "input0: float32[1..64, 4]")
+        self.assertEqual(str(signature.inputs[0]), "input0: float32[0..64, 4]")
         self.assertEqual(signature.inputs[6].name, "extras.offset")
         self.assertEqual(signature.inputs[6].dtype, "int64")
         self.assertEqual(signature.outputs, ("sum", "pooled", "shifted"))
