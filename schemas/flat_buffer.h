@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "schemas/fail.h"
+#include "base/fail.h"
 
 namespace aoti::schemas {
 

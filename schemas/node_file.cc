@@ -6,11 +6,11 @@
 #include <string>
 
 #include "schemas/enum_tables.h"
-#include "schemas/fail.h"
-#include "schemas/json_document.h"
-#include "schemas/newer_pytorch.h"
+#include "base/fail.h"
+#include "base/json_document.h"
+#include "base/newer_pytorch.h"
 #include "schemas/op_calls.h"
-#include "schemas/source_text.h"
+#include "base/source_text.h"
 
 namespace aoti::schemas {
 namespace {

@@ -4,7 +4,7 @@
 #include <type_traits>
 
 #include "schemas/enum_tables.h"
-#include "schemas/fail.h"
+#include "base/fail.h"
 
 namespace aoti::schemas {
 namespace {

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <string>
 
-#include "schemas/fail.h"
-#include "schemas/test_support.h"
+#include "base/fail.h"
+#include "formats/archive/test_support.h"
 
 namespace aoti::schemas {
 namespace {

@@ -8,8 +8,8 @@
 #include <charconv>
 #include <utility>
 
-#include "schemas/fail.h"
-#include "schemas/source_text.h"
+#include "base/fail.h"
+#include "base/source_text.h"
 
 namespace aoti::schemas {
 namespace {

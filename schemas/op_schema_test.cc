@@ -5,7 +5,7 @@
 
 #include <cmath>
 
-#include "schemas/fail.h"
+#include "base/fail.h"
 
 namespace aoti::schemas {
 namespace {

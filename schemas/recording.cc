@@ -10,10 +10,10 @@
 #include <numeric>
 #include <utility>
 
-#include "schemas/fail.h"
+#include "base/fail.h"
 #include "schemas/flat_buffer.h"
 #include "schemas/recording_generated.h"
-#include "schemas/signature.h"
+#include "formats/signature/signature.h"
 
 namespace aoti::schemas {
 namespace {

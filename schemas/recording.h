@@ -12,7 +12,7 @@
 #include <string_view>
 #include <vector>
 
-#include "schemas/byte_source.h"
+#include "base/byte_source.h"
 #include "schemas/op_calls.h"
 
 namespace aoti::schemas {

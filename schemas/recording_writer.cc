@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "schemas/fail.h"
+#include "base/fail.h"
 #include "schemas/flat_buffer.h"
 #include "schemas/recording.h"
 #include "schemas/recording_generated.h"

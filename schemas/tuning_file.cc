@@ -5,7 +5,7 @@
 #include <cstring>
 #include <span>
 
-#include "schemas/fail.h"
+#include "base/fail.h"
 #include "schemas/flat_buffer.h"
 #include "schemas/tuning_generated.h"
 

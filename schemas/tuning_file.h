@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "schemas/byte_source.h"
+#include "base/byte_source.h"
 
 namespace aoti::schemas {
 

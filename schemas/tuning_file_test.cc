@@ -5,7 +5,7 @@
 
 #include <string>
 
-#include "schemas/test_support.h"
+#include "formats/archive/test_support.h"
 #include "schemas/tuning_generated.h"
 
 namespace aoti::schemas {

@@ -25,7 +25,7 @@ def dynamic_entries(project: Project, library: Path, tag: str) -> list[str]:
 
 
 def shim_functions(project: Project) -> set[str]:
-    """The table of aoti_shim/exports/symbol_table.h, which has a symbol NAME_entry for each row."""
+    """The table of aoti_shim/adapter/symbol_table.h, which has a symbol NAME_entry for each row."""
     table = run(project.gnu("objdump"), "-tC", "-j", "aoti_shim_symbols", project.library)
     rows = (line for line in table.splitlines() if line.endswith("_entry"))
     return {row.split()[-1].split("::")[-1].removesuffix("_entry") for row in rows}

@@ -96,7 +96,7 @@ def catches_shim_drift(project: Project) -> list[str]:
     with copy_of(project) as copy:
         for folder in (*shim.FOLDERS, "schemas", "timing"):
             shutil.copytree(project.root / folder, copy.root / folder, dirs_exist_ok=True)
-        file = "aoti_shim/exports/accessor_exports.cc"
+        file = "aoti_shim/exports/tensors/accessor_exports.cc"
         replace(file, "aoti_torch_get_dim,", "aoti_torch_get_dim, int32_t extra,")(copy)
         replace(file, "aoti_torch_get_numel,", "aoti_torch_invented,")(copy)
         problems = shim.check_signatures(copy)

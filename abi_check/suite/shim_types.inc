@@ -15,7 +15,7 @@
 #include <type_traits>
 
 // Declares AtenTensorHandle and AOTITorchError again, which compiles only if they agree.
-#include "aoti_shim/exports/adapter.h"
+#include "aoti_shim/adapter/adapter.h"
 #include "proxy_executor/stable/kernel.h"
 #include "proxy_executor/stable/values.h"
 

@@ -10,10 +10,10 @@
 #include <vector>
 
 #include "aoti_runner/cli/help_examples.h"
-#include "aoti_runner/cli/option_values.h"
-#include "aoti_runner/cli/terminal.h"
-#include "aoti_runner/io/tensor_file.h"
-#include "schemas/fail.h"
+#include "aoti_runner/cli/options/option_values.h"
+#include "aoti_runner/cli/reports/terminal.h"
+#include "formats/tensors/tensor_file.h"
+#include "base/fail.h"
 
 namespace aoti::cli {
 namespace {

@@ -3,15 +3,15 @@
 
 #include <variant>
 
-#include "aoti_runner/cli/abi.h"
-#include "aoti_runner/cli/bench.h"
-#include "aoti_runner/cli/check.h"
-#include "aoti_runner/cli/inspect.h"
-#include "aoti_runner/cli/options.h"
-#include "aoti_runner/cli/replay.h"
-#include "aoti_runner/cli/run.h"
-#include "aoti_runner/cli/stub.h"
-#include "aoti_runner/cli/tune.h"
+#include "aoti_runner/cli/commands/abi.h"
+#include "aoti_runner/cli/commands/bench.h"
+#include "aoti_runner/cli/commands/check.h"
+#include "aoti_runner/cli/commands/inspect.h"
+#include "aoti_runner/cli/options/options.h"
+#include "aoti_runner/cli/commands/replay.h"
+#include "aoti_runner/cli/commands/run.h"
+#include "aoti_runner/cli/commands/stub.h"
+#include "aoti_runner/cli/commands/tune.h"
 
 namespace aoti::cli {
 

@@ -6,8 +6,8 @@
 #include "aoti_runner/cli/command_line.h"
 #include "aoti_runner/cli/fatal_signals.h"
 #include "aoti_runner/cli/overwrites.h"
-#include "aoti_runner/cli/terminal.h"
-#include "schemas/fail.h"
+#include "aoti_runner/cli/reports/terminal.h"
+#include "base/fail.h"
 
 int main(int argc, char** argv) {
   namespace cli = aoti::cli;

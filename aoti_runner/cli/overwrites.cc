@@ -9,7 +9,7 @@
 #include <system_error>
 #include <vector>
 
-#include "schemas/fail.h"
+#include "base/fail.h"
 
 namespace aoti::cli {
 namespace {

@@ -8,10 +8,10 @@
 #include <utility>
 #include <vector>
 
-#include "aoti_runner/io/elements.h"
+#include "formats/tensors/elements.h"
 #include "aoti_runner/observe/tools.h"
 #include "aoti_runner/observe/values.h"
-#include "schemas/fail.h"
+#include "base/fail.h"
 
 namespace aoti::observe {
 namespace {

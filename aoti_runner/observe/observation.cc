@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "aoti_runner/observe/tools.h"
-#include "schemas/fail.h"
+#include "base/fail.h"
 
 struct AotiScope {
   aoti::observe::ScopeSettings settings;

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "aoti_runner/observe/observer.h"
-#include "timing/ledger.h"
+#include "base/ledger.h"
 
 namespace aoti::observe {
 

@@ -4,7 +4,7 @@
 #include <atomic>
 #include <utility>
 
-#include "schemas/fail.h"
+#include "base/fail.h"
 
 namespace aoti::observe {
 namespace {

@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "aoti_runner/observe/observation.h"
-#include "aoti_shim/core/function_ref.h"
-#include "aoti_shim/exports/op_watcher.h"
+#include "base/function_ref.h"
+#include "aoti_shim/adapter/op_watcher.h"
 #include "aoti_shim/tuning/choice.h"
-#include "timing/ledger.h"
+#include "base/ledger.h"
 
 namespace aoti::observe {
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "schemas/fail.h"
+#include "base/fail.h"
 
 namespace aoti::observe {
 

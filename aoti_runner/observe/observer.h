@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include "timing/ledger.h"
+#include "base/ledger.h"
 
 namespace aoti::observe {
 

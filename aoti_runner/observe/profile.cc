@@ -14,12 +14,12 @@
 #include <utility>
 #include <vector>
 
-#include "aoti_runner/io/dense.h"
-#include "aoti_runner/io/file.h"
-#include "aoti_runner/io/text.h"
+#include "formats/tensors/dense.h"
+#include "formats/tensors/file.h"
+#include "formats/tensors/text.h"
 #include "aoti_runner/observe/tools.h"
 #include "aoti_runner/observe/values.h"
-#include "schemas/fail.h"
+#include "base/fail.h"
 
 namespace aoti::observe {
 namespace {

@@ -4,10 +4,10 @@
 #include <optional>
 #include <utility>
 
-#include "aoti_runner/io/file.h"
+#include "formats/tensors/file.h"
 #include "aoti_runner/observe/tools.h"
 #include "aoti_runner/observe/values.h"
-#include "schemas/fail.h"
+#include "base/fail.h"
 #include "schemas/recording.h"
 
 namespace aoti::observe {

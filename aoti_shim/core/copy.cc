@@ -4,7 +4,7 @@
 
 #include "aoti_shim/core/device_backend.h"
 #include "aoti_shim/core/views.h"
-#include "schemas/fail.h"
+#include "base/fail.h"
 
 namespace aoti::shim {
 

@@ -4,7 +4,7 @@
 #include <aoti/device.h>
 
 #include "aoti_shim/core/tensor.h"
-#include "schemas/small_float.h"
+#include "base/small_float.h"
 
 namespace aoti::shim {
 

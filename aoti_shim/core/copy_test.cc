@@ -5,7 +5,7 @@
 #include <complex>
 #include <vector>
 
-#include "aoti_shim/core/parallel.h"
+#include "aoti_shim/threads/parallel.h"
 #include "aoti_shim/core/test_tensors.h"
 #include "aoti_shim/core/views.h"
 

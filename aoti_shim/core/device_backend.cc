@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "aoti_shim/core/host_copy.h"
-#include "schemas/fail.h"
+#include "base/fail.h"
 
 namespace aoti {
 namespace {

@@ -12,7 +12,7 @@
 #include <string>
 #include <utility>
 
-#include "schemas/fail.h"
+#include "base/fail.h"
 
 namespace aoti::shim {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "schemas/fail.h"
+#include "base/fail.h"
 
 namespace aoti::shim {
 namespace {

@@ -7,7 +7,7 @@
 #include <type_traits>
 
 #include "aoti_shim/core/strided_loop.h"
-#include "schemas/small_float.h"
+#include "base/small_float.h"
 
 namespace aoti::shim {
 namespace {

@@ -8,8 +8,8 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "schemas/fail.h"
-#include "timing/ledger.h"
+#include "base/fail.h"
+#include "base/ledger.h"
 
 namespace aoti::shim {
 namespace {

@@ -10,7 +10,7 @@
 #include <span>
 #include <utility>
 
-#include "schemas/fail.h"
+#include "base/fail.h"
 
 namespace aoti::shim {
 namespace {

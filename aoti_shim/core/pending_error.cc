@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "schemas/fail.h"
+#include "base/fail.h"
 
 namespace aoti::shim {
 namespace {

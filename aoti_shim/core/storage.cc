@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "aoti_shim/core/storage_alias.h"
-#include "schemas/fail.h"
-#include "timing/ledger.h"
+#include "base/fail.h"
+#include "base/ledger.h"
 
 namespace aoti::shim {
 namespace {

@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "aoti_shim/core/dims.h"
-#include "aoti_shim/core/function_ref.h"
+#include "base/function_ref.h"
 #include "aoti_shim/core/memory_pool.h"
 
 namespace aoti::shim {

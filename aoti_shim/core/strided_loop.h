@@ -8,8 +8,8 @@
 #include <initializer_list>
 #include <utility>
 
-#include "aoti_shim/core/function_ref.h"
-#include "aoti_shim/core/parallel.h"
+#include "base/function_ref.h"
+#include "aoti_shim/threads/parallel.h"
 #include "aoti_shim/core/tensor.h"
 
 namespace aoti::shim {

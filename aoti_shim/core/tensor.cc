@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "aoti_shim/core/device_backend.h"
-#include "schemas/fail.h"
+#include "base/fail.h"
 
 namespace aoti::shim {
 namespace {

@@ -6,7 +6,7 @@
 #include "aoti_shim/core/device_backend.h"
 #include "aoti_shim/core/kernel_library.h"
 #include "aoti_shim/cuda/copy.h"
-#include "schemas/fail.h"
+#include "base/fail.h"
 
 namespace aoti::shim::cuda {
 namespace {

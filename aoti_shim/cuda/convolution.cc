@@ -2,8 +2,8 @@
 
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/views.h"
-#include "aoti_shim/cpu/common/dtypes.h"
-#include "aoti_shim/cpu/conv/shape.h"
+#include "aoti_shim/checks/dtypes.h"
+#include "aoti_shim/checks/conv_shape.h"
 #include "aoti_shim/cuda/client.h"
 #include "aoti_shim/cuda/copy.h"
 

@@ -8,7 +8,7 @@
 #include "aoti_shim/core/host_copy.h"
 #include "aoti_shim/core/views.h"
 #include "aoti_shim/cuda/client.h"
-#include "schemas/fail.h"
+#include "base/fail.h"
 
 namespace aoti::shim::cuda {
 namespace {

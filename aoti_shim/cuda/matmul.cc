@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "aoti_shim/core/copy.h"
-#include "aoti_shim/cpu/common/dtypes.h"
-#include "aoti_shim/cpu/gemm/check.h"
+#include "aoti_shim/checks/dtypes.h"
+#include "aoti_shim/checks/matmul_operands.h"
 #include "aoti_shim/cuda/client.h"
 
 namespace aoti::shim::cuda {

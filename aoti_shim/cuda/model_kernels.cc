@@ -4,7 +4,7 @@
 
 #include "aoti_shim/core/pending_error.h"
 #include "aoti_shim/cuda/client.h"
-#include "schemas/fail.h"
+#include "base/fail.h"
 
 namespace aoti::shim::cuda {
 namespace {

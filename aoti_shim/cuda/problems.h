@@ -9,7 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "schemas/small_float.h"
+#include "base/small_float.h"
 
 namespace aoti::shim::cuda {
 

@@ -11,7 +11,7 @@
 
 #include "aoti_shim/core/test_tensors.h"
 #include "aoti_shim/core/views.h"
-#include "aoti_shim/exports/adapter.h"
+#include "aoti_shim/adapter/adapter.h"
 
 namespace aoti::shim {
 namespace {

@@ -7,7 +7,7 @@
 #include <cerrno>
 #include <string_view>
 
-#include "schemas/fail.h"
+#include "base/fail.h"
 
 namespace aoti::shim {
 

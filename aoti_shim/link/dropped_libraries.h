@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "schemas/elf.h"
+#include "formats/elf/elf.h"
 
 namespace aoti::shim {
 

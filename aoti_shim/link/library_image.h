@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "schemas/elf.h"
-#include "schemas/member.h"
+#include "formats/elf/elf.h"
+#include "formats/archive/member.h"
 
 namespace aoti::shim {
 

@@ -11,9 +11,9 @@
 #include <type_traits>
 #include <utility>
 
-#include "aoti_shim/core/model_team.h"
+#include "aoti_shim/link/model_team.h"
 #include "aoti_shim/core/pending_error.h"
-#include "schemas/fail.h"
+#include "base/fail.h"
 
 namespace aoti::shim {
 namespace {

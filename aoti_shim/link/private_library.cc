@@ -16,7 +16,7 @@
 #include "aoti_shim/link/dropped_libraries.h"
 #include "aoti_shim/link/thread_destructors.h"
 #include "aoti_shim/link/torch_imports.h"
-#include "schemas/fail.h"
+#include "base/fail.h"
 
 namespace aoti::shim {
 namespace {

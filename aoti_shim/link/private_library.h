@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "aoti_shim/core/function_ref.h"
+#include "base/function_ref.h"
 #include "aoti_shim/link/anonymous_file.h"
 #include "aoti_shim/link/caller_locals.h"
 #include "aoti_shim/link/library_image.h"

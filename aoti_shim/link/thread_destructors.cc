@@ -7,7 +7,7 @@
 #include <thread>
 #include <vector>
 
-#include "aoti_shim/core/function_ref.h"
+#include "base/function_ref.h"
 #include "aoti_shim/link/caller_locals.h"
 
 namespace aoti::shim {

@@ -10,8 +10,8 @@
 #include <utility>
 
 #include "aoti_shim/core/kernel_library.h"
-#include "aoti_shim/exports/symbol_table.h"
-#include "schemas/fail.h"
+#include "aoti_shim/adapter/symbol_table.h"
+#include "base/fail.h"
 
 namespace aoti::shim {
 namespace {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "schemas/elf.h"
+#include "formats/elf/elf.h"
 
 namespace aoti::shim {
 

@@ -5,8 +5,8 @@
 
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/kernel_library.h"
-#include "schemas/fail.h"
-#include "timing/ledger.h"
+#include "base/fail.h"
+#include "base/ledger.h"
 
 namespace aoti::shim::onednn {
 namespace {

@@ -12,7 +12,7 @@
 #include <memory>
 #include <string_view>
 
-#include "aoti_shim/cpu/fused/activation.h"
+#include "aoti_shim/cpu/post_ops/activation.h"
 
 namespace aoti::shim::onednn {
 

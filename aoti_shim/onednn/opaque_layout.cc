@@ -7,11 +7,11 @@
 #include <utility>
 
 #include "aoti_shim/core/copy.h"
-#include "aoti_shim/core/parallel.h"
-#include "aoti_shim/cpu/conv/channels_last.h"
+#include "aoti_shim/threads/parallel.h"
+#include "aoti_shim/core/channels_last.h"
 #include "aoti_shim/onednn/serialized_descriptor.h"
-#include "schemas/fail.h"
-#include "schemas/newer_pytorch.h"
+#include "base/fail.h"
+#include "base/newer_pytorch.h"
 
 namespace aoti::shim::onednn {
 namespace {

@@ -11,7 +11,7 @@
 #include <string>
 #include <string_view>
 
-#include "aoti_shim/core/function_ref.h"
+#include "base/function_ref.h"
 
 namespace aoti::shim::tuning {
 

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "aoti_shim/core/parallel.h"
+#include "aoti_shim/threads/parallel.h"
 #include "aoti_shim/tuning/choice.h"
 
 namespace aoti::shim::tuning {

@@ -5,8 +5,8 @@
 #include <deque>
 #include <utility>
 
-#include "schemas/fail.h"
-#include "timing/ledger.h"
+#include "base/fail.h"
+#include "base/ledger.h"
 
 namespace aoti::shim::tuning {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "aoti_shim/core/function_ref.h"
+#include "base/function_ref.h"
 #include "aoti_shim/tuning/choice.h"
 #include "aoti_shim/tuning/contest.h"
 #include "aoti_shim/tuning/site_id.h"

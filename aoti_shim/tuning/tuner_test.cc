@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <vector>
 
-#include "aoti_shim/core/parallel.h"
+#include "aoti_shim/threads/parallel.h"
 #include "aoti_shim/tuning/fake_op.h"
 
 namespace aoti::shim::tuning {

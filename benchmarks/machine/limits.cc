@@ -12,7 +12,7 @@
 #include <iostream>
 
 // clang-format off
-#include "aoti_shim/cpu/gemm/simd_targets.h"
+#include "aoti_shim/cpu/simd/simd_targets.h"
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "benchmarks/machine/limits.cc"
 #include <hwy/foreach_target.h>  // NOLINT(misc-header-include-cycle)

@@ -2,7 +2,7 @@
 
 #include "proxy_executor/aten/family.h"
 #include "proxy_executor/aten/shim_op.h"
-#include "proxy_executor/op_registry.h"
+#include "proxy_executor/registry/op_registry.h"
 
 namespace aoti::proxy {
 

@@ -13,8 +13,8 @@
 
 #include <string>
 
-#include "aoti_shim/cpu/common/arguments.h"
-#include "proxy_executor/shim_types.h"
+#include "aoti_shim/checks/arguments.h"
+#include "proxy_executor/registry/shim_types.h"
 
 namespace aoti {
 

@@ -8,7 +8,7 @@
 #include "aoti_shim/cpu/gemm/matmul.h"
 #include "aoti_shim/cpu/product/products.h"
 #include "aoti_shim/cuda/matmul.h"
-#include "aoti_shim/exports/adapter.h"
+#include "aoti_shim/adapter/adapter.h"
 #include "proxy_executor/aten/family.h"
 
 namespace aoti::proxy {

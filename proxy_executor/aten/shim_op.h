@@ -4,7 +4,7 @@
 // rules, applied at run time, turn an op's arguments into a call of it.
 #pragma once
 
-#include "proxy_executor/op_registry.h"
+#include "proxy_executor/registry/op_registry.h"
 
 namespace aoti::proxy {
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "schemas/fail.h"
+#include "base/fail.h"
 
 namespace aoti::proxy::stable {
 namespace {

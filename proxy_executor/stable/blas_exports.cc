@@ -3,12 +3,12 @@
 #include <cstdint>
 
 #include "aoti_shim/core/copy.h"
-#include "aoti_shim/core/parallel.h"
+#include "aoti_shim/threads/parallel.h"
 #include "aoti_shim/core/views.h"
-#include "aoti_shim/cpu/common/arguments.h"
+#include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/cpu/gemm/matmul.h"
 #include "aoti_shim/cpu/pointwise/unary.h"
-#include "aoti_shim/exports/adapter.h"
+#include "aoti_shim/adapter/adapter.h"
 
 namespace aoti::proxy::stable {
 namespace {

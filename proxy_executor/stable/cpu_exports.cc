@@ -7,9 +7,9 @@
 #include <string>
 #include <string_view>
 
-#include "aoti_shim/exports/adapter.h"
+#include "aoti_shim/adapter/adapter.h"
 #include "proxy_executor/stable/cpu_capabilities.h"
-#include "schemas/fail.h"
+#include "base/fail.h"
 
 namespace aoti::proxy::stable {
 namespace {

@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "aoti_shim/core/dlpack.h"
-#include "aoti_shim/exports/adapter.h"
-#include "proxy_executor/op_call.h"
+#include "aoti_shim/adapter/adapter.h"
+#include "proxy_executor/registry/op_call.h"
 #include "proxy_executor/stable/library_call.h"
-#include "schemas/fail.h"
+#include "base/fail.h"
 
 namespace aoti::proxy::stable {
 namespace {

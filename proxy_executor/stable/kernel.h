@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "proxy_executor/op_registry.h"
+#include "proxy_executor/registry/op_registry.h"
 #include "proxy_executor/stable/values.h"
 
 namespace aoti::proxy::stable {

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "aoti_shim/core/pending_error.h"
-#include "schemas/fail.h"
+#include "base/fail.h"
 
 namespace aoti::proxy::stable {
 namespace {

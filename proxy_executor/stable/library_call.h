@@ -1,8 +1,8 @@
 // Calls into the code of an op library.
 #pragma once
 
-#include "aoti_shim/core/function_ref.h"
-#include "proxy_executor/op_call.h"
+#include "base/function_ref.h"
+#include "proxy_executor/registry/op_call.h"
 
 namespace aoti::proxy::stable {
 

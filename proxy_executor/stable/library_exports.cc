@@ -6,10 +6,10 @@
 #include <string_view>
 #include <utility>
 
-#include "aoti_shim/exports/adapter.h"
+#include "aoti_shim/adapter/adapter.h"
 #include "proxy_executor/stable/abi_version.h"
 #include "proxy_executor/stable/registration.h"
-#include "schemas/fail.h"
+#include "base/fail.h"
 
 namespace aoti::proxy::stable {
 namespace {

@@ -16,8 +16,8 @@
 #include "aoti_shim/link/llvm_openmp.h"
 #include "aoti_shim/link/torch_imports.h"
 #include "proxy_executor/stable/absent_cuda.h"
-#include "schemas/byte_source.h"
-#include "schemas/fail.h"
+#include "base/byte_source.h"
+#include "base/fail.h"
 
 namespace aoti::proxy::stable {
 namespace {

@@ -8,8 +8,8 @@
 #include "aoti_shim/link/library_image.h"
 #include "aoti_shim/link/private_library.h"
 #include "proxy_executor/stable/registration.h"
-#include "schemas/elf.h"
-#include "schemas/member.h"
+#include "formats/elf/elf.h"
+#include "formats/archive/member.h"
 
 namespace aoti::proxy::stable {
 

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <utility>
 
-#include "schemas/fail.h"
+#include "base/fail.h"
 
 namespace aoti::proxy::stable {
 namespace {

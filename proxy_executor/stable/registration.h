@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "aoti_shim/core/function_ref.h"
-#include "proxy_executor/op_registry.h"
+#include "base/function_ref.h"
+#include "proxy_executor/registry/op_registry.h"
 #include "proxy_executor/stable/kernel.h"
 
 namespace aoti::proxy::stable {

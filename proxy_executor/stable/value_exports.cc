@@ -5,9 +5,9 @@
 #include <memory>
 #include <string>
 
-#include "aoti_shim/exports/adapter.h"
+#include "aoti_shim/adapter/adapter.h"
 #include "proxy_executor/stable/values.h"
-#include "schemas/fail.h"
+#include "base/fail.h"
 
 struct AtenGeneratorOpaque;
 

@@ -2,9 +2,9 @@
 
 #include <bit>
 
-#include "aoti_shim/exports/adapter.h"
-#include "proxy_executor/op_call.h"
-#include "schemas/fail.h"
+#include "aoti_shim/adapter/adapter.h"
+#include "proxy_executor/registry/op_call.h"
+#include "base/fail.h"
 
 namespace aoti::proxy::stable {
 namespace {

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "aoti_runner/io/file.h"
+#include "formats/tensors/file.h"
 #include "tests/support/errors.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/torch_versions.h"

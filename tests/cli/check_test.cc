@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "aoti_runner/io/file.h"
+#include "formats/tensors/file.h"
 #include "tests/cli/aoti.h"
 
 namespace aoti::testing {

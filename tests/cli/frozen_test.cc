@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-#include "aoti_runner/io/file.h"
+#include "formats/tensors/file.h"
 #include "tests/cli/aoti.h"
 #include "tests/support/temp_dir.h"
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "schemas/zip.h"
+#include "formats/archive/zip.h"
 #include "tests/cli/aoti.h"
 
 namespace aoti::testing {

@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "aoti_runner/io/file.h"
-#include "aoti_runner/io/tensor_file.h"
+#include "formats/tensors/file.h"
+#include "formats/tensors/tensor_file.h"
 #include "tests/cli/aoti.h"
 #include "tests/support/temp_dir.h"
 

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "aoti_runner/io/file.h"
+#include "formats/tensors/file.h"
 #include "tests/cli/aoti.h"
 
 namespace aoti::testing {

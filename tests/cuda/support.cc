@@ -9,8 +9,8 @@
 
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/test_tensors.h"
-#include "schemas/fail.h"
-#include "schemas/small_float.h"
+#include "base/fail.h"
+#include "base/small_float.h"
 
 namespace aoti::shim::cuda {
 namespace {

@@ -2,8 +2,8 @@
 #include <string>
 #include <string_view>
 
-#include "schemas/fail.h"
-#include "schemas/zip.h"
+#include "base/fail.h"
+#include "formats/archive/zip.h"
 #include "tests/custom_ops/support.h"
 #include "tests/support/errors.h"
 #include "tests/support/layouts.h"

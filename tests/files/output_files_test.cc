@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "aoti_runner/io/file.h"
+#include "formats/tensors/file.h"
 #include "tests/support/errors.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/subprocess.h"

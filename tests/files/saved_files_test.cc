@@ -9,12 +9,12 @@
 #include <utility>
 #include <vector>
 
-#include "aoti_runner/io/dense.h"
-#include "aoti_runner/io/file.h"
-#include "aoti_runner/io/tensor_file.h"
-#include "schemas/fail.h"
-#include "schemas/package.h"
-#include "schemas/zip.h"
+#include "formats/tensors/dense.h"
+#include "formats/tensors/file.h"
+#include "formats/tensors/tensor_file.h"
+#include "base/fail.h"
+#include "formats/package/package.h"
+#include "formats/archive/zip.h"
 #include "tests/cli/aoti.h"
 #include "tests/support/errors.h"
 #include "tests/support/every_case.h"

@@ -1,7 +1,7 @@
 // What decides the sizes that a model may run on: its kernels' source, and its contract.
-#include "schemas/bounds/size_rules.h"
-#include "schemas/contract.h"
-#include "schemas/wrapper_source.h"
+#include "formats/bounds/size_rules.h"
+#include "formats/signature/contract.h"
+#include "formats/source/wrapper_source.h"
 #include "tests/fuzz/target.h"
 
 namespace aoti::fuzz {

@@ -8,15 +8,15 @@
 #include <numeric>
 #include <optional>
 
-#include "aoti_runner/io/dense.h"
-#include "aoti_runner/io/npy.h"
-#include "aoti_runner/io/npz.h"
-#include "aoti_runner/io/safetensors.h"
-#include "aoti_runner/io/tensor_file.h"
+#include "formats/tensors/dense.h"
+#include "formats/tensors/npy.h"
+#include "formats/tensors/npz.h"
+#include "formats/tensors/safetensors.h"
+#include "formats/tensors/tensor_file.h"
 #include "aoti_shim/onednn/opaque_layout.h"
 #include "aoti_shim/onednn/serialized_descriptor.h"
-#include "schemas/fail.h"
-#include "schemas/test_support.h"
+#include "base/fail.h"
+#include "formats/archive/test_support.h"
 #include "schemas/tuning_file.h"
 #include "tests/fuzz/target.h"
 

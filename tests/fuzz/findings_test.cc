@@ -2,9 +2,9 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "abi_check/manifest.h"
+#include "abi_check/manifest/manifest.h"
 #include "schemas/op_calls.h"
-#include "schemas/test_support.h"
+#include "formats/archive/test_support.h"
 #include "schemas/tuning_file.h"
 
 namespace aoti::fuzz {

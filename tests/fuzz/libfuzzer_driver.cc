@@ -9,8 +9,8 @@
 #include <filesystem>
 #include <iostream>
 
-#include "aoti_runner/io/file.h"
-#include "schemas/fail.h"
+#include "formats/tensors/file.h"
+#include "base/fail.h"
 #include "tests/fuzz/target.h"
 
 namespace aoti::fuzz {

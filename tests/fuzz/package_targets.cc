@@ -3,13 +3,13 @@
 #include <optional>
 #include <utility>
 
-#include "abi_check/x86_code.h"
-#include "aoti_runner/io/dense.h"
-#include "schemas/compiled_model.h"
-#include "schemas/fail.h"
-#include "schemas/inflate.h"
-#include "schemas/test_support.h"
-#include "schemas/zip.h"
+#include "abi_check/x86/x86_code.h"
+#include "formats/tensors/dense.h"
+#include "formats/package/compiled_model.h"
+#include "base/fail.h"
+#include "formats/archive/inflate.h"
+#include "formats/archive/test_support.h"
+#include "formats/archive/zip.h"
 #include "tests/fuzz/small_library.h"
 #include "tests/fuzz/target.h"
 

@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "aoti_runner/io/dense.h"
+#include "formats/tensors/dense.h"
 #include "schemas/recording.h"
 #include "tests/fuzz/target.h"
 

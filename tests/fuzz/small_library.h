@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "schemas/compiled_model.h"
+#include "formats/package/compiled_model.h"
 
 namespace aoti::fuzz {
 

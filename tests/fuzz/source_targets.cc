@@ -3,11 +3,11 @@
 #include <set>
 #include <type_traits>
 
-#include "schemas/call_spec.h"
-#include "schemas/fail.h"
-#include "schemas/kernel_source.h"
+#include "formats/signature/call_spec.h"
+#include "base/fail.h"
+#include "formats/source/kernel_source.h"
 #include "schemas/op_calls.h"
-#include "schemas/wrapper_source.h"
+#include "formats/source/wrapper_source.h"
 #include "tests/fuzz/target.h"
 
 namespace aoti::fuzz {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "schemas/fail.h"
+#include "base/fail.h"
 #include "tests/support/fixtures.h"
 
 namespace aoti::fuzz {

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "schemas/package.h"
+#include "formats/package/package.h"
 
 namespace aoti::fuzz {
 

@@ -3,15 +3,15 @@
 #include <array>
 #include <optional>
 
-#include "abi_check/manifest.h"
-#include "abi_check/manifest_diff.h"
-#include "abi_check/schema_changes.h"
-#include "aoti_runner/cli/dynamic_sizes.h"
-#include "aoti_runner/cli/option_values.h"
+#include "abi_check/manifest/manifest.h"
+#include "abi_check/manifest/manifest_diff.h"
+#include "abi_check/manifest/schema_changes.h"
+#include "aoti_runner/cli/inputs/dynamic_sizes.h"
+#include "aoti_runner/cli/options/option_values.h"
 #include "aoti_shim/core/device_backend.h"
-#include "schemas/fail.h"
+#include "base/fail.h"
 #include "schemas/op_schema.h"
-#include "schemas/size_expr.h"
+#include "formats/signature/size_expr.h"
 #include "tests/fuzz/target.h"
 
 namespace aoti::fuzz {

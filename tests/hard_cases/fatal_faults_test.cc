@@ -11,9 +11,9 @@
 #include <string_view>
 #include <vector>
 
-#include "aoti_runner/io/file.h"
-#include "schemas/compiled_model.h"
-#include "schemas/package.h"
+#include "formats/tensors/file.h"
+#include "formats/package/compiled_model.h"
+#include "formats/package/package.h"
 #include "tests/support/errors.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/process.h"

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "abi_check/x86_code.h"
+#include "abi_check/x86/x86_code.h"
 #include "tests/support/errors.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/temp_dir.h"

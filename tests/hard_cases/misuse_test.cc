@@ -9,9 +9,9 @@
 #include <thread>
 #include <vector>
 
-#include "aoti_runner/io/file.h"
-#include "schemas/compiled_model.h"
-#include "schemas/package.h"
+#include "formats/tensors/file.h"
+#include "formats/package/compiled_model.h"
+#include "formats/package/package.h"
 #include "tests/support/errors.h"
 #include "tests/support/every_case.h"
 #include "tests/support/fixtures.h"

@@ -11,8 +11,8 @@
 #include <string>
 #include <thread>
 
-#include "schemas/compiled_model.h"
-#include "schemas/package.h"
+#include "formats/package/compiled_model.h"
+#include "formats/package/package.h"
 #include "tests/support/errors.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/subprocess.h"

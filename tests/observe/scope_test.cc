@@ -6,7 +6,7 @@
 #include <optional>
 #include <thread>
 
-#include "aoti_runner/io/file.h"
+#include "formats/tensors/file.h"
 #include "tests/observe/support.h"
 
 namespace aoti::testing {

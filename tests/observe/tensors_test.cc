@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "aoti_runner/io/tensor_file.h"
+#include "formats/tensors/tensor_file.h"
 #include "tests/cli/aoti.h"
 #include "tests/observe/support.h"
 

@@ -4,7 +4,7 @@
 #include <thread>
 #include <vector>
 
-#include "aoti_runner/io/file.h"
+#include "formats/tensors/file.h"
 #include "tests/cli/aoti.h"
 #include "tests/observe/support.h"
 

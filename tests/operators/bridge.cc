@@ -13,11 +13,11 @@
 
 #include "aoti_shim/core/pending_error.h"
 #include "aoti_shim/cpu/random/generator.h"
-#include "aoti_shim/exports/adapter.h"
-#include "aoti_shim/exports/symbol_table.h"
-#include "proxy_executor/op_call.h"
-#include "proxy_executor/op_registry.h"
-#include "schemas/fail.h"
+#include "aoti_shim/adapter/adapter.h"
+#include "aoti_shim/adapter/symbol_table.h"
+#include "proxy_executor/registry/op_call.h"
+#include "proxy_executor/registry/op_registry.h"
+#include "base/fail.h"
 
 namespace aoti::proxy {
 namespace {

@@ -8,7 +8,7 @@
 #include <ctime>
 #include <ostream>
 
-#include "aoti_runner/io/file.h"
+#include "formats/tensors/file.h"
 #include "tests/heap/heap.h"
 #include "tests/support/process.h"
 

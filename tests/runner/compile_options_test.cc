@@ -9,7 +9,7 @@
 #include <thread>
 #include <utility>
 
-#include "aoti_runner/io/file.h"
+#include "formats/tensors/file.h"
 #include "tests/support/errors.h"
 #include "tests/support/every_case.h"
 #include "tests/support/fixtures.h"

@@ -9,8 +9,8 @@
 #include <optional>
 #include <string>
 
-#include "aoti_runner/io/file.h"
-#include "schemas/package.h"
+#include "formats/tensors/file.h"
+#include "formats/package/package.h"
 #include "tests/support/errors.h"
 #include "tests/support/every_case.h"
 #include "tests/support/fixtures.h"

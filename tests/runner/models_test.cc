@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "aoti_runner/io/file.h"
+#include "formats/tensors/file.h"
 #include "tests/support/every_case.h"
 #include "tests/support/fixtures.h"
 

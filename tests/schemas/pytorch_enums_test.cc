@@ -8,7 +8,7 @@
 #include <nlohmann/json.hpp>
 #include <string>
 
-#include "aoti_shim/exports/symbol_table.h"
+#include "aoti_shim/adapter/symbol_table.h"
 #include "schemas/enum_lists.h"
 #include "tests/support/fixtures.h"
 

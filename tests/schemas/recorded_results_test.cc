@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "schemas/compiled_model.h"
-#include "schemas/fail.h"
+#include "formats/package/compiled_model.h"
+#include "base/fail.h"
 #include "schemas/op_calls.h"
 #include "tests/support/fixtures.h"
 

@@ -5,10 +5,10 @@
 #include <filesystem>
 #include <utility>
 
-#include "aoti_runner/io/compare.h"
-#include "aoti_runner/io/tensor_file.h"
-#include "schemas/fail.h"
-#include "schemas/zip.h"
+#include "formats/tensors/compare.h"
+#include "formats/tensors/tensor_file.h"
+#include "base/fail.h"
+#include "formats/archive/zip.h"
 
 namespace aoti::testing {
 namespace {

@@ -6,7 +6,7 @@
 #include <iterator>
 #include <string>
 
-#include "aoti_runner/io/file.h"
+#include "formats/tensors/file.h"
 
 namespace aoti::testing {
 

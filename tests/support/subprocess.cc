@@ -9,8 +9,8 @@
 #include <cerrno>
 #include <string_view>
 
-#include "aoti_runner/io/file.h"
-#include "schemas/fail.h"
+#include "formats/tensors/file.h"
+#include "base/fail.h"
 #include "tests/support/temp_dir.h"
 
 namespace aoti::testing {

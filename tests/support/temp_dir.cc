@@ -5,8 +5,8 @@
 #include <filesystem>
 #include <system_error>
 
-#include "aoti_runner/io/file.h"
-#include "schemas/fail.h"
+#include "formats/tensors/file.h"
+#include "base/fail.h"
 
 namespace aoti::testing {
 

@@ -10,8 +10,8 @@
 #include <string>
 #include <vector>
 
-#include "aoti_runner/io/dense.h"
-#include "aoti_runner/io/file.h"
+#include "formats/tensors/dense.h"
+#include "formats/tensors/file.h"
 #include "schemas/tuning_file.h"
 #include "tests/support/errors.h"
 #include "tests/support/fixtures.h"

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "aoti_runner/io/tensor_file.h"
+#include "formats/tensors/tensor_file.h"
 #include "tests/cli/aoti.h"
 #include "tests/weights/state_dict.h"
 

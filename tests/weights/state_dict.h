@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "aoti_runner/io/tensor_file.h"
+#include "formats/tensors/tensor_file.h"
 #include "tests/support/fixtures.h"
 
 namespace aoti::testing {

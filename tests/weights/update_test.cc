@@ -11,7 +11,7 @@
 #include <tuple>
 #include <vector>
 
-#include "aoti_runner/io/compare.h"
+#include "formats/tensors/compare.h"
 #include "tests/support/errors.h"
 #include "tests/support/every_case.h"
 #include "tests/support/torch_versions.h"

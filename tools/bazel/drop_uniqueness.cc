@@ -10,7 +10,7 @@
 #include <iostream>
 #include <vector>
 
-#include "schemas/elf.h"
+#include "formats/elf/elf.h"
 
 int main(int argc, char** argv) {
   namespace schemas = aoti::schemas;

@@ -7,11 +7,11 @@
 #include <type_traits>
 
 #include "aoti_shim/core/copy.h"
-#include "aoti_shim/core/parallel.h"
+#include "aoti_shim/threads/parallel.h"
 #include "aoti_shim/core/views.h"
 #include "aoti_shim/cpu/attention/candidates.h"
 #include "aoti_shim/cpu/attention/head.h"
-#include "schemas/fail.h"
+#include "base/fail.h"
 
 namespace aoti::shim::cpu {
 namespace {

@@ -4,9 +4,9 @@
 #include <cstddef>
 #include <string>
 
-#include "aoti_shim/cpu/gemm/float_kernels.h"
+#include "aoti_shim/cpu/simd/float_kernels.h"
 #include "aoti_shim/tuning/choice.h"
-#include "schemas/fail.h"
+#include "base/fail.h"
 
 namespace aoti::shim::cpu {
 namespace {

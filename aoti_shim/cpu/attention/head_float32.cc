@@ -7,10 +7,10 @@
 #include <cstdint>
 
 #include "aoti_shim/cpu/attention/head.h"
-#include "aoti_shim/cpu/gemm/float_kernels.h"
+#include "aoti_shim/cpu/simd/float_kernels.h"
 
 // clang-format off
-#include "aoti_shim/cpu/gemm/simd_targets.h"
+#include "aoti_shim/cpu/simd/simd_targets.h"
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "aoti_shim/cpu/attention/head_float32.cc"
 #include <hwy/foreach_target.h>  // NOLINT(misc-header-include-cycle)
@@ -18,7 +18,7 @@
 // clang-format on
 
 #include "aoti_shim/cpu/attention/softmax-inl.h"
-#include "aoti_shim/cpu/gemm/panel-inl.h"
+#include "aoti_shim/cpu/simd/panel-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace aoti::shim::cpu::HWY_NAMESPACE {

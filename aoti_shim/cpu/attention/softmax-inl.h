@@ -16,8 +16,8 @@
 #include <cstdint>
 #include <limits>
 
-#include "aoti_shim/cpu/gemm/exp-inl.h"
-#include "aoti_shim/cpu/gemm/vectors-inl.h"
+#include "aoti_shim/cpu/simd/exp-inl.h"
+#include "aoti_shim/cpu/simd/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace aoti::shim::cpu::HWY_NAMESPACE {

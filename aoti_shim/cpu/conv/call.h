@@ -1,8 +1,8 @@
 #pragma once
 
 #include "aoti_shim/core/tensor.h"
-#include "aoti_shim/cpu/conv/shape.h"
-#include "aoti_shim/cpu/fused/activation.h"
+#include "aoti_shim/checks/conv_shape.h"
+#include "aoti_shim/cpu/post_ops/activation.h"
 
 namespace aoti::shim::cpu {
 

@@ -3,8 +3,8 @@
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/cpu/conv/candidates.h"
 #include "aoti_shim/cpu/conv/direct.h"
-#include "aoti_shim/cpu/conv/shape.h"
-#include "schemas/fail.h"
+#include "aoti_shim/checks/conv_shape.h"
+#include "base/fail.h"
 
 namespace aoti::shim::cpu {
 

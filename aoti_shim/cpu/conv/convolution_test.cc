@@ -9,11 +9,11 @@
 #include <vector>
 
 #include "aoti_shim/core/copy.h"
-#include "aoti_shim/core/parallel.h"
+#include "aoti_shim/threads/parallel.h"
 #include "aoti_shim/core/views.h"
-#include "aoti_shim/cpu/gemm/test_support.h"
+#include "aoti_shim/cpu/simd/test_support.h"
 #include "aoti_shim/onednn/opaque_layout.h"
-#include "schemas/fail.h"
+#include "base/fail.h"
 
 namespace aoti::shim::cpu {
 namespace {

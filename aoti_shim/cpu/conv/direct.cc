@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "aoti_shim/core/copy.h"
-#include "aoti_shim/core/parallel.h"
+#include "aoti_shim/threads/parallel.h"
 #include "aoti_shim/core/views.h"
 
 namespace aoti::shim::cpu {

@@ -1,7 +1,7 @@
 // Brings a convolution's tensors into the form that our kernels take, and its result back.
 #pragma once
 
-#include "aoti_shim/core/function_ref.h"
+#include "base/function_ref.h"
 #include "aoti_shim/cpu/conv/call.h"
 #include "aoti_shim/cpu/conv/kernels/problem.h"
 

@@ -5,10 +5,10 @@
 #include <cstdint>
 
 #include "aoti_shim/core/copy.h"
-#include "aoti_shim/core/parallel.h"
+#include "aoti_shim/threads/parallel.h"
 #include "aoti_shim/core/views.h"
-#include "aoti_shim/cpu/common/arguments.h"
-#include "aoti_shim/cpu/common/dtypes.h"
+#include "aoti_shim/checks/arguments.h"
+#include "aoti_shim/checks/dtypes.h"
 
 namespace aoti::shim::cpu {
 namespace {

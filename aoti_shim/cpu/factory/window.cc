@@ -4,7 +4,7 @@
 #include <numbers>
 
 #include "aoti_shim/core/copy.h"
-#include "aoti_shim/cpu/common/dtypes.h"
+#include "aoti_shim/checks/dtypes.h"
 #include "aoti_shim/cpu/factory/factory.h"
 
 namespace aoti::shim::cpu {

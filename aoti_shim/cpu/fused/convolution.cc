@@ -2,11 +2,11 @@
 
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/views.h"
-#include "aoti_shim/cpu/common/arguments.h"
-#include "aoti_shim/cpu/common/dtypes.h"
+#include "aoti_shim/checks/arguments.h"
+#include "aoti_shim/checks/dtypes.h"
 #include "aoti_shim/cpu/conv/candidates.h"
-#include "aoti_shim/cpu/conv/shape.h"
-#include "aoti_shim/cpu/fused/post_ops.h"
+#include "aoti_shim/checks/conv_shape.h"
+#include "aoti_shim/cpu/post_ops/post_ops.h"
 #include "aoti_shim/onednn/interface.h"
 #include "aoti_shim/onednn/opaque_layout.h"
 

@@ -9,7 +9,7 @@
 #include <string_view>
 
 #include "aoti_shim/core/tensor.h"
-#include "aoti_shim/cpu/fused/activation.h"
+#include "aoti_shim/cpu/post_ops/activation.h"
 
 namespace aoti::shim::cpu {
 

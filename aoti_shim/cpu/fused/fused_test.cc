@@ -10,7 +10,7 @@
 #include "aoti_shim/core/views.h"
 #include "aoti_shim/cpu/fused/convolution.h"
 #include "aoti_shim/cpu/fused/linear.h"
-#include "aoti_shim/cpu/fused/post_ops.h"
+#include "aoti_shim/cpu/post_ops/post_ops.h"
 
 namespace aoti::shim::cpu {
 namespace {

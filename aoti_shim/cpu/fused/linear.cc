@@ -2,10 +2,10 @@
 
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/views.h"
-#include "aoti_shim/cpu/common/arguments.h"
-#include "aoti_shim/cpu/common/dtypes.h"
-#include "aoti_shim/cpu/fused/post_op_kernel.h"
-#include "aoti_shim/cpu/fused/post_ops.h"
+#include "aoti_shim/checks/arguments.h"
+#include "aoti_shim/checks/dtypes.h"
+#include "aoti_shim/cpu/post_ops/post_op_kernel.h"
+#include "aoti_shim/cpu/post_ops/post_ops.h"
 #include "aoti_shim/cpu/gemm/fused_matmul.h"
 
 namespace aoti::shim::cpu {

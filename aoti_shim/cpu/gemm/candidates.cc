@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "aoti_shim/tuning/choice.h"
-#include "schemas/fail.h"
+#include "base/fail.h"
 
 namespace aoti::shim::cpu {
 namespace {

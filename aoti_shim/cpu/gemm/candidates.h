@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include "aoti_shim/core/function_ref.h"
-#include "aoti_shim/cpu/gemm/float_product.h"
+#include "base/function_ref.h"
+#include "aoti_shim/cpu/simd/float_product.h"
 #include "aoti_shim/cpu/gemm/methods.h"
 
 namespace aoti::shim::cpu {

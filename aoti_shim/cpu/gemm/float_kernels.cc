@@ -1,10 +1,10 @@
-#include "aoti_shim/cpu/gemm/float_kernels.h"
+#include "aoti_shim/cpu/simd/float_kernels.h"
 
 #include <algorithm>
 #include <cstdint>
 
 // clang-format off
-#include "aoti_shim/cpu/gemm/simd_targets.h"
+#include "aoti_shim/cpu/simd/simd_targets.h"
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "aoti_shim/cpu/gemm/float_kernels.cc"
 #include <hwy/foreach_target.h>  // NOLINT(misc-header-include-cycle)
@@ -12,7 +12,7 @@
 // clang-format on
 
 #include "aoti_shim/cpu/gemm/blocked-inl.h"
-#include "aoti_shim/cpu/gemm/skinny-inl.h"
+#include "aoti_shim/cpu/simd/skinny-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace aoti::shim::cpu::HWY_NAMESPACE {

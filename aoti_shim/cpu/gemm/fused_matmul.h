@@ -3,9 +3,9 @@
 
 #include <cstdint>
 
-#include "aoti_shim/core/function_ref.h"
+#include "base/function_ref.h"
 #include "aoti_shim/core/tensor.h"
-#include "aoti_shim/cpu/gemm/gemm_problem.h"
+#include "aoti_shim/cpu/simd/gemm_problem.h"
 
 namespace aoti::shim::cpu {
 

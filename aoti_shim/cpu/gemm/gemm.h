@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include "aoti_shim/cpu/gemm/float_product.h"
-#include "aoti_shim/cpu/gemm/gemm_problem.h"
+#include "aoti_shim/cpu/simd/float_product.h"
+#include "aoti_shim/cpu/simd/gemm_problem.h"
 
 namespace aoti::shim::cpu {
 

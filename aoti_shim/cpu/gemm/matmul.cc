@@ -8,10 +8,10 @@
 
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/views.h"
-#include "aoti_shim/cpu/gemm/check.h"
+#include "aoti_shim/checks/matmul_operands.h"
 #include "aoti_shim/cpu/gemm/fused_matmul.h"
 #include "aoti_shim/cpu/gemm/gemm.h"
-#include "schemas/fail.h"
+#include "base/fail.h"
 
 namespace aoti::shim::cpu {
 namespace {

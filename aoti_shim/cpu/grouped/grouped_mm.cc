@@ -4,7 +4,7 @@
 
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/views.h"
-#include "aoti_shim/cpu/common/arguments.h"
+#include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/cpu/gemm/matmul.h"
 
 namespace aoti::shim::cpu {

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "aoti_shim/core/copy.h"
-#include "aoti_shim/cpu/common/arguments.h"
-#include "aoti_shim/cpu/common/dtypes.h"
+#include "aoti_shim/checks/arguments.h"
+#include "aoti_shim/checks/dtypes.h"
 
 namespace aoti::shim::cpu {
 namespace {

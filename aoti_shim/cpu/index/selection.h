@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "aoti_shim/core/function_ref.h"
+#include "base/function_ref.h"
 #include "aoti_shim/core/tensor.h"
 
 namespace aoti::shim::cpu {

@@ -4,7 +4,7 @@
 
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/cpu/linalg/matrices.h"
-#include "schemas/fail.h"
+#include "base/fail.h"
 
 namespace aoti::shim::cpu {
 namespace {

@@ -7,9 +7,9 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "aoti_shim/core/parallel.h"
+#include "aoti_shim/threads/parallel.h"
 #include "aoti_shim/core/tensor.h"
-#include "aoti_shim/cpu/common/dtypes.h"
+#include "aoti_shim/checks/dtypes.h"
 #include "aoti_shim/numerics/client.h"
 
 namespace aoti::shim::cpu::matrices {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "aoti_shim/cpu/common/arguments.h"
+#include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/cpu/linalg/matrices.h"
 
 namespace aoti::shim::cpu {

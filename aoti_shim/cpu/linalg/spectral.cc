@@ -7,7 +7,7 @@
 
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/views.h"
-#include "aoti_shim/cpu/common/arguments.h"
+#include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/cpu/linalg/matrices.h"
 #include "aoti_shim/cpu/linalg/qr.h"
 

@@ -9,8 +9,8 @@
 
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/views.h"
-#include "aoti_shim/cpu/common/dtypes.h"
-#include "aoti_shim/cpu/common/promotion.h"
+#include "aoti_shim/checks/dtypes.h"
+#include "aoti_shim/checks/promotion.h"
 
 namespace aoti::shim::cpu {
 namespace {

@@ -6,9 +6,9 @@
 #include <type_traits>
 
 #include "aoti_shim/core/copy.h"
-#include "aoti_shim/core/parallel.h"
+#include "aoti_shim/threads/parallel.h"
 #include "aoti_shim/core/views.h"
-#include "aoti_shim/cpu/common/dtypes.h"
+#include "aoti_shim/checks/dtypes.h"
 
 namespace aoti::shim::cpu {
 namespace {

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <type_traits>
 
-#include "aoti_shim/cpu/common/arguments.h"
-#include "aoti_shim/cpu/common/dtypes.h"
+#include "aoti_shim/checks/arguments.h"
+#include "aoti_shim/checks/dtypes.h"
 
 namespace aoti::shim::cpu {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/views.h"
-#include "aoti_shim/cpu/common/arguments.h"
-#include "aoti_shim/cpu/common/dtypes.h"
+#include "aoti_shim/checks/arguments.h"
+#include "aoti_shim/checks/dtypes.h"
 #include "aoti_shim/cpu/product/products.h"
 
 namespace aoti::shim::cpu {

@@ -5,8 +5,8 @@
 #include <numeric>
 
 #include "aoti_shim/core/copy.h"
-#include "aoti_shim/core/parallel.h"
-#include "aoti_shim/cpu/common/arguments.h"
+#include "aoti_shim/threads/parallel.h"
+#include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/cpu/quantized/int4_evidence.h"
 #include "aoti_shim/cpu/quantized/kernels.h"
 #include "aoti_shim/cpu/quantized/operands.h"

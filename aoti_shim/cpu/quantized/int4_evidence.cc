@@ -5,7 +5,7 @@
 
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/cpu/quantized/operands.h"
-#include "schemas/fail.h"
+#include "base/fail.h"
 
 namespace aoti::shim::cpu {
 namespace {

@@ -4,14 +4,14 @@
 #include <cstdint>
 
 // clang-format off
-#include "aoti_shim/cpu/gemm/simd_targets.h"
+#include "aoti_shim/cpu/simd/simd_targets.h"
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "aoti_shim/cpu/quantized/kernels.cc"
 #include <hwy/foreach_target.h>  // NOLINT(misc-header-include-cycle)
 #include <hwy/highway.h>
 // clang-format on
 
-#include "aoti_shim/cpu/gemm/vectors-inl.h"
+#include "aoti_shim/cpu/simd/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace aoti::shim::cpu::HWY_NAMESPACE {

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "aoti_shim/cpu/gemm/gemm_problem.h"
+#include "aoti_shim/cpu/simd/gemm_problem.h"
 
 namespace aoti::shim::cpu {
 

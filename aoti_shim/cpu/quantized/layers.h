@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "aoti_shim/core/tensor.h"
-#include "aoti_shim/cpu/fused/post_ops.h"
+#include "aoti_shim/cpu/post_ops/post_ops.h"
 #include "aoti_shim/cpu/quantized/scaling.h"
 
 namespace aoti::shim::cpu {

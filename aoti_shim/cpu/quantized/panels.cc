@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "aoti_shim/core/parallel.h"
+#include "aoti_shim/threads/parallel.h"
 #include "aoti_shim/cpu/gemm/serial_gemm.h"
 
 namespace aoti::shim::cpu {

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "aoti_shim/core/copy.h"
-#include "aoti_shim/core/parallel.h"
+#include "aoti_shim/threads/parallel.h"
 #include "aoti_shim/core/views.h"
-#include "aoti_shim/cpu/common/arguments.h"
+#include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/cpu/quantized/operands.h"
 
 namespace aoti::shim::cpu {

@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "aoti_shim/core/copy.h"
-#include "aoti_shim/core/parallel.h"
-#include "aoti_shim/cpu/common/arguments.h"
-#include "aoti_shim/cpu/common/dtypes.h"
-#include "aoti_shim/cpu/gemm/gemm_problem.h"
+#include "aoti_shim/threads/parallel.h"
+#include "aoti_shim/checks/arguments.h"
+#include "aoti_shim/checks/dtypes.h"
+#include "aoti_shim/cpu/simd/gemm_problem.h"
 
 namespace aoti::shim::cpu {
 namespace {

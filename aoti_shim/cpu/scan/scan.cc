@@ -6,8 +6,8 @@
 
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/strided_loop.h"
-#include "aoti_shim/cpu/common/dtypes.h"
-#include "schemas/small_float.h"
+#include "aoti_shim/checks/dtypes.h"
+#include "base/small_float.h"
 
 namespace aoti::shim::cpu {
 namespace {

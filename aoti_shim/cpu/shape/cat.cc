@@ -4,8 +4,8 @@
 
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/views.h"
-#include "aoti_shim/cpu/common/arguments.h"
-#include "aoti_shim/cpu/common/promotion.h"
+#include "aoti_shim/checks/arguments.h"
+#include "aoti_shim/checks/promotion.h"
 
 namespace aoti::shim::cpu {
 namespace {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "aoti_shim/core/tensor.h"
-#include "aoti_shim/cpu/common/arguments.h"
+#include "aoti_shim/checks/arguments.h"
 
 namespace aoti::shim::cpu {
 

@@ -5,12 +5,12 @@
 #include <vector>
 
 #include "aoti_shim/core/copy.h"
-#include "aoti_shim/core/function_ref.h"
-#include "aoti_shim/core/parallel.h"
+#include "base/function_ref.h"
+#include "aoti_shim/threads/parallel.h"
 #include "aoti_shim/core/strided_loop.h"
 #include "aoti_shim/core/views.h"
-#include "aoti_shim/cpu/common/arguments.h"
-#include "aoti_shim/cpu/common/dtypes.h"
+#include "aoti_shim/checks/arguments.h"
+#include "aoti_shim/checks/dtypes.h"
 #include "aoti_shim/cpu/sort/entries.h"
 
 namespace aoti::shim::cpu {

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "aoti_shim/cuda/library/status.h"
-#include "schemas/fail.h"
+#include "base/fail.h"
 
 namespace aoti::shim::cuda {
 namespace {

@@ -1,7 +1,7 @@
 #include "aoti_shim/cuda/library/capture_lock.h"
 
 #include "aoti_shim/cuda/library/status.h"
-#include "schemas/fail.h"
+#include "base/fail.h"
 
 namespace aoti::shim::cuda {
 namespace {

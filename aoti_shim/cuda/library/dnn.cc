@@ -8,7 +8,7 @@
 
 #include "aoti_shim/cuda/library/allocator.h"
 #include "aoti_shim/cuda/library/status.h"
-#include "schemas/fail.h"
+#include "base/fail.h"
 
 namespace aoti::shim::cuda {
 namespace {

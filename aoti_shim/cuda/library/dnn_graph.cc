@@ -5,7 +5,7 @@
 
 #include "aoti_shim/cuda/library/plan_cache.h"
 #include "aoti_shim/cuda/library/status.h"
-#include "schemas/fail.h"
+#include "base/fail.h"
 
 namespace aoti::shim::cuda {
 namespace {

@@ -13,7 +13,7 @@
 #include "aoti_shim/cuda/library/objects.h"
 #include "aoti_shim/cuda/library/run.h"
 #include "aoti_shim/cuda/library/status.h"
-#include "schemas/fail.h"
+#include "base/fail.h"
 
 namespace aoti::shim::cuda {
 namespace {

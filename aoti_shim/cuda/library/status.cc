@@ -1,6 +1,6 @@
 #include "aoti_shim/cuda/library/status.h"
 
-#include "schemas/fail.h"
+#include "base/fail.h"
 
 namespace aoti::shim::cuda {
 namespace {

@@ -13,9 +13,9 @@
 #include <cstdint>
 #include <limits>
 
-#include "aoti_shim/cpu/fused/activation.h"
-#include "aoti_shim/cpu/fused/post_op_kernel.h"
-#include "aoti_shim/cpu/gemm/vectors-inl.h"
+#include "aoti_shim/cpu/post_ops/activation.h"
+#include "aoti_shim/cpu/post_ops/post_op_kernel.h"
+#include "aoti_shim/cpu/simd/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace aoti::shim::cpu::HWY_NAMESPACE::conv {

@@ -8,10 +8,10 @@
 #include "aoti_shim/cpu/conv/kernels/kernels.h"
 #include "aoti_shim/cpu/conv/kernels/patches.h"
 #include "aoti_shim/cpu/conv/kernels/shares.h"
-#include "schemas/fail.h"
+#include "base/fail.h"
 
 // clang-format off
-#include "aoti_shim/cpu/gemm/simd_targets.h"
+#include "aoti_shim/cpu/simd/simd_targets.h"
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "aoti_shim/cpu/conv/kernels/panels.cc"
 #include <hwy/foreach_target.h>  // NOLINT(misc-header-include-cycle)

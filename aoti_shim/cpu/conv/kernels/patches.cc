@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "aoti_shim/core/geometry.h"
-#include "aoti_shim/core/parallel.h"
-#include "schemas/fail.h"
+#include "aoti_shim/threads/parallel.h"
+#include "base/fail.h"
 
 namespace aoti::shim::cpu {
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <cstdint>
 
-#include "aoti_shim/cpu/fused/activation.h"
+#include "aoti_shim/cpu/post_ops/activation.h"
 
 namespace aoti::shim::cpu {
 

@@ -4,7 +4,7 @@
 
 #include "aoti_shim/core/geometry.h"
 #include "aoti_shim/core/memory_pool.h"
-#include "aoti_shim/core/parallel.h"
+#include "aoti_shim/threads/parallel.h"
 
 namespace aoti::shim::cpu {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "aoti_shim/core/function_ref.h"
+#include "base/function_ref.h"
 #include "aoti_shim/cpu/conv/kernels/kernels.h"
 
 namespace aoti::shim::cpu {

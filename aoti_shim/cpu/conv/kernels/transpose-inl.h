@@ -13,7 +13,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "aoti_shim/cpu/gemm/vectors-inl.h"
+#include "aoti_shim/cpu/simd/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace aoti::shim::cpu::HWY_NAMESPACE::conv {

@@ -2,11 +2,11 @@
 #include <cstdint>
 
 #include "aoti_shim/core/geometry.h"
-#include "aoti_shim/core/parallel.h"
+#include "aoti_shim/threads/parallel.h"
 #include "aoti_shim/cpu/conv/kernels/kernels.h"
 
 // clang-format off
-#include "aoti_shim/cpu/gemm/simd_targets.h"
+#include "aoti_shim/cpu/simd/simd_targets.h"
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "aoti_shim/cpu/conv/kernels/transpose.cc"
 #include <hwy/foreach_target.h>  // NOLINT(misc-header-include-cycle)

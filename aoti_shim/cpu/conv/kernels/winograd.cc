@@ -10,13 +10,13 @@
 #include <utility>
 
 #include "aoti_shim/core/geometry.h"
-#include "aoti_shim/core/parallel.h"
+#include "aoti_shim/threads/parallel.h"
 #include "aoti_shim/cpu/conv/kernels/kernels.h"
 #include "aoti_shim/cpu/conv/kernels/shares.h"
-#include "schemas/fail.h"
+#include "base/fail.h"
 
 // clang-format off
-#include "aoti_shim/cpu/gemm/simd_targets.h"
+#include "aoti_shim/cpu/simd/simd_targets.h"
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "aoti_shim/cpu/conv/kernels/winograd.cc"
 #include <hwy/foreach_target.h>  // NOLINT(misc-header-include-cycle)

@@ -17,7 +17,7 @@
 #include <cstdint>
 
 #include "aoti_shim/cpu/conv/kernels/kernels.h"
-#include "aoti_shim/cpu/gemm/vectors-inl.h"
+#include "aoti_shim/cpu/simd/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace aoti::shim::cpu::HWY_NAMESPACE::conv {

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "abi_check/manifest/target.h"
+#include "formats/package/compiled_model.h"
+
+namespace aoti::check {
+
+// Those that PyTorch wrote its kernels for: in its metadata, or else in its compile command.
+Names DeclaredInstructionSets(const schemas::CompiledModel& model);
+
+// Those, and the ones that its SLEEF imports and its code give away.
+Names RequiredInstructionSets(const schemas::CompiledModel& model);
+
+}  // namespace aoti::check

@@ -1,0 +1,31 @@
+// The libraries that are installed beside the runtime, and the imports that need them.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "formats/package/compiled_model.h"
+
+namespace aoti::check {
+
+struct KernelLibrary {
+  std::string_view file;
+  // It defines the imports that begin with this. Empty if models reach it only through the shim.
+  std::string_view symbol_prefix;
+  // The shim functions and built-in ops that call it.
+  std::span<const std::string_view> callers;
+  // Loads it, or throws. Null if binding an import does that.
+  void (*load)() = nullptr;
+
+  bool DefinesImport(std::string_view name) const {
+    return !symbol_prefix.empty() && name.starts_with(symbol_prefix);
+  }
+  bool IsNeededBy(const schemas::CompiledModel& model) const;
+};
+
+std::span<const KernelLibrary> KernelLibraries();
+
+// Loads those that `model` needs, so that a broken one fails the load and not a run.
+void LoadKernelLibraries(const schemas::CompiledModel& model);
+
+}  // namespace aoti::check

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <vector>
+
+#include "abi_check/model/finding.h"
+#include "abi_check/manifest/target.h"
+#include "proxy_executor/registry/op_registry.h"
+#include "formats/package/compiled_model.h"
+
+namespace aoti::check {
+
+// Adds each reason why the libraries and symbols that `model` needs cannot be bound.
+void CheckLinking(const schemas::CompiledModel& model, const proxy::OpRegistry& ops,
+                  const Target& target, std::vector<Finding>& findings);
+
+}  // namespace aoti::check

@@ -1,9 +1,0 @@
-#pragma once
-
-#include <aoti/c/ops.h>
-
-#include "proxy_executor/op_registry.h"
-
-struct AotiOps {
-  aoti::proxy::OpRegistry registry;
-};

@@ -1,0 +1,42 @@
+// Hands the model that a subcommand names, with its op libraries, to the library.
+#pragma once
+
+#include <aoti/model.h>
+#include <aoti/ops.h>
+
+#include <string>
+#include <vector>
+
+#include "aoti_runner/cli/options/options.h"
+#include "aoti_runner/cli/reports/terminal.h"
+#include "aoti_runner/cli/commands/weight_files.h"
+
+namespace aoti::cli {
+
+inline Ops LoadOps(const std::vector<std::string>& libraries) {
+  Ops ops;
+  for (const std::string& library : libraries) ops.LoadLibrary(library);
+  return ops;
+}
+
+// Loads the op libraries, then returns `use(path, load_options)`.
+template <typename Use>
+auto WithOps(const ModelOptions& options, const Use& use) {
+  const Ops ops = LoadOps(options.op_libraries);
+  LoadOptions load = options.load;
+  load.ops = ops.get();
+  return use(options.path, load);
+}
+
+// Prints the model's warnings on standard error, and a note if its inputs cannot be checked in
+// full.
+inline Model LoadModel(const ModelOptions& options) {
+  Model model = WithOps(
+      options, [](const std::string& path, const LoadOptions& load) { return Model(path, load); });
+  for (const std::string& warning : model.warnings()) PrintWarning(warning);
+  if (const char* reason = model.signature().incomplete_reason) PrintNote(reason);
+  if (!options.weight_files.empty()) LoadWeightFiles(model, options.weight_files);
+  return model;
+}
+
+}  // namespace aoti::cli

@@ -1,0 +1,161 @@
+#include "aoti_runner/model/admission.h"
+
+#include <algorithm>
+#include <span>
+
+#include "abi_check/model/gpu_check.h"
+#include "abi_check/model/model_check.h"
+#include "aoti_runner/model/int4_packing.h"
+#include "aoti_shim/core/device_backend.h"
+#include "aoti_shim/cuda/client.h"
+#include "base/fail.h"
+#include "base/source_text.h"
+#include "base/ledger.h"
+
+namespace aoti::runner {
+namespace {
+
+using check::Finding;
+
+// A graph repeats the device's work at fixed addresses, and none of the host's.
+std::string ObstacleToGraph(const schemas::CompiledModel& model) {
+  if (model.signature() == nullptr) return model.no_signature_reason;
+  for (const schemas::InputSpec& input : model.signature()->inputs()) {
+    if (!std::ranges::all_of(input.dims, &schemas::DimSpec::fixed)) {
+      return Concat("the input ", input.name, " has a dynamic size");
+    }
+  }
+  if (model.may_use_host_tensors) return "some of its tensors are on the CPU";
+  if (model.elf.Imports("aoti_torch_cuda_randint_low_out")) return "it draws random numbers";
+  // Such a model refuses to be captured, and this is how it asks.
+  if (model.elf.Imports("cudaStreamIsCapturing")) return "it uses several streams";
+  for (const schemas::ElfImport& import : model.elf.imports()) {
+    if (import.name.starts_with("aoti_torch_item_")) return "it reads values back from the GPU";
+  }
+  return "";
+}
+
+// PyTorch 2.6 compiles no input checks by default. Where there are some, their
+// messages are in the library, whose weights need not be searched.
+bool HasOwnInputChecks(const schemas::CompiledModel& compiled) {
+  const uint64_t mapped_end = compiled.elf.MappedEnd();
+  const auto has_message = [&](uint64_t begin, uint64_t end) {
+    if (begin >= end) return false;
+    std::string bytes(end - begin, '\0');
+    compiled.files.library.Read(begin, std::as_writable_bytes(std::span(bytes)));
+    return schemas::Contains(bytes, "unmatched dtype") ||
+           schemas::Contains(bytes, "AOTI_RUNTIME_CHECK_INPUTS");
+  };
+  const schemas::WeightLocation& weights = compiled.weights;
+  if (weights.storage != schemas::WeightStorage::kLibrary) return has_message(0, mapped_end);
+  return has_message(0, weights.offset) || has_message(weights.offset + weights.bytes, mapped_end);
+}
+
+bool CannotBeChecked(const schemas::CompiledModel& model) {
+  return model.signature() == nullptr && !model.size_rules.checks_untyped_inputs &&
+         !HasOwnInputChecks(model);
+}
+
+bool AsksForAnotherDevice(const schemas::CompiledModel& model, const LoadSettings& settings) {
+  return settings.device && !model.Device().starts_with(Concat(Device{settings.device->type}));
+}
+
+std::vector<std::string> WeightCaveats(const schemas::CompiledModel& model) {
+  if (model.weights.storage == schemas::WeightStorage::kAbsent) {
+    return {Concat("the weights of ", model.files.name,
+                   " are not in the package; give them before it runs, as with --weights")};
+  }
+  if (model.source) return {};
+  if (model.weights.bytes == 0) {
+    return {
+        "it holds no weights, and only its .pt2 package tells whether some were left out; if so, "
+        "it will not load"};
+  }
+  if (model.elf.Imports("aoti_torch_layout__mkldnn")) {
+    return {"the layouts of its frozen weights can be checked only in its .pt2 package"};
+  }
+  return {};
+}
+
+void RequireNone(const std::vector<Finding>& findings, const schemas::CompiledModel& model,
+                 ErrorCode code) {
+  if (findings.empty()) return;
+  model.files.library.Verify();  // A wrong checksum is the better explanation.
+  std::string report;
+  for (const Finding& finding : findings) {
+    report += Concat("\n  - ", finding.message, "\n    remedy: ", finding.remedy);
+  }
+  Fail(code, "this model cannot run here:", report);
+}
+
+}  // namespace
+
+std::vector<Finding> FindObstacles(const schemas::CompiledModel& model,
+                                   const LoadSettings& settings, const check::Target& target) {
+  std::vector<Finding> findings = check::CheckModel(model, settings.ops, target, settings.gpu());
+  if (AsksForAnotherDevice(model, settings)) {
+    findings.push_back({"device",
+                        Concat("the model was compiled for ", model.Device(),
+                               " and cannot be loaded on ", settings.device.value_or(Device())),
+                        "leave the device unset, or compile the model for that one"});
+  }
+  if (settings.fallback_checks && CannotBeChecked(model)) {
+    findings.push_back(
+        {"option",
+         Concat("its inputs cannot be checked, and a wrong one could corrupt memory: ",
+                model.no_signature_reason),
+         "compile it with a later PyTorch; or, to answer for the inputs yourself, pass "
+         "--no-input-checks, fallback_checks=False or AOTI_LOAD_NO_FALLBACK_CHECKS"});
+  }
+  const std::string obstacle =
+      settings.cuda_graph && model.is_for_cuda() ? ObstacleToGraph(model) : "";
+  if (!obstacle.empty()) {
+    findings.push_back(
+        {"option", "it cannot run as a CUDA graph: " + obstacle, "load it without that option"});
+  }
+  return findings;
+}
+
+std::string DescribeMissingSignature(const schemas::CompiledModel& model,
+                                     const LoadSettings& settings) {
+  const std::string unknown = model.no_signature_reason + ", so its input types are unknown; ";
+  if (!settings.fallback_checks || CannotBeChecked(model))
+    return unknown + "inputs are not checked";
+  if (model.size_rules.checks_untyped_inputs) {
+    return unknown + "inputs are checked against what its kernels read";
+  }
+  return unknown +
+         "inputs get only the model's own checks, which refuse size 1 on a dynamic dimension";
+}
+
+std::vector<std::string> FindCaveats(const schemas::CompiledModel& model) {
+  std::vector<std::string> caveats = WeightCaveats(model);
+  if (!Int4LayoutOf(model)) {
+    caveats.emplace_back(
+        "it does not say which processor its int4 weights were packed on; unless their values show "
+        "that, it will not run");
+  }
+  if (model.size_rules.is_partial && !model.contract && model.signature() != nullptr) {
+    caveats.emplace_back(
+        "some of its kernels cannot be checked against the sizes of a call; aoti_runner.export "
+        "records which sizes they are right for");
+  }
+  return caveats;
+}
+
+Device RequireLoadable(const schemas::CompiledModel& model, const LoadSettings& settings) {
+  const timing::Region verifying(timing::Phase::kVerify);
+  std::vector<Finding> findings = FindObstacles(model, settings);
+  const bool is_callers_fault = findings.size() == 1 && AsksForAnotherDevice(model, settings);
+  RequireNone(findings, model,
+              is_callers_fault ? ErrorCode::kInvalidArgument : ErrorCode::kUnsupported);
+  if (!model.is_for_cuda()) return {};
+  if (settings.gpu() >= 0) return {DeviceType::kCuda, settings.gpu()};
+  // Some GPU suits it, but that may not be the current one.
+  const int32_t current = shim::cuda::LoadLibrary().CurrentDevice();
+  check::CheckGpu(model, check::Host(), current, findings);
+  RequireNone(findings, model, ErrorCode::kUnsupported);
+  return {DeviceType::kCuda, current};
+}
+
+}  // namespace aoti::runner

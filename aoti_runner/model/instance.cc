@@ -1,0 +1,285 @@
+#include "aoti_runner/model/instance.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <optional>
+#include <string_view>
+#include <utility>
+
+#include "aoti_runner/weights/weight_binder.h"
+#include "aoti_shim/core/device_backend.h"
+#include "aoti_shim/link/division_trap.h"
+#include "base/function_ref.h"
+#include "aoti_shim/link/model_team.h"
+#include "aoti_shim/threads/parallel.h"
+#include "aoti_shim/core/pending_error.h"
+#include "aoti_shim/cuda/client.h"
+#include "aoti_shim/adapter/symbol_table.h"
+#include "aoti_shim/link/llvm_openmp.h"
+#include "base/fail.h"
+#include "base/ledger.h"
+
+namespace aoti::runner {
+namespace {
+
+// The model's getenv: its input checks follow the load options, not the environment.
+template <bool kCheckInputs>
+const char* Getenv(const char* name) noexcept {
+  const std::string_view variable = name;
+  if (variable == "AOTI_RUNTIME_CHECK_INPUTS") return kCheckInputs ? "1" : nullptr;
+  // These would have it copy its weights to a GPU in ways that WeightBinder cannot skip.
+  if (variable == "AOTI_COPY_USE_PINNED_ASYNC" || variable == "AOTI_CUDA_COPY_CHUNK_SIZE")
+    return nullptr;
+  return std::getenv(name);
+}
+
+// The last "Error: ..." that the model printed, without the prefix.
+std::string_view LastReport(std::string_view log) {
+  constexpr std::string_view kPrefix = "Error: ";
+  const size_t line = log.rfind(Concat('\n', kPrefix));
+  if (!log.starts_with(kPrefix) && line != std::string_view::npos) log.remove_prefix(line + 1);
+  if (log.starts_with(kPrefix)) log.remove_prefix(kPrefix.size());
+  return log.substr(0, log.find_last_not_of('\n') + 1);
+}
+
+constexpr std::string_view kMakeView = "aoti_torch__reinterpret_tensor";
+constexpr std::string_view kMakeHandle = "aoti_torch_new_tensor_handle";
+
+// The model's own way to make a handle. What an op library makes is that library's to keep.
+template <const std::string_view& kName, typename... Arguments>
+AOTITorchError Tracked(AtenTensorHandle base, Arguments... arguments, AtenTensorHandle* result) {
+  using Function = AOTITorchError (*)(AtenTensorHandle, Arguments..., AtenTensorHandle*);
+  static const auto make = reinterpret_cast<Function>(shim::FindShimSymbol(kName));
+  const AOTITorchError status = make(base, arguments..., result);
+  shim::HandleTracker* tracker = shim::HandleTracker::Current();
+  if (status != 0 || tracker == nullptr) return status;
+  return shim::Guard(kName, [&] { tracker->Add(reinterpret_cast<shim::Tensor*>(*result)); });
+}
+
+void* FindTrackingHook(std::string_view name) {
+  if (name == kMakeHandle) return reinterpret_cast<void*>(&Tracked<kMakeHandle>);
+  if (name != kMakeView) return nullptr;
+  return reinterpret_cast<void*>(
+      &Tracked<kMakeView, int64_t, const int64_t*, const int64_t*, int64_t>);
+}
+
+// Returns what `run` does, and deletes each handle that it made and left, but for the outputs.
+int32_t DeletingLostHandles(shim::FunctionRef<int32_t()> run,
+                            std::span<const AtenTensorHandle> outputs) {
+  shim::HandleTracker lost(shim::HandleTracker::Sees::kThoseAdded);
+  const shim::HandleTracker::Scope tracking(lost);
+  const int32_t status = run();
+  for (AtenTensorHandle output : outputs) lost.Remove(reinterpret_cast<shim::Tensor*>(output));
+  return status;
+}
+
+}  // namespace
+
+Instance::Instance(const Program& program, const Weights& weights)
+    : program_(program),
+      inputs_(program.signature ? &*program.signature : nullptr, program.size_rules, program.device,
+              program.permuted_inputs),
+      library_(
+          program.image, [this](std::string_view name) { return FindHook(name); },
+          program.replaced_libraries),
+      entry_(library_) {
+  if (program.gpu == nullptr) {
+    SetUp(weights);
+    return;
+  }
+  gpu_ = std::make_unique<Gpu>(shim::cuda::ModelKernels(program.gpu->binaries()));
+  program.gpu->Enter(nullptr, gpu_->kernels, [&] { SetUp(weights); });
+}
+
+void Instance::SetUp(const Weights& weights) {
+  const shim::HandleTracker::Scope tracking(setup_handles_);
+  CreateContainer(weights);
+  if (missing_weights_.empty()) FoldConstants();
+}
+
+void Instance::DestroyContainer::operator()(void* container) const noexcept {
+  try {
+    // Runs on any stream may still be reading the folded constants.
+    if (instance->gpu_) instance->program_.gpu->WaitForDevice();
+  } catch (...) {  // NOLINT(bugprone-empty-catch): a kernel has failed, so none is running.
+  }
+  const shim::HandleTracker::Scope tracking(instance->setup_handles_);
+  const KeptMapping kept(instance->packaged_weights_);
+  instance->entry_.destroy(container);
+}
+
+void* Instance::FindHook(std::string_view name) {
+  if (name == "_ZSt4cerr") return static_cast<std::ostream*>(&log_);
+  if (name == "getenv") {
+    return reinterpret_cast<void*>(program_.model_checks_inputs ? &Getenv<true> : &Getenv<false>);
+  }
+  if (void* hook = FindTrackingHook(name); hook != nullptr && program_.loses_handles) return hook;
+  if (!program_.size_rules.during_run.empty()) {
+    if (void* hook = FoundSizeCheck::FindHook(name)) return hook;
+  }
+  if (void* hook = shim::FindModelTeamHook(name)) return hook;
+  if (void* hook = shim::FindLlvmOpenMpFunction(name)) return hook;
+  if (void* function = program_.ops.FindShimFunction(name)) return function;
+  if (void* hook = WeightBinder::FindHook(name); hook != nullptr || !program_.gpu) return hook;
+  if (void* hook = WeightBinder::FindGpuHook(name)) return hook;
+  if (void* hook = shim::cuda::ModelKernels::FindHook(name)) return hook;
+  const bool is_ours = shim::cuda::IsRuntimeFunction(name) && !program_.links_cuda_runtime;
+  return is_ours ? shim::cuda::FindRuntimeFunction(std::string(name)) : nullptr;
+}
+
+void Instance::CreateContainer(const Weights& weights) {
+  const std::byte* bytes = weights.packaged->bytes().data();
+  packaged_weights_ = bytes;
+  const bool in_library = program_.storage == schemas::WeightStorage::kLibrary;
+  WeightBinder binder(weights, in_library ? library_.Find(schemas::kWeightsSymbol) : bytes);
+
+  shim::TakePendingError();
+  void* container = nullptr;
+  const int32_t status = entry_.create(&container, 1, Concat(program_.device).c_str(), nullptr);
+  container_.reset(container);
+  Check(status);
+  if (program_.storage == schemas::WeightStorage::kBlob && entry_.load_blob != nullptr) {
+    Check(entry_.load_blob(container, reinterpret_cast<const uint8_t*>(bytes)));
+  }
+
+  std::vector<std::string> names = WeightNames(entry_.constant_fqn);
+  num_weights_ = names.size();
+  if (program_.storage == schemas::WeightStorage::kAbsent) {
+    if (!std::ranges::equal(names, weights.list, {}, {}, &Weight::name)) {
+      Fail(ErrorCode::kBadFormat, "the packaged source is not that of the packaged library");
+    }
+    SupplyAbsentWeights(weights);
+    return;
+  }
+  if (names.size() != binder.count()) {
+    Fail(ErrorCode::kUnsupported, "its weights are not in the library: ", Join(names),
+         "; load the .pt2 package, whose source gives their shapes, or compile it with "
+         "aot_inductor.package_constants_in_so=True");
+  }
+  discovered_weights_ = binder.TakeDiscovered();
+  for (size_t i = 0; i < discovered_weights_.size(); ++i) {
+    discovered_weights_[i].name = std::move(names[i]);
+  }
+}
+
+std::vector<std::string> Instance::WeightNames(const EntryPoints::GetName& get) {
+  size_t count = 0;
+  Check(entry_.num_constants(container_.get(), &count));
+  std::vector<std::string> names;
+  for (size_t i = 0; i < count; ++i) {
+    bool folded = false;
+    const char* name = nullptr;
+    Check(entry_.constant_is_folded(container_.get(), i, &folded));
+    Check(get(container_.get(), i, &name));
+    if (!folded) names.emplace_back(name != nullptr ? name : "");
+  }
+  return names;
+}
+
+void Instance::SupplyAbsentWeights(const Weights& weights) {
+  if (entry_.set_constants == nullptr || entry_.constant_name == nullptr) {
+    Fail(ErrorCode::kUnsupported, "the library has no function that takes its weights");
+  }
+  missing_weights_ = weights.DescribeMissing();
+  if (!missing_weights_.empty()) return;
+
+  const std::vector<std::string> keys = WeightNames(entry_.constant_name);
+  EntryPoints::ConstantMap constants;
+  // PyTorch 2.6 takes these handles over. The tracker deletes those that are not taken.
+  for (size_t i = 0; i < keys.size(); ++i) {
+    constants.emplace(keys[i], shim::NewHandle(weights.list[i].NewAlias()));
+  }
+  Check(entry_.set_constants(container_.get(), &constants, false, false));
+}
+
+// The first run would do this, but with the executor at hand. The node file does
+// not describe the calls that folding makes, so they must fail.
+void Instance::FoldConstants() {
+  size_t count = 0;
+  Check(entry_.num_constants(container_.get(), &count));
+  if (count == num_weights_) return;
+  const timing::Region folding(timing::Phase::kPack);
+  const shim::ThreadCountScope threads(program_.num_threads);
+  const shim::ModelTeamScope teams = teams_.Enter();
+  const shim::DivisionTrap trap(program_.may_divide_integers);
+  const shim::cpu::Int4LayoutScope int4_layout(program_.int4_layout);
+  const uint64_t handles_before = setup_handles_.count();
+  Check(entry_.fold_constants(container_.get(), false, nullptr, nullptr));
+  // An op library may keep a tensor that it made meanwhile.
+  setup_handles_.ForgetAllAfter(handles_before);
+  // Runs may read the results from any stream.
+  if (gpu_) shim::cuda::DeviceGuard(program_.device.index).WaitForStream();
+}
+
+CallInterface Instance::ReadInterface() {
+  CallInterface interface;
+  size_t num_inputs = 0;
+  Check(entry_.num_inputs(container_.get(), &num_inputs));
+  for (size_t i = 0; i < num_inputs; ++i) {
+    const char* name = nullptr;
+    Check(entry_.input_name(container_.get(), i, &name));
+    interface.argument_names.emplace_back(name);
+  }
+  Check(entry_.num_outputs(container_.get(), &interface.num_outputs));
+  const char* in_spec = nullptr;
+  const char* out_spec = nullptr;
+  Check(entry_.call_spec(container_.get(), &in_spec, &out_spec));
+  interface.in_spec = in_spec;
+  interface.out_spec = out_spec;
+  return interface;
+}
+
+void Instance::Run(std::span<AtenTensorHandle> inputs, std::span<AtenTensorHandle> outputs,
+                   std::span<const int64_t> symbols) {
+  if (!missing_weights_.empty()) Fail(ErrorCode::kInvalidArgument, missing_weights_);
+  void* const stream =
+      gpu_ ? shim::cuda::LoadLibrary().CurrentStream(program_.device.index) : nullptr;
+  proxy::ProxyRun proxy_run{program_.executor, symbols, {&program_.ops, program_.device}};
+  const shim::ModelTeamScope teams = teams_.Enter();
+  const shim::DivisionTrap trap(program_.may_divide_integers);
+  std::optional<shim::cpu::Int4LayoutScope> int4_layout;
+  if (program_.uses_int4_weights) int4_layout.emplace(program_.int4_layout);
+  std::optional<FoundSizeCheck> found_sizes;
+  if (!program_.size_rules.during_run.empty()) {
+    found_sizes.emplace(program_.size_rules.during_run, inputs_.sizes());
+  }
+  shim::TakePendingError();
+  const auto run = [&] {
+    return entry_.run(container_.get(), inputs.data(), inputs.size(), outputs.data(),
+                      outputs.size(), stream, &proxy_run);
+  };
+  const timing::Region running(timing::Phase::kKernels);
+  Check(program_.loses_handles ? DeletingLostHandles(run, outputs) : run());
+}
+
+void Instance::Check(int32_t status) {
+  const std::optional<Error> error = shim::TakePendingError();
+  if (status == 0 && !error && log_.view().empty()) [[likely]]
+    return;
+  const std::string log = std::move(log_).str();
+  log_.clear();
+  // Generated code ignores the status of some calls: up to PyTorch 2.9, even of a scatter.
+  if (status == 0 && !error) return;
+  teams_.Recover();
+
+  // When one of our functions failed, the model can only say which call it was.
+  if (error) {
+    const bool keep_code =
+        error->code() == ErrorCode::kOutOfMemory || error->code() == ErrorCode::kUnsupported;
+    Fail(keep_code ? error->code() : ErrorCode::kModelFailed, error->what());
+  }
+  const std::string_view report = LastReport(log);
+  if (report == "std::bad_alloc" || report.starts_with("Failed to allocate ")) {
+    Fail(ErrorCode::kOutOfMemory, "out of memory");
+  }
+  const bool refused_input = report.starts_with("input_handles[") ||
+                             report.find("Error in op: input\n") != std::string_view::npos;
+  if (refused_input) {
+    Fail(ErrorCode::kInvalidArgument,
+         "the model's own checks refused an input: ", report.substr(0, report.find('\n')));
+  }
+  Fail(ErrorCode::kModelFailed,
+       report.empty() ? "the model failed without giving a reason" : report);
+}
+
+}  // namespace aoti::runner

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "aoti_runner/inputs/call_inputs.h"
+#include "aoti_runner/model/gpu_program.h"
+#include "aoti_runner/options/options.h"
+#include "aoti_shim/cpu/quantized/int4_layout.h"
+#include "aoti_shim/link/library_image.h"
+#include "proxy_executor/plans/executor.h"
+#include "formats/package/compiled_model.h"
+
+namespace aoti::runner {
+
+// What the instances of a model share, whatever their weights. It refers to no file.
+struct Program {
+  // Reads and verifies the code, and in the same pass the packaged weights into
+  // `weight_bytes`. Plans the custom op calls.
+  Program(const schemas::CompiledModel& model, const LoadSettings& settings, Device its_device,
+          std::span<std::byte> weight_bytes);
+
+  Device device;
+  std::unique_ptr<const GpuProgram> gpu;  // Null for a CPU model.
+  int num_threads;                        // 0 is OpenMP's default.
+  schemas::WeightStorage storage;
+  std::optional<schemas::Signature> signature;
+  schemas::bounds::SizeRules size_rules;
+  bool uses_int4_weights;
+  std::optional<shim::cpu::Int4Layout> int4_layout;
+  std::shared_ptr<const shim::LibraryImage> image;
+  bool model_checks_inputs;
+  PermutedInputs permuted_inputs;
+  schemas::TeamRules team_rules;
+  proxy::OpRegistry ops;
+  std::vector<std::string> replaced_libraries;  // Those that it needs, and that we stand in for.
+  proxy::Executor executor;
+  bool links_cuda_runtime;  // Whether it names one among its libraries, and so is not to get ours.
+  bool may_divide_integers;
+  bool loses_handles;  // On every run, so that the runtime must delete them.
+};
+
+}  // namespace aoti::runner

@@ -1,0 +1,170 @@
+#include "aoti_runner/options/options.h"
+
+#include <aoti/c/weights.h>
+
+#include <cmath>
+#include <span>
+#include <string_view>
+#include <utility>
+
+#include "aoti_runner/options/ops_handle.h"
+#include "aoti_shim/core/device_backend.h"
+#include "base/fail.h"
+#include "base/sized_struct.h"
+
+namespace aoti::runner {
+namespace {
+
+// OpenMP ends the process when it cannot start a thread.
+constexpr int kMaxThreads = 1024;
+constexpr size_t kMaxInstances = 4096;
+
+int CheckedThreadCount(int32_t count) {
+  if (count < 0 || count > kMaxThreads) {
+    Fail(ErrorCode::kInvalidArgument, "num_threads must be between 0 and ", kMaxThreads, ", got ",
+         count);
+  }
+  return count;
+}
+
+void CheckFlags(uint32_t flags, uint32_t known) {
+  if ((flags & ~known) == 0) return;
+  Fail(ErrorCode::kUnsupported, "option flags ", flags & ~known,
+       " are unknown to this version of the library");
+}
+
+std::optional<uint64_t> SeedOf(const uint64_t* seed) {
+  return seed != nullptr ? std::optional(*seed) : std::nullopt;
+}
+
+std::optional<bool> SwitchOf(int32_t value, std::string_view name) {
+  if (value == AOTI_SWITCH_INHERIT) return std::nullopt;
+  if (value == AOTI_SWITCH_ON || value == AOTI_SWITCH_OFF) return value == AOTI_SWITCH_ON;
+  Fail(ErrorCode::kInvalidArgument, name, " must be an AOTI_SWITCH_* value, got ", value);
+}
+
+std::optional<double> ToleranceOf(const double* value, std::string_view name) {
+  if (value == nullptr) return std::nullopt;
+  if (std::isfinite(*value) && *value >= 0) return *value;
+  Fail(ErrorCode::kInvalidArgument, name, " must be finite and at least 0, got ", *value);
+}
+
+std::optional<schemas::Member> NodeFile(const AotiLoadOptions& options) {
+  if (options.nodes_path != nullptr && options.nodes_json != nullptr) {
+    Fail(ErrorCode::kInvalidArgument, "give nodes_path or nodes_json, not both");
+  }
+  if (options.nodes_path != nullptr) {
+    return schemas::Member(options.nodes_path, schemas::OpenFile(options.nodes_path));
+  }
+  if (options.nodes_json == nullptr) return std::nullopt;
+  const std::string_view text = options.nodes_json;
+  return schemas::Member("nodes_json", schemas::ViewMemory(std::as_bytes(std::span(text))));
+}
+
+}  // namespace
+
+LoadSettings ReadOptions(const AotiLoadOptions* options) {
+  const AotiLoadOptions given = schemas::ReadSizedStruct(options, "AotiLoadOptions");
+  CheckFlags(given.flags, AOTI_LOAD_NO_FALLBACK_CHECKS | AOTI_LOAD_IGNORE_UNKNOWN_WEIGHTS |
+                              AOTI_LOAD_CUDA_TF32 | AOTI_LOAD_CUDA_GRAPH |
+                              AOTI_LOAD_CUDA_SHARED_WORKSPACE);
+  LoadSettings settings;
+  if (given.model_name != nullptr) settings.model_name = given.model_name;
+  if (given.device != nullptr) settings.device = shim::ParseDevice(given.device);
+  settings.num_threads = CheckedThreadCount(given.num_threads);
+  settings.fallback_checks = (given.flags & AOTI_LOAD_NO_FALLBACK_CHECKS) == 0;
+  if (given.ops != nullptr) settings.ops = given.ops->registry;
+  settings.nodes = NodeFile(given);
+  settings.seed = SeedOf(given.seed);
+  if (given.max_instances > kMaxInstances) {
+    Fail(ErrorCode::kInvalidArgument, "max_instances must be between 0 and ", kMaxInstances,
+         ", got ", given.max_instances);
+  }
+  settings.max_instances = given.max_instances;
+  if (given.tuning_path != nullptr) {
+    settings.tuning_path = given.tuning_path;
+    settings.tuning = schemas::OpenFile(given.tuning_path);
+  }
+  settings.weights = ReadUpdate(given.weights, given.num_weights, 0);
+  settings.weights.ignore_unknown = (given.flags & AOTI_LOAD_IGNORE_UNKNOWN_WEIGHTS) != 0;
+  if (given.label != nullptr) settings.label = given.label;
+  settings.observe = ReadOptions(given.observe);
+  settings.cuda = {.allow_tf32 = (given.flags & AOTI_LOAD_CUDA_TF32) != 0,
+                   .share_workspace = (given.flags & AOTI_LOAD_CUDA_SHARED_WORKSPACE) != 0};
+  settings.cuda_graph = (given.flags & AOTI_LOAD_CUDA_GRAPH) != 0;
+  return settings;
+}
+
+RunSettings ReadOptions(const AotiRunOptions* options) {
+  const AotiRunOptions given = schemas::ReadSizedStruct(options, "AotiRunOptions");
+  CheckFlags(given.flags, 0);
+  if (given.timing != nullptr) schemas::CheckStructSize(given.timing->struct_size, "AotiTiming");
+  return {.stream = given.stream,
+          .num_threads = CheckedThreadCount(given.num_threads),
+          .seed = SeedOf(given.seed),
+          .observe = given.observe,
+          .timing = given.timing};
+}
+
+TuneSettings ReadOptions(const AotiTuneOptions* options) {
+  const AotiTuneOptions given = schemas::ReadSizedStruct(options, "AotiTuneOptions");
+  CheckFlags(given.flags, 0);
+  if (!std::isfinite(given.seconds) || given.seconds < 0) {
+    Fail(ErrorCode::kInvalidArgument, "seconds must be finite and at least 0, got ", given.seconds);
+  }
+  TuneSettings settings;
+  if (given.output_path != nullptr) settings.output_path = given.output_path;
+  if (given.seconds > 0) settings.seconds = given.seconds;
+  settings.num_threads = CheckedThreadCount(given.num_threads);
+  return settings;
+}
+
+ReplaySettings ReadOptions(const AotiReplayOptions* options) {
+  const AotiReplayOptions given = schemas::ReadSizedStruct(options, "AotiReplayOptions");
+  CheckFlags(given.flags, AOTI_REPLAY_PARTIAL);
+  return {.ops = given.ops != nullptr ? given.ops->registry : proxy::OpRegistry(),
+          .filter = observe::OpFilter(given.filter != nullptr ? given.filter : ""),
+          .rtol = ToleranceOf(given.rtol, "rtol"),
+          .atol = ToleranceOf(given.atol, "atol"),
+          .num_threads = CheckedThreadCount(given.num_threads),
+          .partial = (given.flags & AOTI_REPLAY_PARTIAL) != 0,
+          .observe = ReadOptions(given.observe)};
+}
+
+observe::Overrides ReadOptions(const AotiObserveOptions* options) {
+  const AotiObserveOptions given = schemas::ReadSizedStruct(options, "AotiObserveOptions");
+  CheckFlags(given.flags, 0);
+  observe::Overrides overrides = {.trace = SwitchOf(given.trace, "trace"),
+                                  .check_nan = SwitchOf(given.check_nan, "check_nan"),
+                                  .timing = SwitchOf(given.timing, "timing"),
+                                  .clock = {given.clock, given.clock_state}};
+  for (size_t i = 0; i < given.num_observers; ++i) {
+    if (given.observers == nullptr || given.observers[i] == nullptr) {
+      Fail(ErrorCode::kInvalidArgument, "observer ", i, " is null");
+    }
+    overrides.observers.push_back(given.observers[i]->observer);
+  }
+  return overrides;
+}
+
+observe::ScopeSettings ReadOptions(const AotiScopeOptions* options) {
+  const AotiScopeOptions given = schemas::ReadSizedStruct(options, "AotiScopeOptions");
+  CheckFlags(given.flags, 0);
+  return {CheckedThreadCount(given.num_threads), ReadOptions(given.observe)};
+}
+
+WeightUpdate ReadUpdate(const AotiWeightValue* values, size_t count, uint32_t flags) {
+  CheckFlags(flags, AOTI_UPDATE_IGNORE_UNKNOWN);
+  if (values == nullptr && count > 0) {
+    Fail(ErrorCode::kInvalidArgument, "the array of ", count, " weights is null");
+  }
+  return {{values, count}, (flags & AOTI_UPDATE_IGNORE_UNKNOWN) != 0};
+}
+
+schemas::CompiledModel ReadModel(const schemas::Package& package, const LoadSettings& settings) {
+  schemas::ModelFiles files = package.Select(settings.model_name);
+  if (settings.nodes) files.nodes = settings.nodes;
+  return schemas::CompiledModel(std::move(files));
+}
+
+}  // namespace aoti::runner

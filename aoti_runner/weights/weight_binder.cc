@@ -1,0 +1,189 @@
+#include "aoti_runner/weights/weight_binder.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <cstring>
+#include <utility>
+
+#include "aoti_shim/cuda/client.h"
+#include "aoti_shim/adapter/symbol_table.h"
+#include "base/fail.h"
+#include "base/newer_pytorch.h"
+#include "base/ledger.h"
+
+namespace aoti::runner {
+namespace {
+
+constexpr std::string_view kRawAllocate = "aoti_torch_cuda_caching_allocator_raw_alloc";
+
+// Kernels call memcpy in their inner loops. This spares them a thread-local lookup.
+std::atomic<int> binders_in_process{0};
+
+thread_local const void* kept_mapping = nullptr;
+
+int Munmap(void* address, size_t size) noexcept {
+  return address == kept_mapping ? 0 : munmap(address, size);
+}
+
+// What a model gets for the device memory that its weights would fill. No page can be there.
+void* NoMemory() { return reinterpret_cast<void*>(uintptr_t{1} << 62); }
+
+// The library is loaded, so the lookup cannot fail.
+template <typename Function>
+Function* RuntimeFunction(const char* name) noexcept {
+  return reinterpret_cast<Function*>(shim::cuda::FindRuntimeFunction(name));
+}
+
+shim::Storage MoveToGpu(const shim::Storage& on_host, Device device) {
+  const timing::Region copying(timing::Phase::kRead);
+  shim::Storage storage = shim::cuda::AllocateStorage(on_host.nbytes(), device.index,
+                                                      shim::cuda::Memory::kLasting, on_host.kind());
+  shim::cuda::LoadLibrary().CopyBytes(storage.data(), on_host.data(), on_host.nbytes(),
+                                      /*wait=*/true);
+  return storage;
+}
+
+int CudaFree(void* memory) noexcept {
+  return memory == NoMemory() ? 0 : RuntimeFunction<int(void*)>("cudaFree")(memory);
+}
+
+}  // namespace
+
+KeptMapping::KeptMapping(const void* address) noexcept
+    : outer_(std::exchange(kept_mapping, address)) {}
+
+KeptMapping::~KeptMapping() { kept_mapping = outer_; }
+
+void* WeightBinder::FindGpuHook(std::string_view name) {
+  if (name == "cudaMalloc") return reinterpret_cast<void*>(&CudaMalloc);
+  if (name == "cudaMemcpy") return reinterpret_cast<void*>(&CudaMemcpy);
+  if (name == "cudaFree") return reinterpret_cast<void*>(&CudaFree);
+  // Its counterpart ignores an address that it does not know.
+  return name == kRawAllocate ? reinterpret_cast<void*>(&RawAllocate) : nullptr;
+}
+
+void* WeightBinder::FindHook(std::string_view name) {
+  if (name == "memcpy") return reinterpret_cast<void*>(&Memcpy);
+  if (name == "mmap" || name == "mmap64") return reinterpret_cast<void*>(&Mmap);
+  if (name == "munmap") return reinterpret_cast<void*>(&Munmap);
+  return nullptr;
+}
+
+WeightBinder::WeightBinder(const Weights& weights, const void* origin)
+    : weights_(weights), packaged_(weights.packaged->bytes()), origin_(origin) {
+  binders_in_process.fetch_add(1, std::memory_order_relaxed);
+}
+
+WeightBinder::~WeightBinder() { binders_in_process.fetch_sub(1, std::memory_order_relaxed); }
+
+shim::Tensor WeightBinder::Resolve(const shim::Tensor& borrowed) {
+  const auto find = [&] {
+    // An empty weight has no bytes.
+    if (borrowed.storage().kind() != shim::StorageKind::kBorrowed) return borrowed;
+    const SkippedCopy source = Locate(borrowed.storage().data(), borrowed.storage().nbytes());
+    shim::Storage storage = weights_.packaged->Carve(source.offset, source.size, weights_.kind);
+    if (borrowed.device().type == DeviceType::kCuda)
+      storage = MoveToGpu(storage, borrowed.device());
+    shim::Tensor value(std::move(storage), borrowed.dtype(), borrowed.sizes(), borrowed.strides(),
+                       borrowed.offset());
+    value.CheckInBounds();
+    return value;
+  };
+  return Next(find).NewAlias();
+}
+
+shim::Tensor WeightBinder::ResolveOpaque(const void* data,
+                                         const shim::onednn::OpaqueLayout& layout) {
+  const auto find = [&] {
+    const SkippedCopy source = Locate(data, layout.blocked_bytes());
+    layout.CheckFits(source.size);
+    // No model can write to such a weight.
+    const shim::Storage storage =
+        weights_.packaged->Carve(source.offset, source.size, shim::StorageKind::kConstantWeight);
+    const timing::Region packing(timing::Phase::kPack);
+    layout.Unblock(storage.data(), storage.data());
+    return layout.View(storage);
+  };
+  // A replacement has the strides of this view, but must also be marked as opaque.
+  return layout.View(Next(find).NewAlias().storage());
+}
+
+const Weight& WeightBinder::Next(shim::FunctionRef<shim::Tensor()> find) {
+  const size_t position = count_++;
+  if (!weights_.list.empty()) {
+    if (position >= weights_.list.size() || !weights_.list[position].value.defined()) {
+      Fail(ErrorCode::kBadFormat, "the packaged source is not that of the packaged library");
+    }
+    return weights_.list[position];
+  }
+  const shim::Tensor value = find();
+  discovered_.push_back({"", value.dtype(), value.sizes().ToVector(), value.strides().ToVector(),
+                         value.storage().kind(), value.device(), value});
+  return discovered_.back();
+}
+
+WeightBinder::SkippedCopy WeightBinder::Locate(const void* data, size_t size) const {
+  // PyTorch 2.6 makes no copy: it wraps the original.
+  const size_t offset = reinterpret_cast<uintptr_t>(data) - reinterpret_cast<uintptr_t>(origin_);
+  const size_t total = packaged_.size();
+  if (offset < total) return {data, offset, std::min(size, total - offset)};
+  if (data != last_copy_.destination) {
+    Fail(ErrorCode::kUnsupported, "cannot follow how the model sets up its weights",
+         schemas::kFromNewerPyTorch);
+  }
+  return last_copy_;
+}
+
+WeightBinder* WeightBinder::Active() noexcept {
+  if (binders_in_process.load(std::memory_order_relaxed) == 0) [[likely]]
+    return nullptr;
+  return dynamic_cast<WeightBinder*>(Current());
+}
+
+inline bool WeightBinder::Skips(void* destination, const void* source, size_t size) noexcept {
+  WeightBinder* const binder = Active();
+  if (binder == nullptr) return false;
+  const size_t total = binder->packaged_.size();
+  const size_t offset =
+      reinterpret_cast<uintptr_t>(source) - reinterpret_cast<uintptr_t>(binder->origin_);
+  if (offset >= total || size > total - offset) return false;
+  binder->last_copy_ = {destination, offset, size};
+  return true;
+}
+
+void* WeightBinder::Memcpy(void* destination, const void* source, size_t size) noexcept {
+  return Skips(destination, source, size) ? destination : std::memcpy(destination, source, size);
+}
+
+int WeightBinder::CudaMemcpy(void* destination, const void* source, size_t size,
+                             int kind) noexcept {
+  if (Skips(destination, source, size)) return 0;
+  return RuntimeFunction<int(void*, const void*, size_t, int)>("cudaMemcpy")(destination, source,
+                                                                             size, kind);
+}
+
+int WeightBinder::CudaMalloc(void** memory, size_t size) noexcept {
+  if (Active() == nullptr) return RuntimeFunction<int(void**, size_t)>("cudaMalloc")(memory, size);
+  *memory = NoMemory();
+  return 0;
+}
+
+int32_t WeightBinder::RawAllocate(uint64_t size, void** memory) noexcept {
+  if (Active() != nullptr) return CudaMalloc(memory, size);
+  return reinterpret_cast<decltype(&RawAllocate)>(shim::FindShimSymbol(kRawAllocate))(size, memory);
+}
+
+// A model maps the end of its own file to reach appended weights.
+void* WeightBinder::Mmap(void* address, size_t size, int protection, int flags, int descriptor,
+                         off_t offset) noexcept {
+  WeightBinder* binder = Active();
+  if (binder != nullptr && descriptor >= 0 && size == binder->packaged_.size()) {
+    return binder->packaged_.data();
+  }
+  return mmap(address, size, protection, flags, descriptor, offset);
+}
+
+}  // namespace aoti::runner

@@ -1,0 +1,63 @@
+// The functions through which models learn enum values.
+
+#include <aoti/c/types.h>
+#include <aoti/dtype.h>
+
+#include <cstddef>
+#include <cstdint>
+
+#include "aoti_shim/adapter/symbol_table.h"
+
+#define AOTI_SHIM_CONSTANT(name, value) \
+  AOTI_SHIM_FUNCTION(int32_t, name) { return value; }
+
+AOTI_SHIM_CONSTANT(aoti_torch_device_type_cpu, AOTI_DEVICE_CPU)
+AOTI_SHIM_CONSTANT(aoti_torch_device_type_cuda, AOTI_DEVICE_CUDA)
+AOTI_SHIM_CONSTANT(aoti_torch_device_type_meta, AOTI_DEVICE_META)
+AOTI_SHIM_CONSTANT(aoti_torch_device_type_xpu, AOTI_DEVICE_XPU)
+AOTI_SHIM_CONSTANT(aoti_torch_device_type_mps, AOTI_DEVICE_MPS)
+AOTI_SHIM_CONSTANT(aoti_torch_device_type_mtia, AOTI_DEVICE_MTIA)
+AOTI_SHIM_CONSTANT(aoti_torch_device_type_privateuse1, AOTI_DEVICE_PRIVATEUSE1)
+
+AOTI_SHIM_CONSTANT(aoti_torch_dtype_bool, AOTI_DTYPE_BOOL)
+AOTI_SHIM_CONSTANT(aoti_torch_dtype_uint8, AOTI_DTYPE_UINT8)
+AOTI_SHIM_CONSTANT(aoti_torch_dtype_uint16, AOTI_DTYPE_UINT16)
+AOTI_SHIM_CONSTANT(aoti_torch_dtype_uint32, AOTI_DTYPE_UINT32)
+AOTI_SHIM_CONSTANT(aoti_torch_dtype_uint64, AOTI_DTYPE_UINT64)
+AOTI_SHIM_CONSTANT(aoti_torch_dtype_int8, AOTI_DTYPE_INT8)
+AOTI_SHIM_CONSTANT(aoti_torch_dtype_int16, AOTI_DTYPE_INT16)
+AOTI_SHIM_CONSTANT(aoti_torch_dtype_int32, AOTI_DTYPE_INT32)
+AOTI_SHIM_CONSTANT(aoti_torch_dtype_int64, AOTI_DTYPE_INT64)
+AOTI_SHIM_CONSTANT(aoti_torch_dtype_float16, AOTI_DTYPE_FLOAT16)
+AOTI_SHIM_CONSTANT(aoti_torch_dtype_bfloat16, AOTI_DTYPE_BFLOAT16)
+AOTI_SHIM_CONSTANT(aoti_torch_dtype_float32, AOTI_DTYPE_FLOAT32)
+AOTI_SHIM_CONSTANT(aoti_torch_dtype_float64, AOTI_DTYPE_FLOAT64)
+AOTI_SHIM_CONSTANT(aoti_torch_dtype_complex32, AOTI_DTYPE_COMPLEX32)
+AOTI_SHIM_CONSTANT(aoti_torch_dtype_complex64, AOTI_DTYPE_COMPLEX64)
+AOTI_SHIM_CONSTANT(aoti_torch_dtype_complex128, AOTI_DTYPE_COMPLEX128)
+AOTI_SHIM_CONSTANT(aoti_torch_dtype_float8_e5m2, AOTI_DTYPE_FLOAT8_E5M2)
+AOTI_SHIM_CONSTANT(aoti_torch_dtype_float8_e4m3fn, AOTI_DTYPE_FLOAT8_E4M3FN)
+AOTI_SHIM_CONSTANT(aoti_torch_dtype_float8_e5m2fnuz, AOTI_DTYPE_FLOAT8_E5M2FNUZ)
+AOTI_SHIM_CONSTANT(aoti_torch_dtype_float8_e4m3fnuz, AOTI_DTYPE_FLOAT8_E4M3FNUZ)
+AOTI_SHIM_CONSTANT(aoti_torch_dtype_float8_e8m0fnu, AOTI_DTYPE_FLOAT8_E8M0FNU)
+AOTI_SHIM_CONSTANT(aoti_torch_dtype_float4_e2m1fn_x2, AOTI_DTYPE_FLOAT4_E2M1FN_X2)
+AOTI_SHIM_CONSTANT(torch_dtype_float8_e8m0fnu, AOTI_DTYPE_FLOAT8_E8M0FNU)
+AOTI_SHIM_CONSTANT(torch_dtype_float4_e2m1fn_x2, AOTI_DTYPE_FLOAT4_E2M1FN_X2)
+
+AOTI_SHIM_CONSTANT(aoti_torch_layout_strided, AOTI_LAYOUT_STRIDED)
+AOTI_SHIM_CONSTANT(aoti_torch_layout_sparse_coo, AOTI_LAYOUT_SPARSE_COO)
+AOTI_SHIM_CONSTANT(aoti_torch_layout_sparse_csr, AOTI_LAYOUT_SPARSE_CSR)
+AOTI_SHIM_CONSTANT(aoti_torch_layout_sparse_csc, AOTI_LAYOUT_SPARSE_CSC)
+AOTI_SHIM_CONSTANT(aoti_torch_layout_sparse_bsr, AOTI_LAYOUT_SPARSE_BSR)
+AOTI_SHIM_CONSTANT(aoti_torch_layout_sparse_bsc, AOTI_LAYOUT_SPARSE_BSC)
+AOTI_SHIM_CONSTANT(aoti_torch_layout__mkldnn, AOTI_LAYOUT_MKLDNN)
+AOTI_SHIM_CONSTANT(aoti_torch_layout_jagged, AOTI_LAYOUT_JAGGED)
+
+AOTI_SHIM_CONSTANT(aoti_torch_memory_format_contiguous_format, AOTI_MEMORY_FORMAT_CONTIGUOUS)
+AOTI_SHIM_CONSTANT(aoti_torch_memory_format_channels_last, AOTI_MEMORY_FORMAT_CHANNELS_LAST)
+AOTI_SHIM_CONSTANT(aoti_torch_memory_format_channels_last_3d, AOTI_MEMORY_FORMAT_CHANNELS_LAST_3D)
+AOTI_SHIM_CONSTANT(aoti_torch_memory_format_preserve_format, AOTI_MEMORY_FORMAT_PRESERVE)
+
+AOTI_SHIM_FUNCTION(size_t, aoti_torch_dtype_element_size, int32_t dtype) {
+  return aoti::ElementSize(static_cast<aoti::DType>(dtype));
+}

@@ -1,0 +1,91 @@
+// Everything that can be learned about a model without running its code.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "formats/bounds/size_rules.h"
+#include "formats/signature/contract.h"
+#include "formats/elf/elf.h"
+#include "formats/source/kernel_source.h"
+#include "schemas/op_calls.h"
+#include "formats/package/package.h"
+#include "formats/source/wrapper_source.h"
+
+namespace aoti::schemas {
+
+// The symbol at which a model library looks for its weights.
+inline constexpr std::string_view kWeightsSymbol = "_binary_constants_bin_start";
+
+enum class WeightStorage : uint8_t {
+  kLibrary,   // In a section of the library; also a model that has no weights.
+  kAppended,  // After the end of the library, in the same file.
+  kBlob,      // In a file of their own.
+  kAbsent,    // Left out. Only the packaged source can tell this from having none.
+};
+
+struct WeightLocation {
+  WeightStorage storage = WeightStorage::kLibrary;
+  uint64_t offset = 0;  // In the library's file, for kLibrary and kAppended.
+  uint64_t bytes = 0;
+  // PyTorch puts the weights' symbol in a read-only section exactly when the
+  // model writes to none of them.
+  bool constant = false;
+};
+
+// Whether the node file describes the model's calls of custom ops.
+enum class NodeCoverage : uint8_t {
+  kComplete,
+  kNoFile,
+  // PyTorch leaves out the calls in run-time constant folding and, in 2.6, those in
+  // torch.cond. They are numbered apart from the others, and would run the wrong op.
+  kIncomplete,
+};
+
+struct CompiledModel {
+  // Reads the library's tables and the packaged source. Throws if they are
+  // damaged, or if the library is not a model.
+  explicit CompiledModel(ModelFiles model_files);
+
+  // "cpu" or "cuda", from the metadata or else from the library's imports.
+  std::string Device() const;
+
+  bool is_for_cuda() const { return Device().starts_with("cuda"); }
+
+  // Whether it was compiled with use_minimal_arrayref_interface. It then takes every input for
+  // contiguous, and checks no stride that depends on a size.
+  bool has_arrayref_interface() const {
+    return elf.FindDefinition("AOTInductorModelRunMinimalArrayrefInterface") != nullptr;
+  }
+
+  // Null where the package does not give one.
+  const Signature* signature() const {
+    return source && no_signature_reason.empty() ? &source->signature : nullptr;
+  }
+
+  // The calls that it makes through the proxy executor.
+  const fb::OpCalls& op_calls() const { return VerifyOpCalls(op_call_bytes); }
+
+  ModelFiles files;
+  ElfFile elf;
+  WeightLocation weights;
+  std::optional<WrapperSource> source;
+  // Empty if `source` holds a signature; otherwise why there is none.
+  std::string no_signature_reason;
+  std::optional<Contract> contract;
+  bounds::SizeRules size_rules;
+  TeamRules team_rules;
+  bool may_use_matrix_unit = false;  // Also where there is no source to tell.
+  bool may_divide_integers = true;   // By a number that its inputs' values decide.
+  // For a CUDA model: whether any of its tensors is on the CPU, or there is no source to tell.
+  bool may_use_host_tensors = true;
+  // The names of the kernel binaries that its source loads from files.
+  std::vector<std::string> named_kernel_binaries;
+  std::vector<uint8_t> op_call_bytes;
+  NodeCoverage node_coverage = NodeCoverage::kComplete;
+};
+
+}  // namespace aoti::schemas
