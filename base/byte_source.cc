@@ -10,7 +10,7 @@
 
 #include "base/fail.h"
 
-namespace aoti::schemas {
+namespace aoti {
 namespace {
 
 class FileSource final : public ByteSource {
@@ -98,4 +98,4 @@ std::shared_ptr<const ByteSource> ViewMemory(std::span<const std::byte> bytes) {
   return std::make_shared<MemorySource>(bytes);
 }
 
-}  // namespace aoti::schemas
+}  // namespace aoti

@@ -7,7 +7,7 @@
 #include <span>
 #include <string>
 
-namespace aoti::schemas {
+namespace aoti {
 
 // Safe to read from several threads at once.
 class ByteSource {
@@ -39,4 +39,4 @@ std::shared_ptr<const ByteSource> OpenFileOnDemand(const std::string& path);
 // Borrows `bytes`, which must outlive the source.
 std::shared_ptr<const ByteSource> ViewMemory(std::span<const std::byte> bytes);
 
-}  // namespace aoti::schemas
+}  // namespace aoti

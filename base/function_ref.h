@@ -4,7 +4,7 @@
 #include <type_traits>
 #include <utility>
 
-namespace aoti::shim {
+namespace aoti {
 
 template <typename Signature>
 class FunctionRef;
@@ -28,4 +28,4 @@ class FunctionRef<Result(Args...)> {
   Result (*invoke_)(const void*, Args...);
 };
 
-}  // namespace aoti::shim
+}  // namespace aoti

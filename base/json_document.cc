@@ -5,7 +5,7 @@
 
 #include "base/fail.h"
 
-namespace aoti::schemas {
+namespace aoti {
 namespace {
 
 using Json = nlohmann::json;
@@ -86,4 +86,4 @@ JsonDocument::JsonDocument(std::string_view text) : JsonDocument() {
 
 JsonDocument::~JsonDocument() { Dismantle(root_); }
 
-}  // namespace aoti::schemas
+}  // namespace aoti

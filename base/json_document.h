@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace aoti::schemas {
+namespace aoti {
 
 inline constexpr size_t kMaxJsonDepth = 2048;
 
@@ -30,4 +30,4 @@ class JsonDocument {
   std::string error_;
 };
 
-}  // namespace aoti::schemas
+}  // namespace aoti

@@ -4,7 +4,7 @@
 
 #include <string>
 
-namespace aoti::schemas {
+namespace aoti {
 namespace {
 
 TEST(JsonDocumentTest, BuildsWhatTheLibraryDoes) {
@@ -31,4 +31,4 @@ TEST(JsonDocumentTest, IsNullWithAReasonIfMalformedOrTooDeep) {
 }
 
 }  // namespace
-}  // namespace aoti::schemas
+}  // namespace aoti

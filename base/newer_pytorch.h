@@ -1,7 +1,7 @@
 // What to say of a package that is intact, but holds something in a form that we do not know.
 #pragma once
 
-namespace aoti::schemas {
+namespace aoti {
 
 // Follows the words for what was found.
 inline constexpr const char* kFromNewerPyTorch =
@@ -10,4 +10,4 @@ inline constexpr const char* kFromNewerPyTorch =
 inline constexpr const char* kNewerPyTorchRemedy =
     "upgrade the runtime, or compile the model with PyTorch 2.16 or older";
 
-}  // namespace aoti::schemas
+}  // namespace aoti

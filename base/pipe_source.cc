@@ -12,7 +12,7 @@
 
 #include "base/fail.h"
 
-namespace aoti::schemas {
+namespace aoti {
 namespace {
 
 constexpr uint64_t kMaxPipeBytes = uint64_t{4} << 30;
@@ -73,4 +73,4 @@ std::shared_ptr<const ByteSource> OpenFileOrPipe(const std::string& path) {
   return std::make_shared<BlockSource>(std::move(blocks), size);
 }
 
-}  // namespace aoti::schemas
+}  // namespace aoti

@@ -6,9 +6,9 @@
 
 #include "base/byte_source.h"
 
-namespace aoti::schemas {
+namespace aoti {
 
 // As OpenFile, but a pipe, such as /dev/stdin, is read to its end and kept in memory.
 std::shared_ptr<const ByteSource> OpenFileOrPipe(const std::string& path);
 
-}  // namespace aoti::schemas
+}  // namespace aoti

@@ -8,7 +8,7 @@
 
 #include "base/fail.h"
 
-namespace aoti::schemas {
+namespace aoti {
 
 // Throws unless a struct that starts with `struct_size` has a plausible one.
 inline void CheckStructSize(size_t size, std::string_view name) {
@@ -49,4 +49,4 @@ void WriteSizedStruct(Struct* out, Struct value) noexcept {
   std::memcpy(out, &value, std::min(size, sizeof(Struct)));
 }
 
-}  // namespace aoti::schemas
+}  // namespace aoti

@@ -5,7 +5,7 @@
 
 #include "base/fail.h"
 
-namespace aoti::schemas {
+namespace aoti {
 namespace {
 
 constexpr bool IsSpace(char c) { return c == ' ' || c == '\n' || c == '\r' || c == '\t'; }
@@ -109,4 +109,4 @@ int64_t ExpectInteger(std::string_view& text) {
   return *value;
 }
 
-}  // namespace aoti::schemas
+}  // namespace aoti

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace aoti::schemas {
+namespace aoti {
 
 constexpr bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 
@@ -52,4 +52,4 @@ std::optional<std::vector<std::string_view>> TakeList(std::string_view& text);
 void Expect(std::string_view& text, std::string_view prefix);
 int64_t ExpectInteger(std::string_view& text);
 
-}  // namespace aoti::schemas
+}  // namespace aoti

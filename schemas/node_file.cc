@@ -5,12 +5,12 @@
 #include <optional>
 #include <string>
 
-#include "schemas/enum_tables.h"
 #include "base/fail.h"
 #include "base/json_document.h"
 #include "base/newer_pytorch.h"
-#include "schemas/op_calls.h"
 #include "base/source_text.h"
+#include "schemas/enum_tables.h"
+#include "schemas/op_calls.h"
 
 namespace aoti::schemas {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <type_traits>
 
-#include "schemas/enum_tables.h"
 #include "base/fail.h"
+#include "schemas/enum_tables.h"
 
 namespace aoti::schemas {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "base/fail.h"
-#include "formats/archive/test_support.h"
+#include "tests/support/errors.h"
 
 namespace aoti::schemas {
 namespace {

@@ -11,9 +11,9 @@
 #include <utility>
 
 #include "base/fail.h"
+#include "base/limits.h"
 #include "schemas/flat_buffer.h"
 #include "schemas/recording_generated.h"
-#include "formats/signature/signature.h"
 
 namespace aoti::schemas {
 namespace {

@@ -5,8 +5,8 @@
 
 #include <string>
 
-#include "formats/archive/test_support.h"
 #include "schemas/tuning_generated.h"
+#include "tests/support/errors.h"
 
 namespace aoti::schemas {
 namespace {
@@ -17,7 +17,7 @@ TuningFile Example() {
 }
 
 TuningFile Read(const std::string& bytes) {
-  return ReadTuningFile(*ViewMemory(testing::BytesOf(bytes)));
+  return ReadTuningFile(*ViewMemory(std::as_bytes(std::span(bytes))));
 }
 
 std::string ErrorOf(const std::string& bytes) {

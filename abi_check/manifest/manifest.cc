@@ -96,7 +96,7 @@ class ListedLibrary final : public Library {
   explicit ListedLibrary(const LibraryContents& contents) : contents_(&contents) {}
 
   // A released version never gains or loses a symbol, so it stands for all of its own.
-  bool Defines(const schemas::ElfImport& import) const override {
+  bool Defines(const formats::ElfImport& import) const override {
     return import.version.empty() ? contents_->symbols.contains(import.name)
                                   : contents_->versions.contains(import.version);
   }
@@ -136,7 +136,7 @@ class ManifestTarget final : public Target {
     return manifest_.op_libraries.contains(name);
   }
   std::unique_ptr<Library> FindLibrary(std::string_view name,
-                                       const schemas::ElfFile& /*model*/) const override {
+                                       const formats::ElfFile& /*model*/) const override {
     return FindKernelLibrary(name);
   }
   std::unique_ptr<Library> FindKernelLibrary(std::string_view name) const override {
@@ -144,7 +144,7 @@ class ManifestTarget final : public Target {
     if (found == manifest_.libraries.end()) return nullptr;
     return std::make_unique<ListedLibrary>(found->second);
   }
-  bool DefinesGlobally(const schemas::ElfImport& import) const override {
+  bool DefinesGlobally(const formats::ElfImport& import) const override {
     return import.version.empty() &&
            std::ranges::any_of(manifest_.libraries, [&](const auto& entry) {
              return entry.second.symbols.contains(import.name);
@@ -183,7 +183,7 @@ std::string WriteManifest(const Manifest& manifest) {
 
 Manifest ReadManifest(std::string_view json, std::string_view label) {
   try {
-    const schemas::JsonDocument document(json);
+    const JsonDocument document(json);
     const Json& parsed = document.root();
     if (!parsed.is_object()) {
       Fail(ErrorCode::kBadFormat, "it is not a JSON object", document.error().empty() ? "" : ": ",

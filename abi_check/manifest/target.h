@@ -43,7 +43,7 @@ class Library {
   virtual ~Library() = default;
 
   // Whether it, or a library that it needs, satisfies `import`.
-  virtual bool Defines(const schemas::ElfImport& import) const = 0;
+  virtual bool Defines(const formats::ElfImport& import) const = 0;
 
   // Its own symbol versions: "GLIBC_2.14". May be slow.
   virtual Names Versions() const = 0;
@@ -79,13 +79,13 @@ class Target {
 
   // The library that `model` would get by this name, or null.
   virtual std::unique_ptr<Library> FindLibrary(std::string_view name,
-                                               const schemas::ElfFile& model) const = 0;
+                                               const formats::ElfFile& model) const = 0;
 
   // Null if this file of KernelLibraries() is not installed.
   virtual std::unique_ptr<Library> FindKernelLibrary(std::string_view name) const = 0;
 
   // Whether the process defines `import` for every library, whatever that needs.
-  virtual bool DefinesGlobally(const schemas::ElfImport& import) const = 0;
+  virtual bool DefinesGlobally(const formats::ElfImport& import) const = 0;
 };
 
 }  // namespace aoti::check

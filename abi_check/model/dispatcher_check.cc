@@ -9,9 +9,9 @@
 #include <string_view>
 
 #include "abi_check/x86/x86_code.h"
-#include "proxy_executor/stable/linked_library.h"
 #include "base/fail.h"
 #include "base/source_text.h"
+#include "proxy_executor/stable/linked_library.h"
 
 namespace aoti::check {
 namespace {
@@ -41,7 +41,7 @@ std::vector<Segment> SegmentsOf(const shim::LibraryImage& image) {
 // The C string that `bytes` begin with, if it is one word or empty.
 std::optional<std::string_view> WordAt(std::string_view bytes) {
   const auto length =
-      static_cast<size_t>(std::ranges::find_if_not(bytes, schemas::IsWordChar) - bytes.begin());
+      static_cast<size_t>(std::ranges::find_if_not(bytes, IsWordChar) - bytes.begin());
   if (length == bytes.size() || bytes[length] != '\0') return std::nullopt;
   return bytes.substr(0, length);
 }
@@ -58,7 +58,7 @@ std::optional<std::string_view> WordAt(const std::vector<Segment>& segments, uin
 std::map<uint64_t, std::string> FindBaseNames(const std::vector<Segment>& segments) {
   std::map<uint64_t, std::string> names;
   for (const Segment& segment : segments) {
-    for (std::string_view rest = segment.bytes; schemas::SkipPast(rest, kNamespace);) {
+    for (std::string_view rest = segment.bytes; SkipPast(rest, kNamespace);) {
       const std::string_view word = WordAt(rest).value_or("");
       const uint64_t offset = segment.bytes.size() - rest.size() - kNamespace.size();
       if (!word.empty()) names.emplace(segment.address + offset, Concat(kNamespace, word));
@@ -96,9 +96,9 @@ Names FindMissing(const shim::LibraryImage& image, const Names& ops) {
   return missing;
 }
 
-bool CallsDispatcher(const schemas::ElfFile& elf) {
-  return std::ranges::any_of(elf.imports(), [](const schemas::ElfImport& import) {
-    return schemas::Contains(import.name, "torch_call_dispatcher");
+bool CallsDispatcher(const formats::ElfFile& elf) {
+  return std::ranges::any_of(elf.imports(), [](const formats::ElfImport& import) {
+    return Contains(import.name, "torch_call_dispatcher");
   });
 }
 

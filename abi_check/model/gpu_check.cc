@@ -16,7 +16,7 @@
 namespace aoti::check {
 namespace {
 
-using schemas::CompiledModel;
+using formats::CompiledModel;
 
 // The compute capability that a model's kernels were compiled for, as 86 for 8.6.
 struct Need {
@@ -37,7 +37,7 @@ std::string VersionText(int32_t capability) {
 }
 
 // A cubin is an ELF file. Its flags hold the capability, in a place that moved with CUDA 13.
-std::optional<int32_t> CapabilityOfCubin(const schemas::Member& file) {
+std::optional<int32_t> CapabilityOfCubin(const formats::Member& file) {
   Elf64_Ehdr header{};
   if (file.size() < sizeof(header)) return std::nullopt;
   file.Read(0, std::as_writable_bytes(std::span(&header, 1)));
@@ -48,11 +48,11 @@ std::optional<int32_t> CapabilityOfCubin(const schemas::Member& file) {
 // Empty if the model has no kernels of its own, or does not say.
 std::optional<Need> NeedOf(const CompiledModel& model) {
   if (!model.elf.Imports("cuModuleGetFunction")) return std::nullopt;
-  const std::vector<schemas::Member>& binaries = model.files.kernel_binaries;
+  const std::vector<formats::Member>& binaries = model.files.kernel_binaries;
   const std::vector<std::string>& named = model.named_kernel_binaries;
   const std::string& text = model.files.metadata.compute_capability;
   // A folder may hold other models' too, so one that the source does not name is the last resort.
-  const auto own = std::ranges::find_if(binaries, [&](const schemas::Member& file) {
+  const auto own = std::ranges::find_if(binaries, [&](const formats::Member& file) {
     if (!model.files.source) return text.empty();
     return !named.empty() && file.file_name() == named.front();
   });
@@ -66,7 +66,7 @@ std::optional<Need> NeedOf(const CompiledModel& model) {
 
 void CheckKernelBinaries(const CompiledModel& model, std::vector<Finding>& findings) {
   Names missing(model.named_kernel_binaries.begin(), model.named_kernel_binaries.end());
-  for (const schemas::Member& file : model.files.kernel_binaries) missing.erase(file.file_name());
+  for (const formats::Member& file : model.files.kernel_binaries) missing.erase(file.file_name());
   const bool has_none = model.files.kernel_binaries.empty() && model.elf.Imports("cuModuleLoad");
   if (missing.empty() && !has_none) return;
   findings.push_back({"kernel_binary",

@@ -5,14 +5,14 @@
 #include <string_view>
 #include <vector>
 
-#include "abi_check/model/finding.h"
 #include "abi_check/manifest/target.h"
+#include "abi_check/model/finding.h"
 #include "formats/package/compiled_model.h"
 
 namespace aoti::check {
 
 // Index -1 accepts any of the target's GPUs.
-void CheckGpu(const schemas::CompiledModel& model, const Target& target, int32_t index,
+void CheckGpu(const formats::CompiledModel& model, const Target& target, int32_t index,
               std::vector<Finding>& findings);
 
 // The driver, and the functions that it or CUDA's runtime defines. CheckGpu answers for these.

@@ -14,8 +14,8 @@
 #include "abi_check/model/host_cpu.h"
 #include "abi_check/model/kernel_libraries.h"
 #include "abi_check/model/library_search.h"
-#include "aoti_shim/cuda/client.h"
 #include "aoti_shim/adapter/symbol_table.h"
+#include "aoti_shim/cuda/client.h"
 #include "aoti_shim/link/cxx_runtime.h"
 #include "aoti_shim/link/llvm_openmp.h"
 #include "base/fail.h"
@@ -23,7 +23,7 @@
 namespace aoti::check {
 namespace {
 
-using schemas::ElfImport;
+using formats::ElfImport;
 
 // What a compiler links a model against, besides PyTorch.
 constexpr auto kSystemLibraries = std::to_array<std::string_view>(
@@ -34,7 +34,7 @@ constexpr auto kSystemLibraries = std::to_array<std::string_view>(
 // Every process has these, and a model may use them without linking them: PyTorch leaves out -ldl.
 constexpr auto kGlobalLibraries = std::to_array<std::string_view>({"libc.so.6", "libdl.so.2"});
 
-Names VersionsOf(const schemas::ElfFile& elf) {
+Names VersionsOf(const formats::ElfFile& elf) {
   Names names;
   for (const std::string_view version : elf.version_definitions()) names.emplace(version);
   return names;
@@ -94,7 +94,7 @@ class UnloadedLibrary final : public Library {
   Names MissingDependencies() const override { return missing_; }
 
  private:
-  schemas::ElfFile elf_;
+  formats::ElfFile elf_;
   std::vector<std::unique_ptr<Library>> dependencies_;
   Names missing_;
 };
@@ -161,7 +161,7 @@ class HostTarget final : public Target {
   }
   bool ReplacesLibrary(std::string_view /*name*/) const override { return false; }
   std::unique_ptr<Library> FindLibrary(std::string_view name,
-                                       const schemas::ElfFile& model) const override {
+                                       const formats::ElfFile& model) const override {
     if (std::unique_ptr<Library> loaded = FindLoaded(name)) return loaded;
     return Open(name, SearchPath().Extend(model, ""));
   }

@@ -24,7 +24,7 @@ constexpr auto kSleefWidths =
     std::to_array<Clue>({{"f8", "AVX2"}, {"d4", "AVX2"}, {"f16", "AVX512"}, {"d8", "AVX512"}});
 
 // PyTorch appends its commands to the source, as comments.
-void AddFromCompileCommand(const schemas::Member& source, Names& names) {
+void AddFromCompileCommand(const formats::Member& source, Names& names) {
   constexpr uint64_t kTailBytes = uint64_t{64} << 10;
   std::string tail(std::min(source.size(), kTailBytes), '\0');
   source.Read(source.size() - tail.size(), std::as_writable_bytes(std::span(tail)));
@@ -34,9 +34,9 @@ void AddFromCompileCommand(const schemas::Member& source, Names& names) {
   }
 }
 
-void AddFromSleefImports(const schemas::ElfFile& elf, Names& names) {
+void AddFromSleefImports(const formats::ElfFile& elf, Names& names) {
   constexpr std::string_view kPrefix = "Sleef_";
-  for (const schemas::ElfImport& import : elf.imports()) {
+  for (const formats::ElfImport& import : elf.imports()) {
     if (!import.name.starts_with(kPrefix)) continue;
     const std::string_view function = import.name.substr(0, import.name.find('_', kPrefix.size()));
     for (const auto& [width, name] : kSleefWidths) {
@@ -47,7 +47,7 @@ void AddFromSleefImports(const schemas::ElfFile& elf, Names& names) {
 
 // PyTorch compiles with -march=native, so even a model whose kernels are scalar or use AVX2 can
 // hold AVX-512 instructions. Each exported function marks where an instruction starts.
-bool CodeUsesAvx512(const schemas::CompiledModel& model) {
+bool CodeUsesAvx512(const formats::CompiledModel& model) {
   std::vector<uint64_t> starts;
   for (const Elf64_Sym& symbol : model.elf.symbols().entries) {
     if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && model.elf.SectionName(symbol) == ".text") {
@@ -69,7 +69,7 @@ bool CodeUsesAvx512(const schemas::CompiledModel& model) {
 
 }  // namespace
 
-Names DeclaredInstructionSets(const schemas::CompiledModel& model) {
+Names DeclaredInstructionSets(const formats::CompiledModel& model) {
   Names names;
   std::istringstream words(model.files.metadata.cpu_isa);
   for (std::string word; words >> word;) names.insert(word);
@@ -77,7 +77,7 @@ Names DeclaredInstructionSets(const schemas::CompiledModel& model) {
   return names;
 }
 
-Names RequiredInstructionSets(const schemas::CompiledModel& model) {
+Names RequiredInstructionSets(const formats::CompiledModel& model) {
   Names names = DeclaredInstructionSets(model);
   AddFromSleefImports(model.elf, names);
   if (!names.contains("AVX512") && CodeUsesAvx512(model)) names.emplace("AVX512");

@@ -59,21 +59,21 @@ std::string CFunctionOf(std::string_view op) {
 
 }  // namespace
 
-bool KernelLibrary::IsNeededBy(const schemas::CompiledModel& model) const {
+bool KernelLibrary::IsNeededBy(const formats::CompiledModel& model) const {
   for (const schemas::fb::Node* node : *model.op_calls().nodes()) {
     const std::string_view op = flatbuffers::GetStringView(node->target());
     if (std::ranges::count(callers, op) + std::ranges::count(callers, CFunctionOf(op)) > 0) {
       return true;
     }
   }
-  return std::ranges::any_of(model.elf.imports(), [&](const schemas::ElfImport& import) {
+  return std::ranges::any_of(model.elf.imports(), [&](const formats::ElfImport& import) {
     return DefinesImport(import.name) || std::ranges::count(callers, import.name) > 0;
   });
 }
 
 std::span<const KernelLibrary> KernelLibraries() { return kKernelLibraries; }
 
-void LoadKernelLibraries(const schemas::CompiledModel& model) {
+void LoadKernelLibraries(const formats::CompiledModel& model) {
   for (const KernelLibrary& library : kKernelLibraries) {
     if (library.load != nullptr && library.IsNeededBy(model)) library.load();
   }

@@ -20,12 +20,12 @@ struct KernelLibrary {
   bool DefinesImport(std::string_view name) const {
     return !symbol_prefix.empty() && name.starts_with(symbol_prefix);
   }
-  bool IsNeededBy(const schemas::CompiledModel& model) const;
+  bool IsNeededBy(const formats::CompiledModel& model) const;
 };
 
 std::span<const KernelLibrary> KernelLibraries();
 
 // Loads those that `model` needs, so that a broken one fails the load and not a run.
-void LoadKernelLibraries(const schemas::CompiledModel& model);
+void LoadKernelLibraries(const formats::CompiledModel& model);
 
 }  // namespace aoti::check

@@ -17,7 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::vector<std::string> Folders(const schemas::ElfFile& elf, int64_t tag,
+std::vector<std::string> Folders(const formats::ElfFile& elf, int64_t tag,
                                  std::string_view origin) {
   std::vector<std::string> folders;
   std::istringstream list(Join(elf.DynamicStrings(tag), ":"));
@@ -52,7 +52,7 @@ std::vector<std::string> ProcessFolders() {
 std::optional<LibraryFile> SearchCache(std::string_view name) {
   const std::string path = "/etc/ld.so.cache";
   if (access(path.c_str(), R_OK) != 0) return std::nullopt;
-  std::istringstream cache(schemas::Member(path, schemas::OpenFile(path)).ReadAll());
+  std::istringstream cache(formats::Member(path, OpenFile(path)).ReadAll());
   const std::string suffix = Concat('/', name);
   for (std::string entry; std::getline(cache, entry, '\0');) {
     if (!entry.ends_with(suffix)) continue;
@@ -63,7 +63,7 @@ std::optional<LibraryFile> SearchCache(std::string_view name) {
 
 }  // namespace
 
-SearchPath SearchPath::Extend(const schemas::ElfFile& elf, std::string_view origin) const {
+SearchPath SearchPath::Extend(const formats::ElfFile& elf, std::string_view origin) const {
   SearchPath path{Folders(elf, DT_RPATH, origin), Folders(elf, DT_RUNPATH, origin)};
   if (!path.runpath.empty()) path.rpath.clear();
   path.rpath.insert(path.rpath.end(), rpath.begin(), rpath.end());
@@ -73,7 +73,7 @@ SearchPath SearchPath::Extend(const schemas::ElfFile& elf, std::string_view orig
 std::optional<LibraryFile> ReadLibraryFile(const std::string& path) {
   if (access(path.c_str(), R_OK) != 0) return std::nullopt;
   try {
-    LibraryFile file{path, schemas::ElfFile(schemas::Member(path, schemas::OpenFile(path)))};
+    LibraryFile file{path, formats::ElfFile(formats::Member(path, OpenFile(path)))};
     if (file.elf.Machine() != HostMachine()) return std::nullopt;
     return file;
   } catch (const Error& error) {

@@ -12,7 +12,7 @@ namespace aoti::check {
 
 struct LibraryFile {
   std::string path;
-  schemas::ElfFile elf;
+  formats::ElfFile elf;
 };
 
 // Where a library asks for its dependencies to be sought.
@@ -22,7 +22,7 @@ struct SearchPath {
 
   // Those of `elf`, which was found through this path. `origin` is its folder,
   // or empty for a model, which is loaded from memory.
-  SearchPath Extend(const schemas::ElfFile& elf, std::string_view origin) const;
+  SearchPath Extend(const formats::ElfFile& elf, std::string_view origin) const;
 };
 
 // Empty unless `path` holds a shared library for this machine.

@@ -14,8 +14,8 @@
 namespace aoti::check {
 namespace {
 
-using schemas::ElfImport;
-using schemas::ElfVersionNeed;
+using formats::ElfImport;
+using formats::ElfVersionNeed;
 
 // Whether nothing but the runtime, or one of its op libraries, may supply an import.
 bool IsForRuntime(std::string_view name) {
@@ -24,7 +24,7 @@ bool IsForRuntime(std::string_view name) {
 
 class LinkCheck {
  public:
-  LinkCheck(const schemas::CompiledModel& model, const proxy::OpRegistry& ops, const Target& target,
+  LinkCheck(const formats::CompiledModel& model, const proxy::OpRegistry& ops, const Target& target,
             std::vector<Finding>& findings)
       : model_(&model), ops_(&ops), target_(&target), findings_(&findings) {}
 
@@ -179,7 +179,7 @@ class LinkCheck {
            "operators that call them");
   }
 
-  const schemas::CompiledModel* model_;
+  const formats::CompiledModel* model_;
   const proxy::OpRegistry* ops_;
   const Target* target_;
   std::vector<Finding>* findings_;
@@ -190,7 +190,7 @@ class LinkCheck {
 
 }  // namespace
 
-void CheckLinking(const schemas::CompiledModel& model, const proxy::OpRegistry& ops,
+void CheckLinking(const formats::CompiledModel& model, const proxy::OpRegistry& ops,
                   const Target& target, std::vector<Finding>& findings) {
   LinkCheck(model, ops, target, findings).Run();
 }

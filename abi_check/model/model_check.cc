@@ -12,20 +12,16 @@
 #include "abi_check/model/link_check.h"
 #include "abi_check/model/weights_check.h"
 #include "aoti_shim/core/device_backend.h"
-#include "proxy_executor/plans/op_stub.h"
-#include "proxy_executor/plans/op_usage.h"
 #include "base/fail.h"
 #include "base/newer_pytorch.h"
+#include "formats/package/entry_point_names.h"
+#include "proxy_executor/plans/op_stub.h"
+#include "proxy_executor/plans/op_usage.h"
 
 namespace aoti::check {
 namespace {
 
-using schemas::CompiledModel;
-
-// What the loader calls, each after "AOTInductorModelContainer".
-constexpr auto kEntryPoints = std::to_array<std::string_view>(
-    {"CreateWithDevice", "Delete", "GetNumInputs", "GetNumOutputs", "GetInputName", "GetCallSpec",
-     "GetNumConstants", "GetConstantOriginalFQN", "GetConstantFromFolded", "RunConstantFolding"});
+using formats::CompiledModel;
 
 void CheckPlatform(const CompiledModel& model, const Platform& platform,
                    std::vector<Finding>& findings) {
@@ -55,8 +51,8 @@ void CheckPlatform(const CompiledModel& model, const Platform& platform,
   std::erase_if(lacking, [&](const std::string& name) {
     if (IsKnownInstructionSet(name)) return platform.instruction_sets.contains(name);
     findings.push_back({"instruction_set",
-                        Concat("it needs the instruction set ", name, schemas::kFromNewerPyTorch),
-                        schemas::kNewerPyTorchRemedy});
+                        Concat("it needs the instruction set ", name, kFromNewerPyTorch),
+                        kNewerPyTorchRemedy});
     return true;
   });
   if (!lacking.empty()) {
@@ -67,9 +63,7 @@ void CheckPlatform(const CompiledModel& model, const Platform& platform,
 }
 
 void CheckEntryPoints(const CompiledModel& model, std::vector<Finding>& findings) {
-  constexpr std::string_view kPrefix = "AOTInductorModelContainer";
-  Names missing;
-  for (const std::string_view suffix : kEntryPoints) missing.insert(Concat(kPrefix, suffix));
+  Names missing(formats::entry::kRequired.begin(), formats::entry::kRequired.end());
   for (const Elf64_Sym& symbol : model.elf.symbols().entries) {
     const auto found = missing.find(model.elf.String(symbol.st_name));
     if (symbol.st_shndx != SHN_UNDEF && found != missing.end()) missing.erase(found);
@@ -85,7 +79,7 @@ void CheckHostOnlyFunctions(const CompiledModel& model, std::vector<Finding>& fi
       {"aoti_torch_index_put_out", "aoti_torch_nonzero", "aoti_torch_repeat_interleave_Tensor",
        "aoti_torch_scatter_out", "aoti_torch_scatter_reduce_out"});
   Names called;
-  for (const schemas::ElfImport& import : model.elf.imports()) {
+  for (const formats::ElfImport& import : model.elf.imports()) {
     if (std::ranges::count(kHostOnly, import.name) > 0) called.emplace(import.name);
   }
   if (called.empty()) return;
@@ -115,13 +109,13 @@ std::string HowToSupply(const schemas::OpSchema& op) {
 
 void CheckCustomOps(const CompiledModel& model, const proxy::OpRegistry& ops, const Target& target,
                     std::vector<Finding>& findings) {
-  if (model.node_coverage == schemas::NodeCoverage::kNoFile) {
+  if (model.node_coverage == formats::NodeCoverage::kNoFile) {
     findings.push_back(
         {"node_file",
          "it calls custom ops, and the node file that describes those calls is missing",
          "keep the .json that PyTorch wrote beside the library, or name it with --nodes or the "
          "load options"});
-  } else if (model.node_coverage == schemas::NodeCoverage::kIncomplete) {
+  } else if (model.node_coverage == formats::NodeCoverage::kIncomplete) {
     findings.push_back(
         {"node_file", "its node file omits some of its calls of custom ops",
          "use the file that was written with this library; if this is it, keep custom ops out of "
@@ -166,8 +160,8 @@ void CheckCustomOps(const CompiledModel& model, const proxy::OpRegistry& ops, co
 // but the order of several would be a guess.
 void CheckArrayRefStrides(const CompiledModel& model, std::vector<Finding>& findings) {
   if (model.signature() == nullptr || !model.has_arrayref_interface()) return;
-  for (const schemas::InputSpec& input : model.signature()->inputs()) {
-    const auto is_unknown = [](const schemas::DimSpec& dim) { return !dim.stride && dim.max > 1; };
+  for (const formats::InputSpec& input : model.signature()->inputs()) {
+    const auto is_unknown = [](const formats::DimSpec& dim) { return !dim.stride && dim.max > 1; };
     if (std::ranges::count_if(input.dims, is_unknown) < 2) continue;
     findings.push_back({"strides",
                         Concat("the package does not record the strides of its input ", input.name),

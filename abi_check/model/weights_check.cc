@@ -8,20 +8,21 @@
 #include "aoti_shim/onednn/opaque_layout.h"
 #include "base/fail.h"
 #include "base/newer_pytorch.h"
+#include "formats/package/entry_point_names.h"
 
 namespace aoti::check {
 namespace {
 
-using schemas::CompiledModel;
-using schemas::WeightSpec;
-using schemas::WeightStorage;
+using formats::CompiledModel;
+using formats::WeightSpec;
+using formats::WeightStorage;
 
 constexpr const char* kEmbedThem = "compile it with aot_inductor.package_constants_in_so=True";
 
 // A package without weights loads, unless they could never be given to it.
 void CheckAbsentWeights(const CompiledModel& model, std::vector<Finding>& findings) {
   std::vector<std::string_view> unusable;
-  for (const schemas::WeightSpec& weight : model.source->weights) {
+  for (const formats::WeightSpec& weight : model.source->weights) {
     if (!weight.from_folded && (weight.layout != "strided" || !weight.dtype)) {
       unusable.push_back(weight.original_fqn);
     }
@@ -34,16 +35,15 @@ void CheckAbsentWeights(const CompiledModel& model, std::vector<Finding>& findin
                         kEmbedThem});
   }
   // Versions between 2.6 and 2.9 would copy each weight for every instance.
-  if (model.elf.FindDefinition("AOTInductorModelContainerRunSingleThreaded") != nullptr &&
-      model.elf.FindDefinition("AOTInductorModelContainerUpdateUserManagedConstantBuffer") ==
-          nullptr) {
+  if (model.elf.FindDefinition(formats::entry::kRunUnlocked) != nullptr &&
+      model.elf.FindDefinition(formats::entry::kBorrowConstants) == nullptr) {
     findings.push_back(
         {"weights",
          "its weights are not in the package, and it cannot share those that it is given",
          Concat("compile it with PyTorch 2.9 or newer, or ", kEmbedThem)});
   }
   // They are handed over in a map with std::string keys.
-  if (std::ranges::none_of(model.elf.imports(), [](const schemas::ElfImport& import) {
+  if (std::ranges::none_of(model.elf.imports(), [](const formats::ElfImport& import) {
         return import.name.find("__cxx11") != std::string_view::npos;
       })) {
     findings.push_back({"weights",
@@ -80,8 +80,7 @@ std::optional<Finding> CheckLayout(const WeightSpec& weight, const Target& targe
     layout.CheckFits(weight.bytes);
   } catch (const Error& error) {
     if (error.code() == ErrorCode::kOutOfMemory) throw;
-    return Finding{"weights", error.what(),
-                   Concat(schemas::kNewerPyTorchRemedy, ", or without freezing")};
+    return Finding{"weights", error.what(), Concat(kNewerPyTorchRemedy, ", or without freezing")};
   }
   const AbiVersion runtime = target.runtime_abi();
   if (runtime.major == 1 && runtime.minor == 0 &&
@@ -99,11 +98,11 @@ void CheckPackagedWeights(const CompiledModel& model, const Target& target,
   for (const WeightSpec& weight : model.source->weights) {
     if (weight.from_folded) continue;
     if (weight.bytes > model.weights.bytes) {
-      findings.push_back({"weights",
-                          Concat("its weight ", weight.original_fqn,
-                                 " is not where PyTorch puts weights", schemas::kFromNewerPyTorch),
-                          Concat(schemas::kNewerPyTorchRemedy,
-                                 ", and with aot_inductor.use_consts_asm_build=True")});
+      findings.push_back(
+          {"weights",
+           Concat("its weight ", weight.original_fqn, " is not where PyTorch puts weights",
+                  kFromNewerPyTorch),
+           Concat(kNewerPyTorchRemedy, ", and with aot_inductor.use_consts_asm_build=True")});
       return;
     }
     if (std::optional<Finding> finding = CheckLayout(weight, target)) {

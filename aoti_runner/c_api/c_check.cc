@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "abi_check/model/dispatcher_check.h"
 #include "abi_check/manifest/manifest_diff.h"
-#include "aoti_runner/model/admission.h"
+#include "abi_check/model/dispatcher_check.h"
 #include "aoti_runner/c_api/c_error.h"
+#include "aoti_runner/model/admission.h"
 #include "aoti_runner/options/ops_handle.h"
 #include "aoti_runner/options/options.h"
 #include "base/newer_pytorch.h"
@@ -30,23 +30,23 @@ Finding Unreadable(const Error& error) {
     return {"not_found", error.what(), "correct the path or the model's name"};
   }
   if (error.code() == ErrorCode::kUnsupported) {
-    return {"file", error.what(), schemas::kNewerPyTorchRemedy};
+    return {"file", error.what(), kNewerPyTorchRemedy};
   }
   return {"file", error.what(),
           "copy the file again, or make it anew with torch._inductor.aoti_compile_and_package"};
 }
 
-std::vector<Finding> CheckSelected(const schemas::Package& package, const LoadSettings& settings,
+std::vector<Finding> CheckSelected(const formats::Package& package, const LoadSettings& settings,
                                    const check::Target& target, Json& notes) {
   std::vector<Finding> findings;
   try {
-    const schemas::CompiledModel model = ReadModel(package, settings);
+    const formats::CompiledModel model = ReadModel(package, settings);
     findings = FindObstacles(model, settings, target);
     for (const std::string& caveat : FindCaveats(model)) notes.push_back(caveat);
     // ReadModel has verified the other files that a load reads.
     model.files.library.Verify();
     if (model.files.weights_blob) model.files.weights_blob->Verify();
-    for (const schemas::Member& binary : model.files.kernel_binaries) binary.Verify();
+    for (const formats::Member& binary : model.files.kernel_binaries) binary.Verify();
   } catch (const Error& error) {
     findings.push_back(Unreadable(error));
   }
@@ -62,7 +62,7 @@ Json CheckPackage(const std::string& path, LoadSettings settings, const check::T
   Json findings = Json::array();
   Json notes = Json::array();
   try {
-    const schemas::Package package = schemas::Package::Open(path);
+    const formats::Package package = formats::Package::Open(path);
     const std::vector<std::string> names =
         settings.model_name ? std::vector{*settings.model_name} : package.model_names();
     if (names.size() == 1) model = names.front();

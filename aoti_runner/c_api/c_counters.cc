@@ -10,10 +10,10 @@
 
 #include "aoti_runner/c_api/c_error.h"
 #include "aoti_runner/c_api/c_model.h"
-#include "formats/tensors/elements.h"
 #include "aoti_runner/model/meter.h"
 #include "aoti_runner/observe/observer.h"
 #include "base/sized_struct.h"
+#include "formats/tensors/elements.h"
 
 namespace aoti::runner {
 namespace {
@@ -126,17 +126,16 @@ AotiError* ReportAs(std::string (*format)(const ProcessReading&), char** text) n
 AotiError* aoti_counters_read(const AotiModel* model, AotiCounters* counters, AotiTiming* load_time,
                               AotiTiming* run_time) {
   namespace runner = aoti::runner;
-  namespace schemas = aoti::schemas;
   return runner::CatchErrors("", [&] {
-    if (counters != nullptr) schemas::CheckStructSize(counters->struct_size, "AotiCounters");
+    if (counters != nullptr) aoti::CheckStructSize(counters->struct_size, "AotiCounters");
     for (const AotiTiming* timing : {load_time, run_time}) {
-      if (timing != nullptr) schemas::CheckStructSize(timing->struct_size, "AotiTiming");
+      if (timing != nullptr) aoti::CheckStructSize(timing->struct_size, "AotiTiming");
     }
     const runner::Reading reading =
         model != nullptr ? model->model.meter().Read() : runner::ReadProcess().process;
-    schemas::WriteSizedStruct(counters, reading.counters);
-    schemas::WriteSizedStruct(load_time, aoti::observe::ToC(reading.load_time));
-    schemas::WriteSizedStruct(run_time, aoti::observe::ToC(reading.run_time));
+    aoti::WriteSizedStruct(counters, reading.counters);
+    aoti::WriteSizedStruct(load_time, aoti::observe::ToC(reading.load_time));
+    aoti::WriteSizedStruct(run_time, aoti::observe::ToC(reading.run_time));
   });
 }
 

@@ -12,11 +12,11 @@
 #include "aoti_runner/c_api/describe.h"
 #include "aoti_runner/model/model.h"
 
+using aoti::formats::Package;
 using aoti::runner::CatchErrors;
 using aoti::runner::ReadOptions;
 using aoti::runner::Required;
 using aoti::runner::TextOrEmpty;
-using aoti::schemas::Package;
 
 namespace {
 
@@ -30,7 +30,7 @@ AotiError* Load(std::string_view label, const OpenPackage& open_package,
       settings.label = aoti::Concat(label, settings.model_name ? ":" + *settings.model_name : "");
     }
     aoti::runner::CountedLoad load(settings.observe.clock);
-    const aoti::schemas::CompiledModel compiled =
+    const aoti::formats::CompiledModel compiled =
         aoti::timing::Timed(aoti::timing::Phase::kRead,
                             [&] { return aoti::runner::ReadModel(open_package(), settings); });
     // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): CatchErrors handles it.

@@ -85,8 +85,8 @@ AotiError* aoti_observer_create(const AotiObserverDefinition* definition, const 
                                 AotiObserver** observer) {
   State state(definition);  // First, as every refusal must destroy it.
   return Create(observer, [&] {
-    const AotiObserverDefinition given = aoti::schemas::ReadSizedStruct(
-        Required(definition, "definition"), "AotiObserverDefinition");
+    const AotiObserverDefinition given =
+        aoti::ReadSizedStruct(Required(definition, "definition"), "AotiObserverDefinition");
     return std::make_shared<CallbackObserver>(given, std::move(state), FilterOf(filter));
   });
 }

@@ -1,13 +1,12 @@
 // <aoti/c/ops.h> and <aoti/c/replay.h>, over proxy::OpRegistry.
 
-#include "aoti_runner/options/ops_handle.h"
-
 #include <utility>
 #include <vector>
 
 #include "aoti_runner/c_api/c_error.h"
-#include "aoti_runner/options/options.h"
 #include "aoti_runner/c_api/replay.h"
+#include "aoti_runner/options/ops_handle.h"
+#include "aoti_runner/options/options.h"
 #include "proxy_executor/libraries/op_library.h"
 #include "proxy_executor/plans/op_stub.h"
 #include "proxy_executor/plans/op_usage.h"
@@ -42,9 +41,9 @@ AotiError* aoti_ops_write_stubs(const char* path, const AotiLoadOptions* options
   return CatchErrors(TextOrEmpty(path), [&] {
     *Required(source, "source") = nullptr;
     const aoti::runner::LoadSettings settings = aoti::runner::ReadOptions(options);
-    const aoti::schemas::CompiledModel model =
-        aoti::runner::ReadModel(aoti::schemas::Package::Open(Required(path, "path")), settings);
-    if (model.node_coverage == aoti::schemas::NodeCoverage::kNoFile) {
+    const aoti::formats::CompiledModel model =
+        aoti::runner::ReadModel(aoti::formats::Package::Open(Required(path, "path")), settings);
+    if (model.node_coverage == aoti::formats::NodeCoverage::kNoFile) {
       aoti::Fail(aoti::ErrorCode::kNotFound,
                  "the model's node file is missing; name it with --nodes or the load options");
     }

@@ -10,11 +10,11 @@
 #include "abi_check/model/host_cpu.h"
 #include "aoti_runner/c_api/c_error.h"
 #include "aoti_runner/c_api/c_model.h"
-#include "formats/tensors/file.h"
-#include "aoti_runner/options/options.h"
 #include "aoti_runner/model/tuning.h"
+#include "aoti_runner/options/options.h"
 #include "aoti_shim/tuning/tuner.h"
 #include "base/fail.h"
+#include "formats/tensors/file.h"
 
 namespace aoti::runner {
 namespace {

@@ -8,9 +8,9 @@
 
 #include "aoti_runner/model/admission.h"
 #include "aoti_runner/model/model.h"
-#include "proxy_executor/plans/op_usage.h"
-#include "formats/signature/call_spec.h"
 #include "base/fail.h"
+#include "formats/signature/call_spec.h"
+#include "proxy_executor/plans/op_usage.h"
 
 namespace aoti::runner {
 namespace {
@@ -18,24 +18,24 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 // "float32[s0: 1..64, 10]"
-std::string TypeText(const schemas::InputSpec& input) {
+std::string TypeText(const formats::InputSpec& input) {
   std::vector<std::string> dims;
-  for (const schemas::DimSpec& dim : input.dims) {
+  for (const formats::DimSpec& dim : input.dims) {
     std::string& text = dims.emplace_back();
     if (!dim.fixed() && dim.size) text = Concat(dim.Expression(), ": ");
     if (!dim.name.empty()) text = Concat(dim.name, ": ");
     text += dim.fixed() ? Concat(dim.min) : Concat(dim.min, "..");
-    if (!dim.fixed() && dim.max != schemas::kUnbounded) text += Concat(dim.max);
+    if (!dim.fixed() && dim.max != formats::kUnbounded) text += Concat(dim.max);
   }
   return Concat(input.dtype, '[', Join(dims), ']');
 }
 
-Json DescribeInput(const schemas::InputSpec& input, const std::string& device) {
+Json DescribeInput(const formats::InputSpec& input, const std::string& device) {
   Json dims = Json::array();
-  for (const schemas::DimSpec& dim : input.dims) {
+  for (const formats::DimSpec& dim : input.dims) {
     const std::optional<int64_t> stride = dim.stride ? dim.stride->AsConstant() : std::nullopt;
     dims.push_back({{"min", dim.min},
-                    {"max", dim.max != schemas::kUnbounded ? Json(dim.max) : Json()},
+                    {"max", dim.max != formats::kUnbounded ? Json(dim.max) : Json()},
                     {"expression", !dim.fixed() && dim.size ? Json(dim.Expression()) : Json()},
                     {"stride", stride ? Json(*stride) : Json()}});
   }
@@ -59,19 +59,19 @@ Json DescribeUntypedInput(std::string_view name, const std::string& device) {
           {"dims", nullptr}, {"device", device}, {"may_be_written", true}};
 }
 
-void DescribeFromSource(const schemas::WrapperSource& source, const std::string& device,
+void DescribeFromSource(const formats::WrapperSource& source, const std::string& device,
                         Json& signature, Json& weights) {
-  const std::vector<schemas::InputSpec>& typed = source.signature.inputs();
+  const std::vector<formats::InputSpec>& typed = source.signature.inputs();
   const std::vector<std::string> names =
-      schemas::CertainInputNames(source.possible_input_names, source.argument_names.size());
+      formats::CertainInputNames(source.possible_input_names, source.argument_names.size());
   for (size_t i = 0; i < names.size(); ++i) {
     signature["inputs"].push_back(typed.empty() ? DescribeUntypedInput(names[i], device)
                                                 : DescribeInput(typed[i], device));
   }
-  for (const std::string& name : schemas::OutputNames(source.out_spec, source.output_count)) {
+  for (const std::string& name : formats::OutputNames(source.out_spec, source.output_count)) {
     signature["outputs"].push_back({{"name", name}});
   }
-  for (const schemas::WeightSpec& weight : source.weights) {
+  for (const formats::WeightSpec& weight : source.weights) {
     if (weight.from_folded) continue;
     weights.push_back(
         DescribeWeight(weight.original_fqn, weight.dtype.value_or(DType{-1}), weight.shape));
@@ -94,12 +94,12 @@ void DescribeFromLoaded(const Model& model, const std::string& device, Json& sig
 }
 
 // The imports that compute something, as opposed to those that manage tensors.
-std::vector<std::string_view> Operators(const schemas::ElfFile& elf) {
+std::vector<std::string_view> Operators(const formats::ElfFile& elf) {
   constexpr std::array<std::string_view, 6> kPrefixes = {
       "aoti_torch_cpu_",    "aoti_torch_cuda_",     "aoti_torch_aten_",
       "aoti_torch_scatter", "aoti_torch_index_put", "aoti_torch__mm_plus_mm"};
   std::vector<std::string_view> names;
-  for (const schemas::ElfImport& import : elf.imports()) {
+  for (const formats::ElfImport& import : elf.imports()) {
     const auto matches = [&](std::string_view prefix) { return import.name.starts_with(prefix); };
     if (std::ranges::any_of(kPrefixes, matches)) names.push_back(import.name);
   }
@@ -107,7 +107,7 @@ std::vector<std::string_view> Operators(const schemas::ElfFile& elf) {
   return names;
 }
 
-Json DescribeCustomOps(const schemas::CompiledModel& compiled, const proxy::OpRegistry& ops) {
+Json DescribeCustomOps(const formats::CompiledModel& compiled, const proxy::OpRegistry& ops) {
   Json described = Json::array();
   for (const proxy::OpUsage& usage : proxy::CheckOps(compiled.op_calls(), ops)) {
     std::string_view status = "mismatched";
@@ -121,30 +121,30 @@ Json DescribeCustomOps(const schemas::CompiledModel& compiled, const proxy::OpRe
   return described;
 }
 
-std::string_view StorageName(schemas::WeightStorage storage) {
+std::string_view StorageName(formats::WeightStorage storage) {
   switch (storage) {
-    case schemas::WeightStorage::kLibrary:
+    case formats::WeightStorage::kLibrary:
       return "library";
-    case schemas::WeightStorage::kAppended:
+    case formats::WeightStorage::kAppended:
       return "appended";
-    case schemas::WeightStorage::kBlob:
+    case formats::WeightStorage::kBlob:
       return "blob";
-    case schemas::WeightStorage::kAbsent:
+    case formats::WeightStorage::kAbsent:
       break;
   }
   return "absent";
 }
 
-Json DescribeFiles(const schemas::ExtraFiles& files) {
+Json DescribeFiles(const formats::ExtraFiles& files) {
   Json described = Json::array();
   for (const auto& [name, file] : files)
     described.push_back({{"name", name}, {"bytes", file.size()}});
   return described;
 }
 
-Json DescribeOne(const std::string& path, const schemas::Package& package,
+Json DescribeOne(const std::string& path, const formats::Package& package,
                  const LoadSettings& settings) {
-  const schemas::CompiledModel compiled = ReadModel(package, settings);
+  const formats::CompiledModel compiled = ReadModel(package, settings);
   std::vector<check::Finding> findings = FindObstacles(compiled, settings);
 
   const bool complete = compiled.signature() != nullptr;
@@ -170,7 +170,7 @@ Json DescribeOne(const std::string& path, const schemas::Package& package,
   }
 
   uint64_t weight_bytes = compiled.weights.bytes;
-  if (compiled.weights.storage == schemas::WeightStorage::kAbsent) {
+  if (compiled.weights.storage == formats::WeightStorage::kAbsent) {
     for (const Json& weight : weights) weight_bytes += weight.at("bytes").get<uint64_t>();
   }
 
@@ -212,7 +212,7 @@ Json SharedMetadata(const Json& models) {
 }
 
 // The keys at the top are those of the model that a load would pick, if there is one.
-Json DescribeAll(const std::string& path, const schemas::Package& package, LoadSettings settings) {
+Json DescribeAll(const std::string& path, const formats::Package& package, LoadSettings settings) {
   const std::vector<std::string> names = package.model_names();
   Json description = {{"path", path}, {"model", nullptr}, {"models", names}};
   Json all = Json::array();
@@ -223,7 +223,7 @@ Json DescribeAll(const std::string& path, const schemas::Package& package, LoadS
     } catch (const Error&) {
       RethrowWithContext(Concat("model ", name));
     }
-    if (name == schemas::kDefaultModel) description = all.back();
+    if (name == formats::kDefaultModel) description = all.back();
   }
   if (description.at("model").is_null()) {
     description["metadata"] = SharedMetadata(all);
@@ -236,7 +236,7 @@ Json DescribeAll(const std::string& path, const schemas::Package& package, LoadS
 }  // namespace
 
 std::string DescribeModel(const std::string& path, const LoadSettings& settings) {
-  const schemas::Package package = schemas::Package::Open(path);
+  const formats::Package package = formats::Package::Open(path);
   package.Verify();
   const bool several = !settings.model_name && package.model_names().size() > 1;
   const Json description =

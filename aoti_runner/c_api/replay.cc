@@ -6,17 +6,17 @@
 #include <optional>
 #include <vector>
 
-#include "formats/tensors/compare.h"
-#include "formats/tensors/text.h"
 #include "aoti_runner/observe/observed_run.h"
 #include "aoti_runner/observe/values.h"
 #include "aoti_shim/core/dlpack.h"
 #include "aoti_shim/threads/parallel.h"
+#include "base/fail.h"
+#include "base/pipe_source.h"
+#include "formats/tensors/compare.h"
+#include "formats/tensors/text.h"
 #include "proxy_executor/plans/argument_plan.h"
 #include "proxy_executor/plans/argument_type.h"
 #include "proxy_executor/plans/watched_call.h"
-#include "base/fail.h"
-#include "base/pipe_source.h"
 #include "schemas/recording.h"
 
 namespace aoti::runner {
@@ -76,8 +76,7 @@ std::string Outline(const auto& results, const auto& outline_of) {
 
 class Replayer {
  public:
-  Replayer(const schemas::ByteSource& file, const ReplaySettings& settings,
-           const observe::ObservedRun& run)
+  Replayer(const ByteSource& file, const ReplaySettings& settings, const observe::ObservedRun& run)
       : file_(file), settings_(settings), run_(run) {}
 
   // Throws only if the recording is damaged or an observer fails.
@@ -168,7 +167,7 @@ class Replayer {
     return verdict;
   }
 
-  const schemas::ByteSource& file_;
+  const ByteSource& file_;
   const ReplaySettings& settings_;
   const observe::ObservedRun& run_;
 };
@@ -189,7 +188,7 @@ Json ToJson(const RecordedCall& call, const Verdict& verdict) {
 }  // namespace
 
 std::string Replay(const std::string& path, const ReplaySettings& settings) {
-  const std::shared_ptr<const schemas::ByteSource> file = schemas::OpenFileOrPipe(path);
+  const std::shared_ptr<const ByteSource> file = OpenFileOrPipe(path);
   const schemas::Recording recording = schemas::ReadRecording(*file);
   if (!recording.is_complete && !settings.partial) {
     Fail(ErrorCode::kBadFormat,

@@ -12,8 +12,8 @@
 #include "aoti_runner/cli/help_examples.h"
 #include "aoti_runner/cli/options/option_values.h"
 #include "aoti_runner/cli/reports/terminal.h"
-#include "formats/tensors/tensor_file.h"
 #include "base/fail.h"
+#include "formats/tensors/tensor_file.h"
 
 namespace aoti::cli {
 namespace {

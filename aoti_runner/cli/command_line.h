@@ -7,11 +7,11 @@
 #include "aoti_runner/cli/commands/bench.h"
 #include "aoti_runner/cli/commands/check.h"
 #include "aoti_runner/cli/commands/inspect.h"
-#include "aoti_runner/cli/options/options.h"
 #include "aoti_runner/cli/commands/replay.h"
 #include "aoti_runner/cli/commands/run.h"
 #include "aoti_runner/cli/commands/stub.h"
 #include "aoti_runner/cli/commands/tune.h"
+#include "aoti_runner/cli/options/options.h"
 
 namespace aoti::cli {
 

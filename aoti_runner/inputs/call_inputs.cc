@@ -47,7 +47,7 @@ bool HaveSameBytes(const Tensor& a, const Tensor& b) {
 
 }  // namespace
 
-CallInputs::CallInputs(const schemas::Signature* signature, const schemas::bounds::SizeRules& rules,
+CallInputs::CallInputs(const formats::Signature* signature, const formats::bounds::SizeRules& rules,
                        Device device, PermutedInputs permuted)
     : signature_(signature),
       rules_(rules),
@@ -56,7 +56,7 @@ CallInputs::CallInputs(const schemas::Signature* signature, const schemas::bound
       expected_strides_(signature != nullptr ? signature->total_rank() : 0),
       symbols_(signature != nullptr ? signature->num_symbols() : 0),
       writes_inputs_(signature == nullptr ||
-                     std::ranges::any_of(signature->inputs(), &schemas::InputSpec::may_be_written)),
+                     std::ranges::any_of(signature->inputs(), &formats::InputSpec::may_be_written)),
       symbols_give_sizes_(signature != nullptr && signature->StatesEverySize()) {}
 
 void CallInputs::Bind(DLPackInputs inputs, std::span<const std::string> names) {
@@ -99,14 +99,14 @@ void CallInputs::FindOverlaps() {
 void CallInputs::CheckSizes() {
   if (!symbols_give_sizes_) {
     size_key_.clear();
-    for (const schemas::InputShape& shape : shapes_) {
+    for (const formats::InputShape& shape : shapes_) {
       size_key_.insert(size_key_.end(), shape.sizes.begin(), shape.sizes.end());
     }
   }
   const std::vector<int64_t>& key = symbols_give_sizes_ ? symbols_ : size_key_;
   if (proved_.Contains(key)) return;
   const auto breach = rules_.FindBreach(*signature_, symbols_, sizes());
-  if (breach) schemas::bounds::FailBreach(*breach, shapes_, names_);
+  if (breach) formats::bounds::FailBreach(*breach, shapes_, names_);
   proved_.Add(key);
 }
 
@@ -118,7 +118,7 @@ bool CallInputs::StaysPermuted(const Input& input) const {
 
 // Sets the strides to pass: with `as_given`, those of each permuted input, and otherwise dense
 // ones.
-std::optional<schemas::bounds::Claims::Breach> CallInputs::CheckUntyped(bool as_given) {
+std::optional<formats::bounds::Claims::Breach> CallInputs::CheckUntyped(bool as_given) {
   expected_strides_.clear();
   size_key_.clear();
   for (const Input& input : inputs_) {
@@ -158,7 +158,7 @@ void CallInputs::ChooseStridesWithoutSignature() {
     }
   }
   if (const auto breach = CheckUntyped(as_given))
-    schemas::bounds::FailBreach(*breach, shapes_, names_);
+    formats::bounds::FailBreach(*breach, shapes_, names_);
 }
 
 void CallInputs::Borrow(size_t index, const DLManagedTensorVersioned* tensor) {

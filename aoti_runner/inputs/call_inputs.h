@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "aoti_runner/inputs/size_check.h"
-#include "aoti_shim/core/tensor.h"
 #include "aoti_shim/adapter/adapter.h"
+#include "aoti_shim/core/tensor.h"
 #include "formats/bounds/size_rules.h"
 #include "formats/signature/signature.h"
 
@@ -20,7 +20,7 @@ namespace aoti::runner {
 using DLPackInputs = std::span<const DLManagedTensorVersioned* const>;
 
 // Where a model on `device` takes an input. `signature` may be null.
-inline Device InputDevice(const schemas::Signature* signature, size_t index, Device device) {
+inline Device InputDevice(const formats::Signature* signature, size_t index, Device device) {
   return signature != nullptr && signature->inputs()[index].on_host ? Device() : device;
 }
 
@@ -38,7 +38,7 @@ enum class PermutedInputs : uint8_t {
 class CallInputs {
  public:
   // `signature` is null for a model that has none. It and `rules` must outlive this object.
-  CallInputs(const schemas::Signature* signature, const schemas::bounds::SizeRules& rules,
+  CallInputs(const formats::Signature* signature, const formats::bounds::SizeRules& rules,
              Device device, PermutedInputs permuted);
 
   // Validates the inputs against the model's `names`, and borrows both until Clear.
@@ -55,7 +55,7 @@ class CallInputs {
   // The values of the signature's symbols for the bound inputs.
   std::span<const int64_t> symbols() const { return symbols_; }
 
-  schemas::bounds::CallSizes sizes() const { return {shapes_, expected_strides_, {}}; }
+  formats::bounds::CallSizes sizes() const { return {shapes_, expected_strides_, {}}; }
 
   // What the model is to get, once they are bound.
   const shim::Tensor& passed(size_t index) const { return inputs_[index].passed; }
@@ -83,20 +83,20 @@ class CallInputs {
   void CheckSizes();
   void ChooseStridesWithoutSignature();
   bool StaysPermuted(const Input& input) const;
-  std::optional<schemas::bounds::Claims::Breach> CheckUntyped(bool as_given);
+  std::optional<formats::bounds::Claims::Breach> CheckUntyped(bool as_given);
   [[noreturn]] void FailToWrite(size_t index) const;
   void Pass(size_t index, shim::IntSpan strides);
   std::string Label(size_t index) const;
 
-  const schemas::Signature* signature_;
-  const schemas::bounds::SizeRules& rules_;
+  const formats::Signature* signature_;
+  const formats::bounds::SizeRules& rules_;
   ProvedSizes proved_;
   Device device_;
   PermutedInputs permuted_;
   bool has_doubtful_strides_ = false;
   std::span<const std::string> names_;
   std::vector<Input> inputs_;
-  std::vector<schemas::InputShape> shapes_;
+  std::vector<formats::InputShape> shapes_;
   std::vector<int64_t> expected_strides_;
   std::vector<int64_t> symbols_;
   std::vector<int64_t> size_key_;

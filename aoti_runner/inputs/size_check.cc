@@ -9,8 +9,8 @@
 namespace aoti::runner {
 namespace {
 
-using schemas::bounds::CallSizes;
-using schemas::bounds::Claims;
+using formats::bounds::CallSizes;
+using formats::bounds::Claims;
 
 constexpr size_t kMaxRemembered = 4096;
 

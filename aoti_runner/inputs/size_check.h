@@ -34,7 +34,7 @@ class ProvedSizes {
 // The read that breaks one fails, and with it the run.
 class FoundSizeCheck {
  public:
-  FoundSizeCheck(const schemas::bounds::Claims& claims, const schemas::bounds::CallSizes& call);
+  FoundSizeCheck(const formats::bounds::Claims& claims, const formats::bounds::CallSizes& call);
   FoundSizeCheck(const FoundSizeCheck&) = delete;
   FoundSizeCheck& operator=(const FoundSizeCheck&) = delete;
   ~FoundSizeCheck();
@@ -46,8 +46,8 @@ class FoundSizeCheck {
   static void Report(int64_t number);
 
  private:
-  const schemas::bounds::Claims& claims_;
-  schemas::bounds::CallSizes call_;
+  const formats::bounds::Claims& claims_;
+  formats::bounds::CallSizes call_;
   std::vector<int64_t> found_;
   FoundSizeCheck* outer_;
 };

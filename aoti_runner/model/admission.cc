@@ -9,8 +9,8 @@
 #include "aoti_shim/core/device_backend.h"
 #include "aoti_shim/cuda/client.h"
 #include "base/fail.h"
-#include "base/source_text.h"
 #include "base/ledger.h"
+#include "base/source_text.h"
 
 namespace aoti::runner {
 namespace {
@@ -18,10 +18,10 @@ namespace {
 using check::Finding;
 
 // A graph repeats the device's work at fixed addresses, and none of the host's.
-std::string ObstacleToGraph(const schemas::CompiledModel& model) {
+std::string ObstacleToGraph(const formats::CompiledModel& model) {
   if (model.signature() == nullptr) return model.no_signature_reason;
-  for (const schemas::InputSpec& input : model.signature()->inputs()) {
-    if (!std::ranges::all_of(input.dims, &schemas::DimSpec::fixed)) {
+  for (const formats::InputSpec& input : model.signature()->inputs()) {
+    if (!std::ranges::all_of(input.dims, &formats::DimSpec::fixed)) {
       return Concat("the input ", input.name, " has a dynamic size");
     }
   }
@@ -29,7 +29,7 @@ std::string ObstacleToGraph(const schemas::CompiledModel& model) {
   if (model.elf.Imports("aoti_torch_cuda_randint_low_out")) return "it draws random numbers";
   // Such a model refuses to be captured, and this is how it asks.
   if (model.elf.Imports("cudaStreamIsCapturing")) return "it uses several streams";
-  for (const schemas::ElfImport& import : model.elf.imports()) {
+  for (const formats::ElfImport& import : model.elf.imports()) {
     if (import.name.starts_with("aoti_torch_item_")) return "it reads values back from the GPU";
   }
   return "";
@@ -37,31 +37,30 @@ std::string ObstacleToGraph(const schemas::CompiledModel& model) {
 
 // PyTorch 2.6 compiles no input checks by default. Where there are some, their
 // messages are in the library, whose weights need not be searched.
-bool HasOwnInputChecks(const schemas::CompiledModel& compiled) {
+bool HasOwnInputChecks(const formats::CompiledModel& compiled) {
   const uint64_t mapped_end = compiled.elf.MappedEnd();
   const auto has_message = [&](uint64_t begin, uint64_t end) {
     if (begin >= end) return false;
     std::string bytes(end - begin, '\0');
     compiled.files.library.Read(begin, std::as_writable_bytes(std::span(bytes)));
-    return schemas::Contains(bytes, "unmatched dtype") ||
-           schemas::Contains(bytes, "AOTI_RUNTIME_CHECK_INPUTS");
+    return Contains(bytes, "unmatched dtype") || Contains(bytes, "AOTI_RUNTIME_CHECK_INPUTS");
   };
-  const schemas::WeightLocation& weights = compiled.weights;
-  if (weights.storage != schemas::WeightStorage::kLibrary) return has_message(0, mapped_end);
+  const formats::WeightLocation& weights = compiled.weights;
+  if (weights.storage != formats::WeightStorage::kLibrary) return has_message(0, mapped_end);
   return has_message(0, weights.offset) || has_message(weights.offset + weights.bytes, mapped_end);
 }
 
-bool CannotBeChecked(const schemas::CompiledModel& model) {
+bool CannotBeChecked(const formats::CompiledModel& model) {
   return model.signature() == nullptr && !model.size_rules.checks_untyped_inputs &&
          !HasOwnInputChecks(model);
 }
 
-bool AsksForAnotherDevice(const schemas::CompiledModel& model, const LoadSettings& settings) {
+bool AsksForAnotherDevice(const formats::CompiledModel& model, const LoadSettings& settings) {
   return settings.device && !model.Device().starts_with(Concat(Device{settings.device->type}));
 }
 
-std::vector<std::string> WeightCaveats(const schemas::CompiledModel& model) {
-  if (model.weights.storage == schemas::WeightStorage::kAbsent) {
+std::vector<std::string> WeightCaveats(const formats::CompiledModel& model) {
+  if (model.weights.storage == formats::WeightStorage::kAbsent) {
     return {Concat("the weights of ", model.files.name,
                    " are not in the package; give them before it runs, as with --weights")};
   }
@@ -77,7 +76,7 @@ std::vector<std::string> WeightCaveats(const schemas::CompiledModel& model) {
   return {};
 }
 
-void RequireNone(const std::vector<Finding>& findings, const schemas::CompiledModel& model,
+void RequireNone(const std::vector<Finding>& findings, const formats::CompiledModel& model,
                  ErrorCode code) {
   if (findings.empty()) return;
   model.files.library.Verify();  // A wrong checksum is the better explanation.
@@ -90,7 +89,7 @@ void RequireNone(const std::vector<Finding>& findings, const schemas::CompiledMo
 
 }  // namespace
 
-std::vector<Finding> FindObstacles(const schemas::CompiledModel& model,
+std::vector<Finding> FindObstacles(const formats::CompiledModel& model,
                                    const LoadSettings& settings, const check::Target& target) {
   std::vector<Finding> findings = check::CheckModel(model, settings.ops, target, settings.gpu());
   if (AsksForAnotherDevice(model, settings)) {
@@ -116,7 +115,7 @@ std::vector<Finding> FindObstacles(const schemas::CompiledModel& model,
   return findings;
 }
 
-std::string DescribeMissingSignature(const schemas::CompiledModel& model,
+std::string DescribeMissingSignature(const formats::CompiledModel& model,
                                      const LoadSettings& settings) {
   const std::string unknown = model.no_signature_reason + ", so its input types are unknown; ";
   if (!settings.fallback_checks || CannotBeChecked(model))
@@ -128,7 +127,7 @@ std::string DescribeMissingSignature(const schemas::CompiledModel& model,
          "inputs get only the model's own checks, which refuse size 1 on a dynamic dimension";
 }
 
-std::vector<std::string> FindCaveats(const schemas::CompiledModel& model) {
+std::vector<std::string> FindCaveats(const formats::CompiledModel& model) {
   std::vector<std::string> caveats = WeightCaveats(model);
   if (!Int4LayoutOf(model)) {
     caveats.emplace_back(
@@ -143,7 +142,7 @@ std::vector<std::string> FindCaveats(const schemas::CompiledModel& model) {
   return caveats;
 }
 
-Device RequireLoadable(const schemas::CompiledModel& model, const LoadSettings& settings) {
+Device RequireLoadable(const formats::CompiledModel& model, const LoadSettings& settings) {
   const timing::Region verifying(timing::Phase::kVerify);
   std::vector<Finding> findings = FindObstacles(model, settings);
   const bool is_callers_fault = findings.size() == 1 && AsksForAnotherDevice(model, settings);

@@ -12,7 +12,7 @@ constexpr uint64_t kMaxKeptBytes = uint64_t{256} << 20;
 
 }  // namespace
 
-Attachments::Attachments(const schemas::ModelFiles& files)
+Attachments::Attachments(const formats::ModelFiles& files)
     : metadata_(files.metadata.entries.begin(), files.metadata.entries.end()) {
   uint64_t room = kMaxKeptBytes;
   for (const auto& [name, file] : files.extra_files) {

@@ -16,7 +16,7 @@ namespace aoti::runner {
 // copied at load, since the package may change or go after that. Immutable.
 class Attachments {
  public:
-  explicit Attachments(const schemas::ModelFiles& files);
+  explicit Attachments(const formats::ModelFiles& files);
 
   // Each is sorted by name.
   const std::vector<std::pair<std::string, std::string>>& metadata() const { return metadata_; }

@@ -8,10 +8,10 @@
 
 namespace aoti::runner {
 
-GpuProgram::GpuProgram(const schemas::CompiledModel& model, const LoadSettings& settings,
+GpuProgram::GpuProgram(const formats::CompiledModel& model, const LoadSettings& settings,
                        Device device)
     : device_(device), options_(settings.cuda), replays_graph_(settings.cuda_graph) {
-  for (const schemas::Member& file : model.files.kernel_binaries) {
+  for (const formats::Member& file : model.files.kernel_binaries) {
     binaries_.emplace(file.file_name(), file.ReadAll());
   }
 }

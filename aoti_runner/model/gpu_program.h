@@ -16,7 +16,7 @@ class GpuProgram {
  public:
   // Reads and verifies the kernel binaries. Throws if the model cannot be the graph that is asked
   // for.
-  GpuProgram(const schemas::CompiledModel& model, const LoadSettings& settings, Device device);
+  GpuProgram(const formats::CompiledModel& model, const LoadSettings& settings, Device device);
   GpuProgram(const GpuProgram&) = delete;
   GpuProgram& operator=(const GpuProgram&) = delete;
   // Gives the device's cached memory back.

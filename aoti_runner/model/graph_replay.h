@@ -4,9 +4,9 @@
 #include <span>
 #include <vector>
 
+#include "aoti_shim/adapter/adapter.h"
 #include "aoti_shim/core/tensor.h"
 #include "aoti_shim/cuda/interface.h"
-#include "aoti_shim/adapter/adapter.h"
 
 namespace aoti::runner {
 

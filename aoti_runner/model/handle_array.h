@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <span>
 
-#include "aoti_shim/core/memory_pool.h"
 #include "aoti_shim/adapter/adapter.h"
+#include "aoti_shim/core/memory_pool.h"
 
 namespace aoti::runner {
 

@@ -1,37 +1,23 @@
 #include "aoti_runner/model/instance.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <optional>
 #include <string_view>
 #include <utility>
 
+#include "aoti_runner/model/hooks.h"
 #include "aoti_runner/weights/weight_binder.h"
 #include "aoti_shim/core/device_backend.h"
-#include "aoti_shim/link/division_trap.h"
-#include "base/function_ref.h"
-#include "aoti_shim/link/model_team.h"
-#include "aoti_shim/threads/parallel.h"
 #include "aoti_shim/core/pending_error.h"
 #include "aoti_shim/cuda/client.h"
-#include "aoti_shim/adapter/symbol_table.h"
-#include "aoti_shim/link/llvm_openmp.h"
+#include "aoti_shim/link/division_trap.h"
+#include "aoti_shim/link/model_team.h"
+#include "aoti_shim/threads/parallel.h"
 #include "base/fail.h"
 #include "base/ledger.h"
 
 namespace aoti::runner {
 namespace {
-
-// The model's getenv: its input checks follow the load options, not the environment.
-template <bool kCheckInputs>
-const char* Getenv(const char* name) noexcept {
-  const std::string_view variable = name;
-  if (variable == "AOTI_RUNTIME_CHECK_INPUTS") return kCheckInputs ? "1" : nullptr;
-  // These would have it copy its weights to a GPU in ways that WeightBinder cannot skip.
-  if (variable == "AOTI_COPY_USE_PINNED_ASYNC" || variable == "AOTI_CUDA_COPY_CHUNK_SIZE")
-    return nullptr;
-  return std::getenv(name);
-}
 
 // The last "Error: ..." that the model printed, without the prefix.
 std::string_view LastReport(std::string_view log) {
@@ -42,37 +28,6 @@ std::string_view LastReport(std::string_view log) {
   return log.substr(0, log.find_last_not_of('\n') + 1);
 }
 
-constexpr std::string_view kMakeView = "aoti_torch__reinterpret_tensor";
-constexpr std::string_view kMakeHandle = "aoti_torch_new_tensor_handle";
-
-// The model's own way to make a handle. What an op library makes is that library's to keep.
-template <const std::string_view& kName, typename... Arguments>
-AOTITorchError Tracked(AtenTensorHandle base, Arguments... arguments, AtenTensorHandle* result) {
-  using Function = AOTITorchError (*)(AtenTensorHandle, Arguments..., AtenTensorHandle*);
-  static const auto make = reinterpret_cast<Function>(shim::FindShimSymbol(kName));
-  const AOTITorchError status = make(base, arguments..., result);
-  shim::HandleTracker* tracker = shim::HandleTracker::Current();
-  if (status != 0 || tracker == nullptr) return status;
-  return shim::Guard(kName, [&] { tracker->Add(reinterpret_cast<shim::Tensor*>(*result)); });
-}
-
-void* FindTrackingHook(std::string_view name) {
-  if (name == kMakeHandle) return reinterpret_cast<void*>(&Tracked<kMakeHandle>);
-  if (name != kMakeView) return nullptr;
-  return reinterpret_cast<void*>(
-      &Tracked<kMakeView, int64_t, const int64_t*, const int64_t*, int64_t>);
-}
-
-// Returns what `run` does, and deletes each handle that it made and left, but for the outputs.
-int32_t DeletingLostHandles(shim::FunctionRef<int32_t()> run,
-                            std::span<const AtenTensorHandle> outputs) {
-  shim::HandleTracker lost(shim::HandleTracker::Sees::kThoseAdded);
-  const shim::HandleTracker::Scope tracking(lost);
-  const int32_t status = run();
-  for (AtenTensorHandle output : outputs) lost.Remove(reinterpret_cast<shim::Tensor*>(output));
-  return status;
-}
-
 }  // namespace
 
 Instance::Instance(const Program& program, const Weights& weights)
@@ -80,7 +35,7 @@ Instance::Instance(const Program& program, const Weights& weights)
       inputs_(program.signature ? &*program.signature : nullptr, program.size_rules, program.device,
               program.permuted_inputs),
       library_(
-          program.image, [this](std::string_view name) { return FindHook(name); },
+          program.image, [this](std::string_view name) { return FindHook(program_, log_, name); },
           program.replaced_libraries),
       entry_(library_) {
   if (program.gpu == nullptr) {
@@ -108,43 +63,24 @@ void Instance::DestroyContainer::operator()(void* container) const noexcept {
   instance->entry_.destroy(container);
 }
 
-void* Instance::FindHook(std::string_view name) {
-  if (name == "_ZSt4cerr") return static_cast<std::ostream*>(&log_);
-  if (name == "getenv") {
-    return reinterpret_cast<void*>(program_.model_checks_inputs ? &Getenv<true> : &Getenv<false>);
-  }
-  if (void* hook = FindTrackingHook(name); hook != nullptr && program_.loses_handles) return hook;
-  if (!program_.size_rules.during_run.empty()) {
-    if (void* hook = FoundSizeCheck::FindHook(name)) return hook;
-  }
-  if (void* hook = shim::FindModelTeamHook(name)) return hook;
-  if (void* hook = shim::FindLlvmOpenMpFunction(name)) return hook;
-  if (void* function = program_.ops.FindShimFunction(name)) return function;
-  if (void* hook = WeightBinder::FindHook(name); hook != nullptr || !program_.gpu) return hook;
-  if (void* hook = WeightBinder::FindGpuHook(name)) return hook;
-  if (void* hook = shim::cuda::ModelKernels::FindHook(name)) return hook;
-  const bool is_ours = shim::cuda::IsRuntimeFunction(name) && !program_.links_cuda_runtime;
-  return is_ours ? shim::cuda::FindRuntimeFunction(std::string(name)) : nullptr;
-}
-
 void Instance::CreateContainer(const Weights& weights) {
   const std::byte* bytes = weights.packaged->bytes().data();
   packaged_weights_ = bytes;
-  const bool in_library = program_.storage == schemas::WeightStorage::kLibrary;
-  WeightBinder binder(weights, in_library ? library_.Find(schemas::kWeightsSymbol) : bytes);
+  const bool in_library = program_.storage == formats::WeightStorage::kLibrary;
+  WeightBinder binder(weights, in_library ? library_.Find(formats::kWeightsSymbol) : bytes);
 
   shim::TakePendingError();
   void* container = nullptr;
   const int32_t status = entry_.create(&container, 1, Concat(program_.device).c_str(), nullptr);
   container_.reset(container);
   Check(status);
-  if (program_.storage == schemas::WeightStorage::kBlob && entry_.load_blob != nullptr) {
+  if (program_.storage == formats::WeightStorage::kBlob && entry_.load_blob != nullptr) {
     Check(entry_.load_blob(container, reinterpret_cast<const uint8_t*>(bytes)));
   }
 
   std::vector<std::string> names = WeightNames(entry_.constant_fqn);
   num_weights_ = names.size();
-  if (program_.storage == schemas::WeightStorage::kAbsent) {
+  if (program_.storage == formats::WeightStorage::kAbsent) {
     if (!std::ranges::equal(names, weights.list, {}, {}, &Weight::name)) {
       Fail(ErrorCode::kBadFormat, "the packaged source is not that of the packaged library");
     }

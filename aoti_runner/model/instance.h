@@ -15,10 +15,10 @@
 #include "aoti_runner/model/kernel_needs.h"
 #include "aoti_runner/model/program.h"
 #include "aoti_runner/weights/weights.h"
+#include "aoti_shim/adapter/handle_tracker.h"
 #include "aoti_shim/core/memory_pool.h"
 #include "aoti_shim/core/tensor.h"
 #include "aoti_shim/cuda/model_kernels.h"
-#include "aoti_shim/adapter/handle_tracker.h"
 #include "aoti_shim/link/private_library.h"
 
 namespace aoti::runner {
@@ -66,7 +66,6 @@ class Instance {
     Instance* instance;
   };
 
-  void* FindHook(std::string_view name);
   void SetUp(const Weights& weights);
   void CreateContainer(const Weights& weights);
   // The names that `get` gives to the constants that are not folded.

@@ -9,22 +9,20 @@
 namespace aoti::runner {
 namespace {
 
-bool Calls(const schemas::CompiledModel& model, std::string_view op) {
-  const auto imports = [&](const schemas::ElfImport& each) {
-    return schemas::Contains(each.name, op);
-  };
+bool Calls(const formats::CompiledModel& model, std::string_view op) {
+  const auto imports = [&](const formats::ElfImport& each) { return Contains(each.name, op); };
   const auto* calls = reinterpret_cast<const char*>(model.op_call_bytes.data());
   return std::ranges::any_of(model.elf.imports(), imports) ||
-         schemas::Contains({calls, model.op_call_bytes.size()}, op);
+         Contains({calls, model.op_call_bytes.size()}, op);
 }
 
 }  // namespace
 
-bool UsesInt4Weights(const schemas::CompiledModel& model) {
+bool UsesInt4Weights(const formats::CompiledModel& model) {
   return !model.is_for_cuda() && Calls(model, "_weight_int4pack_mm");
 }
 
-std::optional<shim::cpu::Int4Layout> Int4LayoutOf(const schemas::CompiledModel& model) {
+std::optional<shim::cpu::Int4Layout> Int4LayoutOf(const formats::CompiledModel& model) {
   using shim::cpu::HostInt4Layout;
   if (!UsesInt4Weights(model)) return HostInt4Layout();
   if (model.contract) return shim::cpu::Int4LayoutFor(model.contract->cpu_capability);

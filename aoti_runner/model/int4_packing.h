@@ -7,9 +7,9 @@
 
 namespace aoti::runner {
 
-bool UsesInt4Weights(const schemas::CompiledModel& model);
+bool UsesInt4Weights(const formats::CompiledModel& model);
 
 // How the model's int4 weights were packed, by what its package says. Empty if it leaves that open.
-std::optional<shim::cpu::Int4Layout> Int4LayoutOf(const schemas::CompiledModel& model);
+std::optional<shim::cpu::Int4Layout> Int4LayoutOf(const formats::CompiledModel& model);
 
 }  // namespace aoti::runner

@@ -47,7 +47,7 @@ void KernelTeams::Recover() const {
 shim::TeamSize KernelTeams::SizeTeam(uintptr_t call_site, unsigned named,
                                      unsigned requested) const {
   // The call may be the kernel's last instruction.
-  const schemas::TeamRule& rule = rules_.At(call_site - 1 - library_.base());
+  const formats::TeamRule& rule = rules_.At(call_site - 1 - library_.base());
   // A team of one is how the compiler says that a region's `if` clause is false.
   if (named == 1 || (named != 0 && rule.keeps_named_size)) return {named, named};
   const unsigned threads = rule.at_most_requested ? requested : std::max(requested, rule.at_least);

@@ -13,7 +13,7 @@ namespace aoti::runner {
 class KernelTeams final : public shim::TeamSizer {
  public:
   // Both arguments must outlive it.
-  KernelTeams(const schemas::TeamRules& rules, const shim::PrivateLibrary& library)
+  KernelTeams(const formats::TeamRules& rules, const shim::PrivateLibrary& library)
       : rules_(rules), library_(library) {}
 
   // Applies to this thread while the result lasts. Throws kUnsupported if OpenMP
@@ -27,7 +27,7 @@ class KernelTeams final : public shim::TeamSizer {
   bool Owns(uintptr_t address) const override { return library_.Holds(address); }
 
  private:
-  const schemas::TeamRules& rules_;
+  const formats::TeamRules& rules_;
   const shim::PrivateLibrary& library_;
 };
 

@@ -11,17 +11,17 @@
 #include "abi_check/model/kernel_libraries.h"
 #include "aoti_runner/model/admission.h"
 #include "aoti_runner/model/handle_array.h"
-#include "aoti_runner/observe/observed_run.h"
 #include "aoti_runner/model/tuning.h"
+#include "aoti_runner/observe/observed_run.h"
 #include "aoti_runner/weights/weight_access.h"
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/device_backend.h"
 #include "aoti_shim/core/dlpack.h"
-#include "aoti_shim/threads/parallel.h"
 #include "aoti_shim/cuda/client.h"
+#include "aoti_shim/threads/parallel.h"
 #include "base/fail.h"
-#include "base/sized_struct.h"
 #include "base/ledger.h"
+#include "base/sized_struct.h"
 
 namespace aoti::runner {
 namespace {
@@ -34,7 +34,7 @@ size_t InstanceLimit(const Weights& weights, const LoadSettings& settings) {
   return settings.max_instances != 0 ? settings.max_instances : InstancePool::DefaultLimit();
 }
 
-CallInterface ReadMatchingInterface(Instance& instance, const schemas::CompiledModel& compiled) {
+CallInterface ReadMatchingInterface(Instance& instance, const formats::CompiledModel& compiled) {
   CallInterface interface = instance.ReadInterface();
   if (compiled.source && (compiled.source->argument_names != interface.argument_names ||
                           compiled.source->output_count != interface.num_outputs)) {
@@ -110,7 +110,7 @@ observe::Observation ObservationOf(const LoadSettings& settings) {
 
 // The first instance, and what it was made from.
 struct Model::Loaded {
-  Loaded(const schemas::CompiledModel& compiled, const LoadSettings& settings) {
+  Loaded(const formats::CompiledModel& compiled, const LoadSettings& settings) {
     const Device device = RequireLoadable(compiled, settings);
     const timing::Region linking(Phase::kLink);
     check::LoadKernelLibraries(compiled);
@@ -126,7 +126,7 @@ struct Model::Loaded {
   std::unique_ptr<Instance> instance;
 };
 
-Model::Model(const schemas::CompiledModel& compiled, const LoadSettings& settings)
+Model::Model(const formats::CompiledModel& compiled, const LoadSettings& settings)
     : Model(compiled, settings, Loaded(compiled, settings)) {
   if (settings.seed) generator_.Seed(*settings.seed);
   if (settings.weights.values.empty()) return;
@@ -134,7 +134,7 @@ Model::Model(const schemas::CompiledModel& compiled, const LoadSettings& setting
   UpdateWeights(settings.weights);
 }
 
-Model::Model(const schemas::CompiledModel& compiled, const LoadSettings& settings, Loaded loaded)
+Model::Model(const formats::CompiledModel& compiled, const LoadSettings& settings, Loaded loaded)
     : tuning_(LoadTuning(settings, warnings_)),
       program_(loaded.program),
       attachments_(compiled.files),
@@ -230,7 +230,7 @@ void Model::Run(const RunSettings& settings, DLPackInputs inputs,
 
 [[gnu::noinline]] void Model::RunObserved(RunSettings settings, DLPackInputs inputs,
                                           std::span<DLManagedTensorVersioned*> outputs) {
-  schemas::WriteSizedStruct(settings.timing, {});
+  WriteSizedStruct(settings.timing, {});
   observe::Observation observation = observation_;
   observation.ApplyScopes();
   observation.Apply(ReadOptions(settings.observe));
@@ -249,7 +249,7 @@ void Model::Run(const RunSettings& settings, DLPackInputs inputs,
   const auto book_time = [&] {
     if (!observed.ledger().enabled()) return;
     meter_.AddTimedRun(observed.ledger());
-    schemas::WriteSizedStruct(settings.timing, observe::ToC(observed.ledger().times()));
+    WriteSizedStruct(settings.timing, observe::ToC(observed.ledger().times()));
   };
   try {
     instance.runs().Count([&] { observed.Observe(run, outputs); });

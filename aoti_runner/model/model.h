@@ -8,15 +8,15 @@
 #include <string>
 #include <vector>
 
-#include "aoti_runner/model/attachments.h"
 #include "aoti_runner/inputs/call_inputs.h"
+#include "aoti_runner/model/attachments.h"
 #include "aoti_runner/model/instance.h"
 #include "aoti_runner/model/instance_pool.h"
 #include "aoti_runner/model/meter.h"
-#include "aoti_runner/observe/observation.h"
-#include "aoti_runner/options/options.h"
 #include "aoti_runner/model/program.h"
 #include "aoti_runner/model/public_signature.h"
+#include "aoti_runner/observe/observation.h"
+#include "aoti_runner/options/options.h"
 #include "aoti_runner/weights/weight_index.h"
 #include "aoti_shim/cpu/random/generator.h"
 #include "aoti_shim/tuning/choice_table.h"
@@ -29,7 +29,7 @@ class Model {
  public:
   // Throws one error with every reason why the model cannot load, before any of
   // its code runs.
-  Model(const schemas::CompiledModel& compiled, const LoadSettings& settings);
+  Model(const formats::CompiledModel& compiled, const LoadSettings& settings);
 
   const AotiSignature& signature() const { return public_signature_.get(); }
   const Attachments& attachments() const { return attachments_; }
@@ -52,7 +52,7 @@ class Model {
  private:
   struct Loaded;
 
-  Model(const schemas::CompiledModel& compiled, const LoadSettings& settings, Loaded loaded);
+  Model(const formats::CompiledModel& compiled, const LoadSettings& settings, Loaded loaded);
 
   void RunObserved(RunSettings settings, DLPackInputs inputs,
                    std::span<DLManagedTensorVersioned*> outputs);

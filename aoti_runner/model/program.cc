@@ -13,22 +13,22 @@ namespace aoti::runner {
 namespace {
 
 // PyTorch generates this call's residual argument twice, and deletes one of the two handles.
-bool LosesHandles(const schemas::ElfFile& library) {
+bool LosesHandles(const formats::ElfFile& library) {
   return library.Imports("aoti_torch_cpu__qlinear_pointwise_binary_tensor");
 }
 
-bool LinksCudaRuntime(const schemas::ElfFile& library) {
+bool LinksCudaRuntime(const formats::ElfFile& library) {
   return std::ranges::any_of(library.DynamicStrings(DT_NEEDED),
                              [](std::string_view name) { return name.starts_with("libcudart."); });
 }
 
-PermutedInputs PolicyFor(const schemas::CompiledModel& model, bool checks_inputs) {
+PermutedInputs PolicyFor(const formats::CompiledModel& model, bool checks_inputs) {
   if (!checks_inputs) return PermutedInputs::kPass;
   if (model.size_rules.checks_untyped_inputs) return PermutedInputs::kDecide;
   return model.has_arrayref_interface() ? PermutedInputs::kCopy : PermutedInputs::kTry;
 }
 
-std::vector<std::string> ReplacedLibraries(const schemas::ElfFile& library,
+std::vector<std::string> ReplacedLibraries(const formats::ElfFile& library,
                                            const proxy::OpRegistry& ops) {
   std::vector<std::string> names = ops.library_names();
   for (const std::string_view needed : library.DynamicStrings(DT_NEEDED)) {
@@ -39,7 +39,7 @@ std::vector<std::string> ReplacedLibraries(const schemas::ElfFile& library,
 
 }  // namespace
 
-Program::Program(const schemas::CompiledModel& model, const LoadSettings& settings,
+Program::Program(const formats::CompiledModel& model, const LoadSettings& settings,
                  Device its_device, std::span<std::byte> weight_bytes)
     : device(its_device),
       gpu(device.type == DeviceType::kCuda ? std::make_unique<GpuProgram>(model, settings, device)
@@ -48,7 +48,7 @@ Program::Program(const schemas::CompiledModel& model, const LoadSettings& settin
       storage(model.weights.storage),
       signature(model.signature() != nullptr ? std::optional(*model.signature()) : std::nullopt),
       size_rules(signature || settings.fallback_checks ? model.size_rules
-                                                       : schemas::bounds::SizeRules()),
+                                                       : formats::bounds::SizeRules()),
       uses_int4_weights(UsesInt4Weights(model)),
       int4_layout(Int4LayoutOf(model)),
       model_checks_inputs(model.signature() == nullptr && settings.fallback_checks),
@@ -63,7 +63,7 @@ Program::Program(const schemas::CompiledModel& model, const LoadSettings& settin
       loses_handles(LosesHandles(model.elf)) {
   if (model.may_use_matrix_unit) EnableMatrixUnit();
   std::span<std::byte> weights_in_library = weight_bytes;
-  if (storage == schemas::WeightStorage::kBlob) {
+  if (storage == formats::WeightStorage::kBlob) {
     model.files.weights_blob.value().ReadInto(std::array{weight_bytes});
     weights_in_library = {};
   }

@@ -12,8 +12,8 @@
 #include "aoti_runner/options/options.h"
 #include "aoti_shim/cpu/quantized/int4_layout.h"
 #include "aoti_shim/link/library_image.h"
-#include "proxy_executor/plans/executor.h"
 #include "formats/package/compiled_model.h"
+#include "proxy_executor/plans/executor.h"
 
 namespace aoti::runner {
 
@@ -21,21 +21,21 @@ namespace aoti::runner {
 struct Program {
   // Reads and verifies the code, and in the same pass the packaged weights into
   // `weight_bytes`. Plans the custom op calls.
-  Program(const schemas::CompiledModel& model, const LoadSettings& settings, Device its_device,
+  Program(const formats::CompiledModel& model, const LoadSettings& settings, Device its_device,
           std::span<std::byte> weight_bytes);
 
   Device device;
   std::unique_ptr<const GpuProgram> gpu;  // Null for a CPU model.
   int num_threads;                        // 0 is OpenMP's default.
-  schemas::WeightStorage storage;
-  std::optional<schemas::Signature> signature;
-  schemas::bounds::SizeRules size_rules;
+  formats::WeightStorage storage;
+  std::optional<formats::Signature> signature;
+  formats::bounds::SizeRules size_rules;
   bool uses_int4_weights;
   std::optional<shim::cpu::Int4Layout> int4_layout;
   std::shared_ptr<const shim::LibraryImage> image;
   bool model_checks_inputs;
   PermutedInputs permuted_inputs;
-  schemas::TeamRules team_rules;
+  formats::TeamRules team_rules;
   proxy::OpRegistry ops;
   std::vector<std::string> replaced_libraries;  // Those that it needs, and that we stand in for.
   proxy::Executor executor;

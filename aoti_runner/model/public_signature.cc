@@ -4,24 +4,24 @@
 #include <utility>
 
 #include "aoti_shim/core/dlpack.h"
-#include "formats/signature/call_spec.h"
 #include "base/fail.h"
+#include "formats/signature/call_spec.h"
 
 namespace aoti::runner {
 
 namespace {
 
-std::vector<schemas::Names> PossibleNames(const CallInterface& interface,
-                                          const schemas::CompiledModel& model) {
+std::vector<formats::Names> PossibleNames(const CallInterface& interface,
+                                          const formats::CompiledModel& model) {
   if (model.source) return model.source->possible_input_names;
-  return schemas::PossibleInputNames(interface.in_spec, interface.argument_names.size(),
+  return formats::PossibleInputNames(interface.in_spec, interface.argument_names.size(),
                                      {interface.argument_names});
 }
 
 // What the inputs would be called without a contract: only keywords would keep their names.
-schemas::Names StockNames(schemas::Names real, const std::vector<schemas::Names>& possible) {
+formats::Names StockNames(formats::Names real, const std::vector<formats::Names>& possible) {
   for (size_t i = 0; i < real.size(); ++i) {
-    const auto has_it = [&](const schemas::Names& names) { return names[i] == real[i]; };
+    const auto has_it = [&](const formats::Names& names) { return names[i] == real[i]; };
     if (std::ranges::none_of(possible, has_it)) real[i] = Concat("input", i);
   }
   return real;
@@ -30,10 +30,10 @@ schemas::Names StockNames(schemas::Names real, const std::vector<schemas::Names>
 }  // namespace
 
 PublicSignature::PublicSignature(const CallInterface& interface,
-                                 const schemas::CompiledModel& model,
+                                 const formats::CompiledModel& model,
                                  const std::string& incomplete_reason, Device device)
     : possible_names_(PossibleNames(interface, model)),
-      input_names_(schemas::CertainInputNames(possible_names_, interface.argument_names.size())) {
+      input_names_(formats::CertainInputNames(possible_names_, interface.argument_names.size())) {
   if (model.contract) {
     if (model.contract->inputs.size() != input_names_.size()) {
       Fail(ErrorCode::kBadFormat, "the packaged contract is not that of the packaged library");
@@ -41,10 +41,10 @@ PublicSignature::PublicSignature(const CallInterface& interface,
     input_names_ = model.contract->InputNames();
     possible_names_ = {StockNames(input_names_, possible_names_)};
   }
-  const schemas::InputLeaves leaves =
+  const formats::InputLeaves leaves =
       model.source ? model.source->input_leaves
-                   : schemas::FindInputLeaves(interface.in_spec, {interface.argument_names});
-  const schemas::Signature* const signature = model.signature();
+                   : formats::FindInputLeaves(interface.in_spec, {interface.argument_names});
+  const formats::Signature* const signature = model.signature();
   for (size_t i = 0; i < input_names_.size(); ++i) {
     AotiInputInfo& info =
         inputs_.emplace_back(AotiInputInfo{sizeof(AotiInputInfo), input_names_[i].c_str(), -1, -1});
@@ -54,9 +54,9 @@ PublicSignature::PublicSignature(const CallInterface& interface,
     input_pointers_.push_back(&info);
     if (signature == nullptr) continue;
 
-    const schemas::InputSpec& spec = signature->inputs()[i];
+    const formats::InputSpec& spec = signature->inputs()[i];
     std::vector<AotiDim>& dims = dims_.emplace_back();
-    for (const schemas::DimSpec& dim : spec.dims) {
+    for (const formats::DimSpec& dim : spec.dims) {
       const char* expression = !dim.fixed() && dim.size ? Keep(dim.Expression()) : nullptr;
       const int64_t stride = dim.stride ? dim.stride->AsConstant().value_or(-1) : -1;
       dims.push_back(
@@ -66,13 +66,13 @@ PublicSignature::PublicSignature(const CallInterface& interface,
     info.rank = static_cast<int32_t>(dims.size());
     info.dims = dims.data();
   }
-  for (std::string& name : schemas::OutputNames(interface.out_spec, interface.num_outputs)) {
+  for (std::string& name : formats::OutputNames(interface.out_spec, interface.num_outputs)) {
     outputs_.push_back({sizeof(AotiOutputInfo), Keep(std::move(name))});
     output_pointers_.push_back(&outputs_.back());
   }
   if (possible_names_.size() == 1 && possible_names_.front() == input_names_)
     possible_names_.clear();
-  for (const schemas::Names& names : possible_names_) {
+  for (const formats::Names& names : possible_names_) {
     std::vector<const char*>& list = name_lists_.emplace_back();
     for (const std::string& name : names) list.push_back(name.c_str());
     name_list_pointers_.push_back(list.data());

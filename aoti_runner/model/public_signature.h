@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "aoti_runner/model/instance.h"
-#include "formats/signature/call_spec.h"
 #include "formats/package/compiled_model.h"
+#include "formats/signature/call_spec.h"
 
 namespace aoti::runner {
 
@@ -16,7 +16,7 @@ namespace aoti::runner {
 class PublicSignature {
  public:
   // `incomplete_reason` is for a model that has no signature.
-  PublicSignature(const CallInterface& interface, const schemas::CompiledModel& model,
+  PublicSignature(const CallInterface& interface, const formats::CompiledModel& model,
                   const std::string& incomplete_reason, Device device);
   PublicSignature(const PublicSignature&) = delete;
   PublicSignature& operator=(const PublicSignature&) = delete;
@@ -27,7 +27,7 @@ class PublicSignature {
  private:
   const char* Keep(std::string text);
 
-  std::vector<schemas::Names> possible_names_;
+  std::vector<formats::Names> possible_names_;
   std::vector<std::string> input_names_;
   // Deques, because their elements never move.
   std::deque<std::string> strings_;

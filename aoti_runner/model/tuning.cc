@@ -4,11 +4,11 @@
 #include <utility>
 
 #include "abi_check/model/host_cpu.h"
-#include "formats/tensors/file.h"
 #include "aoti_shim/threads/parallel.h"
 #include "base/fail.h"
-#include "schemas/tuning_file.h"
 #include "base/ledger.h"
+#include "formats/tensors/file.h"
+#include "schemas/tuning_file.h"
 
 namespace aoti::runner {
 namespace {
@@ -25,7 +25,7 @@ std::string Describe(const TuningFile::Processor& processor) {
   return Concat(processor.model, " with [", Join(processor.instruction_sets), ']');
 }
 
-SiteMap<std::string> ReadChoices(const schemas::ByteSource& source) {
+SiteMap<std::string> ReadChoices(const ByteSource& source) {
   TuningFile file = schemas::ReadTuningFile(source);
   if (const TuningFile::Processor host = HostProcessor(); file.processor != host) {
     Fail(ErrorCode::kUnsupported, "it is from another CPU, ", Describe(file.processor),

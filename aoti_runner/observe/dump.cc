@@ -9,14 +9,14 @@
 #include <utility>
 #include <vector>
 
+#include "aoti_runner/observe/tools.h"
+#include "aoti_runner/observe/values.h"
+#include "base/fail.h"
 #include "formats/tensors/dense.h"
 #include "formats/tensors/dtype_codes.h"
 #include "formats/tensors/file.h"
 #include "formats/tensors/npy.h"
 #include "formats/tensors/safetensors.h"
-#include "aoti_runner/observe/tools.h"
-#include "aoti_runner/observe/values.h"
-#include "base/fail.h"
 
 namespace aoti::observe {
 namespace {

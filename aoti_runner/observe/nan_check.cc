@@ -8,10 +8,10 @@
 #include <utility>
 #include <vector>
 
-#include "formats/tensors/elements.h"
 #include "aoti_runner/observe/tools.h"
 #include "aoti_runner/observe/values.h"
 #include "base/fail.h"
+#include "formats/tensors/elements.h"
 
 namespace aoti::observe {
 namespace {

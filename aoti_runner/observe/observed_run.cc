@@ -65,7 +65,7 @@ void ObservedRun::Tell(void (Observer::*callback)(const Event&), const Event& ev
   innermost_scope = scopes;
 }
 
-std::exception_ptr ObservedRun::Attempt(shim::FunctionRef<void()> work) noexcept {
+std::exception_ptr ObservedRun::Attempt(FunctionRef<void()> work) noexcept {
   try {
     if (!observer_failure_) work();
   } catch (...) {
@@ -74,7 +74,7 @@ std::exception_ptr ObservedRun::Attempt(shim::FunctionRef<void()> work) noexcept
   return observer_failure_;
 }
 
-void ObservedRun::Observe(shim::FunctionRef<void(Chooser*)> run,
+void ObservedRun::Observe(FunctionRef<void(Chooser*)> run,
                           std::span<DLManagedTensorVersioned*> outputs) {
   std::vector<AotiValue> values;
   Tell(&Observer::BeforeRun, event_, nullptr);
@@ -151,7 +151,7 @@ void ObservedRun::OnOp(shim::WatchedOp& op) {
   if (failure || observer_failure_) std::rethrow_exception(failure ? failure : observer_failure_);
 }
 
-void ObservedRun::Dispatch(const shim::tuning::Site& site, shim::FunctionRef<void(size_t)> run) {
+void ObservedRun::Dispatch(const shim::tuning::Site& site, FunctionRef<void(size_t)> run) {
   const auto note_and_run = [&](size_t index) {
     const Candidate& candidate = *site.candidates[index];
     if (std::ranges::count(chosen_, candidate.name, &Candidate::name) == 0) {

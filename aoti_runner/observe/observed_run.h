@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "aoti_runner/observe/observation.h"
-#include "base/function_ref.h"
 #include "aoti_shim/adapter/op_watcher.h"
 #include "aoti_shim/tuning/choice.h"
+#include "base/function_ref.h"
 #include "base/ledger.h"
 
 namespace aoti::observe {
@@ -28,19 +28,19 @@ class ObservedRun final : private shim::OpWatcher, private shim::tuning::Chooser
   // Calls `run` with the chooser to use, between the observers' callbacks. It fills `outputs`,
   // which an observer's failure releases again. Throws the first failure of an observer, or else of
   // `run`.
-  void Observe(shim::FunctionRef<void(Chooser*)> run, std::span<DLManagedTensorVersioned*> outputs);
+  void Observe(FunctionRef<void(Chooser*)> run, std::span<DLManagedTensorVersioned*> outputs);
 
   bool has_observer_failed() const { return observer_failure_ != nullptr; }
 
  private:
   void OnOp(shim::WatchedOp& op) override;
-  void Dispatch(const shim::tuning::Site& site, shim::FunctionRef<void(size_t)> run) override;
+  void Dispatch(const shim::tuning::Site& site, FunctionRef<void(size_t)> run) override;
 
   // Calls every observer whose filter admits `op_name`, or all for null, whichever of them fail.
   template <typename Event>
   void Tell(void (Observer::*callback)(const Event&), const Event& event, const char* op_name);
   // Runs `work` unless an observer has failed. Returns that failure, or its own, or null.
-  std::exception_ptr Attempt(shim::FunctionRef<void()> work) noexcept;
+  std::exception_ptr Attempt(FunctionRef<void()> work) noexcept;
 
   const Observers& observers_;
   Chooser* chooser_;

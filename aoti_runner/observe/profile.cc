@@ -14,12 +14,12 @@
 #include <utility>
 #include <vector>
 
-#include "formats/tensors/dense.h"
-#include "formats/tensors/file.h"
-#include "formats/tensors/text.h"
 #include "aoti_runner/observe/tools.h"
 #include "aoti_runner/observe/values.h"
 #include "base/fail.h"
+#include "formats/tensors/dense.h"
+#include "formats/tensors/file.h"
+#include "formats/tensors/text.h"
 
 namespace aoti::observe {
 namespace {

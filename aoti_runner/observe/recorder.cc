@@ -4,10 +4,10 @@
 #include <optional>
 #include <utility>
 
-#include "formats/tensors/file.h"
 #include "aoti_runner/observe/tools.h"
 #include "aoti_runner/observe/values.h"
 #include "base/fail.h"
+#include "formats/tensors/file.h"
 #include "schemas/recording.h"
 
 namespace aoti::observe {

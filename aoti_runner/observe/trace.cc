@@ -7,11 +7,11 @@
 #include <utility>
 #include <vector>
 
-#include "formats/tensors/file.h"
-#include "formats/tensors/text.h"
 #include "aoti_runner/observe/tools.h"
 #include "aoti_runner/observe/values.h"
 #include "base/fail.h"
+#include "formats/tensors/file.h"
+#include "formats/tensors/text.h"
 
 namespace aoti::observe {
 namespace {

@@ -7,11 +7,11 @@
 #include <charconv>
 #include <string_view>
 
-#include "formats/tensors/dense.h"
 #include "aoti_shim/core/device_backend.h"
 #include "aoti_shim/core/dlpack.h"
 #include "aoti_shim/cuda/client.h"
 #include "base/fail.h"
+#include "formats/tensors/dense.h"
 
 namespace aoti::observe {
 namespace {

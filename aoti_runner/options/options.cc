@@ -49,22 +49,22 @@ std::optional<double> ToleranceOf(const double* value, std::string_view name) {
   Fail(ErrorCode::kInvalidArgument, name, " must be finite and at least 0, got ", *value);
 }
 
-std::optional<schemas::Member> NodeFile(const AotiLoadOptions& options) {
+std::optional<formats::Member> NodeFile(const AotiLoadOptions& options) {
   if (options.nodes_path != nullptr && options.nodes_json != nullptr) {
     Fail(ErrorCode::kInvalidArgument, "give nodes_path or nodes_json, not both");
   }
   if (options.nodes_path != nullptr) {
-    return schemas::Member(options.nodes_path, schemas::OpenFile(options.nodes_path));
+    return formats::Member(options.nodes_path, OpenFile(options.nodes_path));
   }
   if (options.nodes_json == nullptr) return std::nullopt;
   const std::string_view text = options.nodes_json;
-  return schemas::Member("nodes_json", schemas::ViewMemory(std::as_bytes(std::span(text))));
+  return formats::Member("nodes_json", ViewMemory(std::as_bytes(std::span(text))));
 }
 
 }  // namespace
 
 LoadSettings ReadOptions(const AotiLoadOptions* options) {
-  const AotiLoadOptions given = schemas::ReadSizedStruct(options, "AotiLoadOptions");
+  const AotiLoadOptions given = ReadSizedStruct(options, "AotiLoadOptions");
   CheckFlags(given.flags, AOTI_LOAD_NO_FALLBACK_CHECKS | AOTI_LOAD_IGNORE_UNKNOWN_WEIGHTS |
                               AOTI_LOAD_CUDA_TF32 | AOTI_LOAD_CUDA_GRAPH |
                               AOTI_LOAD_CUDA_SHARED_WORKSPACE);
@@ -83,7 +83,7 @@ LoadSettings ReadOptions(const AotiLoadOptions* options) {
   settings.max_instances = given.max_instances;
   if (given.tuning_path != nullptr) {
     settings.tuning_path = given.tuning_path;
-    settings.tuning = schemas::OpenFile(given.tuning_path);
+    settings.tuning = OpenFile(given.tuning_path);
   }
   settings.weights = ReadUpdate(given.weights, given.num_weights, 0);
   settings.weights.ignore_unknown = (given.flags & AOTI_LOAD_IGNORE_UNKNOWN_WEIGHTS) != 0;
@@ -96,9 +96,9 @@ LoadSettings ReadOptions(const AotiLoadOptions* options) {
 }
 
 RunSettings ReadOptions(const AotiRunOptions* options) {
-  const AotiRunOptions given = schemas::ReadSizedStruct(options, "AotiRunOptions");
+  const AotiRunOptions given = ReadSizedStruct(options, "AotiRunOptions");
   CheckFlags(given.flags, 0);
-  if (given.timing != nullptr) schemas::CheckStructSize(given.timing->struct_size, "AotiTiming");
+  if (given.timing != nullptr) CheckStructSize(given.timing->struct_size, "AotiTiming");
   return {.stream = given.stream,
           .num_threads = CheckedThreadCount(given.num_threads),
           .seed = SeedOf(given.seed),
@@ -107,7 +107,7 @@ RunSettings ReadOptions(const AotiRunOptions* options) {
 }
 
 TuneSettings ReadOptions(const AotiTuneOptions* options) {
-  const AotiTuneOptions given = schemas::ReadSizedStruct(options, "AotiTuneOptions");
+  const AotiTuneOptions given = ReadSizedStruct(options, "AotiTuneOptions");
   CheckFlags(given.flags, 0);
   if (!std::isfinite(given.seconds) || given.seconds < 0) {
     Fail(ErrorCode::kInvalidArgument, "seconds must be finite and at least 0, got ", given.seconds);
@@ -120,7 +120,7 @@ TuneSettings ReadOptions(const AotiTuneOptions* options) {
 }
 
 ReplaySettings ReadOptions(const AotiReplayOptions* options) {
-  const AotiReplayOptions given = schemas::ReadSizedStruct(options, "AotiReplayOptions");
+  const AotiReplayOptions given = ReadSizedStruct(options, "AotiReplayOptions");
   CheckFlags(given.flags, AOTI_REPLAY_PARTIAL);
   return {.ops = given.ops != nullptr ? given.ops->registry : proxy::OpRegistry(),
           .filter = observe::OpFilter(given.filter != nullptr ? given.filter : ""),
@@ -132,7 +132,7 @@ ReplaySettings ReadOptions(const AotiReplayOptions* options) {
 }
 
 observe::Overrides ReadOptions(const AotiObserveOptions* options) {
-  const AotiObserveOptions given = schemas::ReadSizedStruct(options, "AotiObserveOptions");
+  const AotiObserveOptions given = ReadSizedStruct(options, "AotiObserveOptions");
   CheckFlags(given.flags, 0);
   observe::Overrides overrides = {.trace = SwitchOf(given.trace, "trace"),
                                   .check_nan = SwitchOf(given.check_nan, "check_nan"),
@@ -148,7 +148,7 @@ observe::Overrides ReadOptions(const AotiObserveOptions* options) {
 }
 
 observe::ScopeSettings ReadOptions(const AotiScopeOptions* options) {
-  const AotiScopeOptions given = schemas::ReadSizedStruct(options, "AotiScopeOptions");
+  const AotiScopeOptions given = ReadSizedStruct(options, "AotiScopeOptions");
   CheckFlags(given.flags, 0);
   return {CheckedThreadCount(given.num_threads), ReadOptions(given.observe)};
 }
@@ -161,10 +161,10 @@ WeightUpdate ReadUpdate(const AotiWeightValue* values, size_t count, uint32_t fl
   return {{values, count}, (flags & AOTI_UPDATE_IGNORE_UNKNOWN) != 0};
 }
 
-schemas::CompiledModel ReadModel(const schemas::Package& package, const LoadSettings& settings) {
-  schemas::ModelFiles files = package.Select(settings.model_name);
+formats::CompiledModel ReadModel(const formats::Package& package, const LoadSettings& settings) {
+  formats::ModelFiles files = package.Select(settings.model_name);
   if (settings.nodes) files.nodes = settings.nodes;
-  return schemas::CompiledModel(std::move(files));
+  return formats::CompiledModel(std::move(files));
 }
 
 }  // namespace aoti::runner

@@ -16,8 +16,8 @@
 #include "aoti_runner/observe/observation.h"
 #include "aoti_shim/cuda/interface.h"
 #include "aoti_shim/tuning/choice.h"
-#include "proxy_executor/registry/op_registry.h"
 #include "formats/package/compiled_model.h"
+#include "proxy_executor/registry/op_registry.h"
 
 namespace aoti::runner {
 
@@ -36,11 +36,11 @@ struct LoadSettings {
   int num_threads = 0;
   bool fallback_checks = true;
   proxy::OpRegistry ops;
-  std::optional<schemas::Member> nodes;  // May borrow from the options.
+  std::optional<formats::Member> nodes;  // May borrow from the options.
   std::optional<uint64_t> seed;
   size_t max_instances = 0;
   std::string tuning_path;
-  std::shared_ptr<const schemas::ByteSource> tuning;  // That file, or null.
+  std::shared_ptr<const ByteSource> tuning;  // That file, or null.
   WeightUpdate weights;
   std::string label;
   observe::Overrides observe;
@@ -84,6 +84,6 @@ observe::ScopeSettings ReadOptions(const AotiScopeOptions* options);
 WeightUpdate ReadUpdate(const AotiWeightValue* values, size_t count, uint32_t flags);
 
 // The model of `package` that `settings` select, with the node file that they give.
-schemas::CompiledModel ReadModel(const schemas::Package& package, const LoadSettings& settings);
+formats::CompiledModel ReadModel(const formats::Package& package, const LoadSettings& settings);
 
 }  // namespace aoti::runner

@@ -9,10 +9,10 @@
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/device_backend.h"
 #include "aoti_shim/core/dlpack.h"
-#include "base/function_ref.h"
-#include "aoti_shim/threads/parallel.h"
 #include "aoti_shim/cuda/client.h"
+#include "aoti_shim/threads/parallel.h"
 #include "base/fail.h"
+#include "base/function_ref.h"
 
 namespace aoti::runner {
 namespace {
@@ -103,7 +103,7 @@ Tensor BorrowValue(const Weight& weight, const DLManagedTensorVersioned& value) 
 }
 
 // Runs `check` on an entry of an update, and notes what it throws.
-void Noting(Problems& problems, const AotiWeightValue& value, shim::FunctionRef<void()> check) {
+void Noting(Problems& problems, const AotiWeightValue& value, FunctionRef<void()> check) {
   try {
     if (value.tensor == nullptr) Fail(ErrorCode::kInvalidArgument, "the tensor is null");
     check();

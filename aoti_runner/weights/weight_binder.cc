@@ -8,11 +8,11 @@
 #include <cstring>
 #include <utility>
 
-#include "aoti_shim/cuda/client.h"
 #include "aoti_shim/adapter/symbol_table.h"
+#include "aoti_shim/cuda/client.h"
 #include "base/fail.h"
-#include "base/newer_pytorch.h"
 #include "base/ledger.h"
+#include "base/newer_pytorch.h"
 
 namespace aoti::runner {
 namespace {
@@ -111,7 +111,7 @@ shim::Tensor WeightBinder::ResolveOpaque(const void* data,
   return layout.View(Next(find).NewAlias().storage());
 }
 
-const Weight& WeightBinder::Next(shim::FunctionRef<shim::Tensor()> find) {
+const Weight& WeightBinder::Next(FunctionRef<shim::Tensor()> find) {
   const size_t position = count_++;
   if (!weights_.list.empty()) {
     if (position >= weights_.list.size() || !weights_.list[position].value.defined()) {
@@ -132,7 +132,7 @@ WeightBinder::SkippedCopy WeightBinder::Locate(const void* data, size_t size) co
   if (offset < total) return {data, offset, std::min(size, total - offset)};
   if (data != last_copy_.destination) {
     Fail(ErrorCode::kUnsupported, "cannot follow how the model sets up its weights",
-         schemas::kFromNewerPyTorch);
+         kFromNewerPyTorch);
   }
   return last_copy_;
 }

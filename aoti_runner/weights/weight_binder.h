@@ -18,8 +18,8 @@
 #include <vector>
 
 #include "aoti_runner/weights/weights.h"
-#include "base/function_ref.h"
 #include "aoti_shim/adapter/blob_resolver.h"
+#include "base/function_ref.h"
 
 namespace aoti::runner {
 
@@ -67,7 +67,7 @@ class WeightBinder final : public shim::BlobResolver {
   SkippedCopy Locate(const void* data, size_t size) const;
 
   // The weight that the model declares next. If it is not listed, `find` gives its value.
-  const Weight& Next(shim::FunctionRef<shim::Tensor()> find);
+  const Weight& Next(FunctionRef<shim::Tensor()> find);
 
   static WeightBinder* Active() noexcept;
   static void* Memcpy(void* destination, const void* source, size_t size) noexcept;

@@ -41,13 +41,13 @@ uint32_t Checksum(const shim::Tensor& value) {
 }
 
 bool IsAccountedFor(std::string_view name, const WeightIndex& index) {
-  const schemas::WeightFates* const fates = index.fates();
+  const formats::WeightFates* const fates = index.fates();
   return fates != nullptr && (fates->unused.contains(name) || fates->compiled_in.contains(name));
 }
 
 void RequireSkippable(std::string_view name, const shim::Tensor& value, const WeightIndex& index,
                       const UpdatedWeights& updated) {
-  const schemas::WeightFates* const fates = index.fates();
+  const formats::WeightFates* const fates = index.fates();
   if (fates == nullptr) {
     const std::string suspicion = Suspicion(name, value, index, updated);
     if (!suspicion.empty()) Fail(ErrorCode::kInvalidArgument, suspicion, kRemedy);

@@ -35,7 +35,7 @@ size_t Distance(std::string_view a, std::string_view b) {
 
 }  // namespace
 
-WeightIndex::WeightIndex(const Weights& weights, const schemas::WeightFates* fates) {
+WeightIndex::WeightIndex(const Weights& weights, const formats::WeightFates* fates) {
   for (size_t position = 0; position < weights.list.size(); ++position) {
     const Weight& weight = weights.list[position];
     const auto dtype = static_cast<int32_t>(weight.dtype);

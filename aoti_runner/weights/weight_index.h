@@ -27,7 +27,7 @@ class WeightIndex {
   };
 
   // `fates` is null for a stock package.
-  WeightIndex(const Weights& weights, const schemas::WeightFates* fates);
+  WeightIndex(const Weights& weights, const formats::WeightFates* fates);
   WeightIndex(const WeightIndex&) = delete;
   WeightIndex& operator=(const WeightIndex&) = delete;
 
@@ -39,10 +39,10 @@ class WeightIndex {
   // The weight that an unknown name was probably meant for.
   const Entry* FindSimilar(std::string_view name) const;
 
-  const schemas::WeightFates* fates() const { return fates_ ? &*fates_ : nullptr; }
+  const formats::WeightFates* fates() const { return fates_ ? &*fates_ : nullptr; }
 
  private:
-  std::optional<schemas::WeightFates> fates_;
+  std::optional<formats::WeightFates> fates_;
   std::deque<Entry> entries_;
   std::map<std::string_view, Entry*> by_name_;
 };

@@ -9,7 +9,7 @@
 namespace aoti::runner {
 namespace {
 
-Weight AbsentWeight(const schemas::WeightSpec& spec, shim::StorageKind kind, Device device) {
+Weight AbsentWeight(const formats::WeightSpec& spec, shim::StorageKind kind, Device device) {
   if (!spec.dtype || spec.shape.size() != spec.strides.size()) {
     Fail(ErrorCode::kBadFormat, "the packaged source does not describe the weight ",
          spec.original_fqn);
@@ -34,12 +34,12 @@ shim::Tensor Weight::NewAlias() const {
   return {AliasOf(value.storage()), dtype, sizes, strides, value.offset()};
 }
 
-Weights::Weights(const schemas::CompiledModel& model, Device device)
+Weights::Weights(const formats::CompiledModel& model, Device device)
     : packaged(std::make_shared<WeightMemory>(model.weights.bytes)),
       kind(HasConstantWeights(model) ? shim::StorageKind::kConstantWeight
                                      : shim::StorageKind::kMutableWeight) {
-  if (model.weights.storage != schemas::WeightStorage::kAbsent || !model.source) return;
-  for (const schemas::WeightSpec& spec : model.source->weights) {
+  if (model.weights.storage != formats::WeightStorage::kAbsent || !model.source) return;
+  for (const formats::WeightSpec& spec : model.source->weights) {
     if (!spec.from_folded) list.push_back(AbsentWeight(spec, kind, device));
   }
 }
@@ -54,10 +54,10 @@ std::string Weights::DescribeMissing() const {
                 "; give them with --weights, the load options or an update");
 }
 
-bool HasConstantWeights(const schemas::CompiledModel& model) {
-  if (model.weights.storage != schemas::WeightStorage::kAbsent) return model.weights.constant;
+bool HasConstantWeights(const formats::CompiledModel& model) {
+  if (model.weights.storage != formats::WeightStorage::kAbsent) return model.weights.constant;
   // PyTorch picks the section in the same way when it holds only a placeholder.
-  const Elf64_Sym* placeholder = model.elf.FindDefinition(schemas::kWeightsSymbol);
+  const Elf64_Sym* placeholder = model.elf.FindDefinition(formats::kWeightsSymbol);
   return placeholder != nullptr && model.elf.SectionName(*placeholder) == ".lrodata";
 }
 

@@ -37,7 +37,7 @@ struct Weight {
 // it does not replace.
 struct Weights {
   // Reserves the memory for what is packaged, and lists what is not.
-  Weights(const schemas::CompiledModel& model, Device device);
+  Weights(const formats::CompiledModel& model, Device device);
 
   bool is_mutable() const { return !list.empty() && kind == shim::StorageKind::kMutableWeight; }
 
@@ -54,6 +54,6 @@ struct Weights {
 };
 
 // Whether the model provably writes to none of its weights.
-bool HasConstantWeights(const schemas::CompiledModel& model);
+bool HasConstantWeights(const formats::CompiledModel& model);
 
 }  // namespace aoti::runner

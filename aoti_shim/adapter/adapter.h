@@ -13,14 +13,14 @@
 #include <utility>
 #include <vector>
 
-#include "base/function_ref.h"
-#include "aoti_shim/core/pending_error.h"
-#include "aoti_shim/core/tensor.h"
 #include "aoti_shim/adapter/handle_tracker.h"
 #include "aoti_shim/adapter/op_watcher.h"
 #include "aoti_shim/adapter/symbol_table.h"
 #include "aoti_shim/adapter/value_list.h"
+#include "aoti_shim/core/pending_error.h"
+#include "aoti_shim/core/tensor.h"
 #include "base/fail.h"
+#include "base/function_ref.h"
 
 // A handle is a heap-allocated aoti::shim::Tensor.
 struct AtenTensorOpaque;

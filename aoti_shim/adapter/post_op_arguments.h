@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <utility>
 
-#include "aoti_shim/cpu/post_ops/post_ops.h"
 #include "aoti_shim/adapter/adapter.h"
+#include "aoti_shim/cpu/post_ops/post_ops.h"
 
 namespace aoti::shim {
 

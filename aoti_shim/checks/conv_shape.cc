@@ -4,8 +4,8 @@
 #include <functional>
 #include <string_view>
 
-#include "aoti_shim/core/views.h"
 #include "aoti_shim/checks/pytorch_backend.h"
+#include "aoti_shim/core/views.h"
 #include "base/fail.h"
 
 namespace aoti::shim::cpu {

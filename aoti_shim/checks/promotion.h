@@ -4,8 +4,8 @@
 #include <aoti/dtype.h>
 #include <aoti/span.h>
 
-#include "aoti_shim/core/tensor.h"
 #include "aoti_shim/checks/arguments.h"
+#include "aoti_shim/core/tensor.h"
 
 namespace aoti::shim::cpu {
 

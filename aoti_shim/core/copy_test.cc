@@ -5,9 +5,9 @@
 #include <complex>
 #include <vector>
 
-#include "aoti_shim/threads/parallel.h"
 #include "aoti_shim/core/test_tensors.h"
 #include "aoti_shim/core/views.h"
+#include "aoti_shim/threads/parallel.h"
 
 namespace aoti::shim {
 namespace {

@@ -13,13 +13,11 @@
 #include <utility>
 
 #include "base/fail.h"
+#include "base/limits.h"
 
 namespace aoti::shim {
 
 using IntSpan = Span<int64_t>;
-
-// PyTorch's own limit.
-inline constexpr int64_t kMaxRank = 64;
 
 // A list of sizes, strides or axes, which allocates nothing at ordinary ranks.
 class Dims {

@@ -9,8 +9,8 @@
 #include <utility>
 
 #include "aoti_shim/core/dims.h"
-#include "base/function_ref.h"
 #include "aoti_shim/core/memory_pool.h"
+#include "base/function_ref.h"
 
 namespace aoti::shim {
 

@@ -8,9 +8,9 @@
 #include <initializer_list>
 #include <utility>
 
-#include "base/function_ref.h"
-#include "aoti_shim/threads/parallel.h"
 #include "aoti_shim/core/tensor.h"
+#include "aoti_shim/threads/parallel.h"
+#include "base/function_ref.h"
 
 namespace aoti::shim {
 

@@ -1,9 +1,9 @@
 #include "aoti_shim/cuda/convolution.h"
 
+#include "aoti_shim/checks/conv_shape.h"
+#include "aoti_shim/checks/dtypes.h"
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/views.h"
-#include "aoti_shim/checks/dtypes.h"
-#include "aoti_shim/checks/conv_shape.h"
 #include "aoti_shim/cuda/client.h"
 #include "aoti_shim/cuda/copy.h"
 

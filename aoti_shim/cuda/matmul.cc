@@ -2,9 +2,9 @@
 
 #include <optional>
 
-#include "aoti_shim/core/copy.h"
 #include "aoti_shim/checks/dtypes.h"
 #include "aoti_shim/checks/matmul_operands.h"
+#include "aoti_shim/core/copy.h"
 #include "aoti_shim/cuda/client.h"
 
 namespace aoti::shim::cuda {

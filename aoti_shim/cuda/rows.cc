@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cstddef>
 
-#include "aoti_shim/core/copy.h"
-#include "aoti_shim/core/views.h"
 #include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/checks/dtypes.h"
+#include "aoti_shim/core/copy.h"
+#include "aoti_shim/core/views.h"
 #include "aoti_shim/cuda/client.h"
 
 namespace aoti::shim::cuda {

@@ -9,9 +9,9 @@
 #include <optional>
 #include <string>
 
+#include "aoti_shim/adapter/adapter.h"
 #include "aoti_shim/core/test_tensors.h"
 #include "aoti_shim/core/views.h"
-#include "aoti_shim/adapter/adapter.h"
 
 namespace aoti::shim {
 namespace {

@@ -17,7 +17,7 @@ bool IsOwnCxxRuntimeLoaded() {
   return is_loaded;
 }
 
-std::optional<uint64_t> StringTableOffset(const schemas::ElfFile& elf) {
+std::optional<uint64_t> StringTableOffset(const formats::ElfFile& elf) {
   const std::vector<Elf64_Dyn>& entries = elf.dynamic().entries;
   const auto table = std::ranges::find(entries, DT_STRTAB, &Elf64_Dyn::d_tag);
   if (table == entries.end()) return std::nullopt;
@@ -34,11 +34,11 @@ std::string_view LibraryInPlaceOf(std::string_view name) {
   return name == kCxxRuntime && IsOwnCxxRuntimeLoaded() ? kOwnCxxRuntime : name;
 }
 
-std::vector<uint64_t> FindCxxRuntimeNames(const schemas::ElfFile& elf) {
+std::vector<uint64_t> FindCxxRuntimeNames(const formats::ElfFile& elf) {
   const std::optional<uint64_t> table = StringTableOffset(elf);
   if (!table) return {};
   std::vector<std::string_view> names = elf.DynamicStrings(DT_NEEDED);
-  for (const schemas::ElfVersionNeed& need : elf.version_needs()) names.push_back(need.library);
+  for (const formats::ElfVersionNeed& need : elf.version_needs()) names.push_back(need.library);
   std::vector<uint64_t> offsets;
   for (const std::string_view name : names) {
     if (name == kCxxRuntime) offsets.push_back(*table + (name.data() - elf.String(0).data()));

@@ -20,6 +20,6 @@ static_assert(kCxxRuntime.size() == kOwnCxxRuntime.size());
 std::string_view LibraryInPlaceOf(std::string_view name);
 
 // Where in its file `elf` names the C++ runtime as a library that it needs.
-std::vector<uint64_t> FindCxxRuntimeNames(const schemas::ElfFile& elf);
+std::vector<uint64_t> FindCxxRuntimeNames(const formats::ElfFile& elf);
 
 }  // namespace aoti::shim

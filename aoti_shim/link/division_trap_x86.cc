@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <mutex>
 
+#include "aoti_shim/core/pending_error.h"
 #include "aoti_shim/link/division_trap.h"
 #include "aoti_shim/link/model_team.h"
-#include "aoti_shim/core/pending_error.h"
 #include "base/fail.h"
 
 namespace aoti::shim {

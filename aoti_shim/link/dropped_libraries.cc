@@ -7,7 +7,7 @@
 
 namespace aoti::shim {
 
-DroppedLibraries::DroppedLibraries(const schemas::ElfFile& elf,
+DroppedLibraries::DroppedLibraries(const formats::ElfFile& elf,
                                    std::span<const std::string> replaced)
     : dynamic(elf.dynamic().entries),
       symbol_versions(elf.symbol_versions().entries),
@@ -15,11 +15,11 @@ DroppedLibraries::DroppedLibraries(const schemas::ElfFile& elf,
   const auto is_dropped = [&](std::string_view name) {
     return IsTorchLibrary(name) || std::ranges::count(replaced, name) > 0;
   };
-  for (const schemas::ElfVersionNeed& need : elf.version_needs()) {
+  for (const formats::ElfVersionNeed& need : elf.version_needs()) {
     if (is_dropped(need.library))
       std::ranges::replace(symbol_versions, need.index, uint16_t{VER_NDX_GLOBAL});
   }
-  std::vector<schemas::ElfVersionedLibrary>& kept = versioned_libraries;
+  std::vector<formats::ElfVersionedLibrary>& kept = versioned_libraries;
   std::erase_if(
       kept, [&](const auto& library) { return is_dropped(elf.String(library.record.vn_file)); });
   for (size_t i = 0; i < kept.size(); ++i) {

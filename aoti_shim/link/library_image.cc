@@ -5,7 +5,7 @@
 
 namespace aoti::shim {
 
-LibraryImage::LibraryImage(const schemas::Member& file, schemas::ElfFile elf, uint64_t cut_offset,
+LibraryImage::LibraryImage(const formats::Member& file, formats::ElfFile elf, uint64_t cut_offset,
                            std::span<std::byte> cut)
     : elf_(std::move(elf)) {
   std::vector<std::span<std::byte>> pieces;

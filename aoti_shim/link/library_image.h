@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "formats/elf/elf.h"
 #include "formats/archive/member.h"
+#include "formats/elf/elf.h"
 
 namespace aoti::shim {
 
@@ -24,14 +24,14 @@ class LibraryImage {
   // Reads and verifies `file`, whose tables `elf` holds, in one pass. The bytes
   // from `cut_offset` go to `cut` instead, and read as zeros in a loaded copy:
   // that keeps a model's weights out of its code.
-  LibraryImage(const schemas::Member& file, schemas::ElfFile elf, uint64_t cut_offset = 0,
+  LibraryImage(const formats::Member& file, formats::ElfFile elf, uint64_t cut_offset = 0,
                std::span<std::byte> cut = {});
 
-  const schemas::ElfFile& elf() const { return elf_; }
+  const formats::ElfFile& elf() const { return elf_; }
   const std::vector<Chunk>& chunks() const { return chunks_; }
 
  private:
-  schemas::ElfFile elf_;
+  formats::ElfFile elf_;
   std::vector<Chunk> chunks_;
 };
 

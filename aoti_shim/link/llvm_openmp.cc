@@ -11,8 +11,8 @@
 #include <type_traits>
 #include <utility>
 
-#include "aoti_shim/link/model_team.h"
 #include "aoti_shim/core/pending_error.h"
+#include "aoti_shim/link/model_team.h"
 #include "base/fail.h"
 
 namespace aoti::shim {

@@ -16,8 +16,8 @@
 #include <utility>
 #include <vector>
 
-#include "aoti_shim/link/call_sites.h"
 #include "aoti_shim/core/pending_error.h"
+#include "aoti_shim/link/call_sites.h"
 #include "aoti_shim/threads/team_placement.h"
 #include "base/fail.h"
 

@@ -7,8 +7,8 @@
 #include <cstdint>
 #include <stdexcept>
 
-#include "aoti_shim/threads/parallel.h"
 #include "aoti_shim/core/pending_error.h"
+#include "aoti_shim/threads/parallel.h"
 
 namespace aoti::shim {
 namespace {

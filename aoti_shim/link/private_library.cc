@@ -21,7 +21,7 @@
 namespace aoti::shim {
 namespace {
 
-using schemas::ElfFile;
+using formats::ElfFile;
 
 void* ResolveImport(std::string_view name, PrivateLibrary::Resolver resolve) {
   if (void* address = resolve(name)) return address;

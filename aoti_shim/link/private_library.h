@@ -6,10 +6,10 @@
 #include <string>
 #include <string_view>
 
-#include "base/function_ref.h"
 #include "aoti_shim/link/anonymous_file.h"
 #include "aoti_shim/link/caller_locals.h"
 #include "aoti_shim/link/library_image.h"
+#include "base/function_ref.h"
 
 namespace aoti::shim {
 

@@ -7,8 +7,8 @@
 #include <thread>
 #include <vector>
 
-#include "base/function_ref.h"
 #include "aoti_shim/link/caller_locals.h"
+#include "base/function_ref.h"
 
 namespace aoti::shim {
 namespace {

@@ -9,8 +9,8 @@
 #include <string>
 #include <utility>
 
-#include "aoti_shim/core/kernel_library.h"
 #include "aoti_shim/adapter/symbol_table.h"
+#include "aoti_shim/core/kernel_library.h"
 #include "base/fail.h"
 
 namespace aoti::shim {
@@ -55,9 +55,9 @@ bool IsTorchFunction(std::string_view name) {
          name.starts_with("torch_") || name.starts_with("Sleef_");
 }
 
-std::vector<std::string> LibtorchCppImports(const schemas::ElfFile& elf) {
+std::vector<std::string> LibtorchCppImports(const formats::ElfFile& elf) {
   std::vector<std::string> names;
-  for (const schemas::ElfImport& import : elf.imports()) {
+  for (const formats::ElfImport& import : elf.imports()) {
     if (import.weak || !import.name.starts_with("_Z") || !import.version.empty()) continue;
     std::string name = Demangle(import.name);
     if (IsInLibtorchScope(name)) names.push_back(std::move(name));

@@ -17,7 +17,7 @@ bool IsTorchLibrary(std::string_view name);
 bool IsTorchFunction(std::string_view name);
 
 // The C++ symbols of libtorch that a library needs, demangled. Nothing stands in for these.
-std::vector<std::string> LibtorchCppImports(const schemas::ElfFile& elf);
+std::vector<std::string> LibtorchCppImports(const formats::ElfFile& elf);
 
 // The stand-in for a C function of libtorch, or for an OpenMP one; otherwise null. Throws
 // if the kernel library that holds it cannot be loaded.

@@ -6,10 +6,10 @@
 #include <optional>
 #include <utility>
 
-#include "aoti_shim/core/copy.h"
-#include "aoti_shim/threads/parallel.h"
 #include "aoti_shim/core/channels_last.h"
+#include "aoti_shim/core/copy.h"
 #include "aoti_shim/onednn/serialized_descriptor.h"
+#include "aoti_shim/threads/parallel.h"
 #include "base/fail.h"
 #include "base/newer_pytorch.h"
 
@@ -30,7 +30,7 @@ template <typename... Parts>
 void Expect(bool condition, const Parts&... parts) {
   if (condition) return;
   Fail(ErrorCode::kUnsupported, "cannot read the oneDNN layout of a frozen weight: ", parts...,
-       schemas::kFromNewerPyTorch);
+       kFromNewerPyTorch);
 }
 
 int64_t CheckedProduct(int64_t a, int64_t b) {

@@ -11,8 +11,8 @@
 #include <utility>
 #include <vector>
 
-#include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/channels_last.h"
+#include "aoti_shim/core/copy.h"
 #include "aoti_shim/onednn/serialized_descriptor.h"
 
 namespace aoti::shim::onednn {

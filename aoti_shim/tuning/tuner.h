@@ -7,10 +7,10 @@
 #include <string>
 #include <vector>
 
-#include "base/function_ref.h"
 #include "aoti_shim/tuning/choice.h"
 #include "aoti_shim/tuning/contest.h"
 #include "aoti_shim/tuning/site_id.h"
+#include "base/function_ref.h"
 
 namespace aoti::shim::tuning {
 

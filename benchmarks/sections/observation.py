@@ -14,8 +14,8 @@ _KIND = "observation"
 _LIBRARY = "//aoti_runner:libaoti.so.1"
 # The files that a run passes through and that ask whether it is observed.
 _WITHOUT_HOOKS = (
-    r"--per_file_copt=^aoti_shim/exports/,^aoti_runner/(model|instance)\.cc,"
-    r"^proxy_executor/executor\.cc@-DAOTI_UNOBSERVABLE"
+    r"--per_file_copt=^aoti_shim/(adapter|exports)/,^aoti_runner/model/(model|instance)\.cc,"
+    r"^proxy_executor/plans/executor\.cc@-DAOTI_UNOBSERVABLE"
 )
 _PAIRS_OF_PROCESSES = 6
 _TARGET_PERCENT = 1

@@ -14,7 +14,7 @@
 
 #include "base/fail.h"
 
-namespace aoti::schemas {
+namespace aoti::formats {
 namespace {
 
 [[noreturn]] void FailDamaged() {
@@ -162,4 +162,4 @@ std::shared_ptr<const ByteSource> InflateInPieces(DeflatedBytes deflated) {
   return std::make_shared<PiecewiseSource>(std::move(deflated));
 }
 
-}  // namespace aoti::schemas
+}  // namespace aoti::formats

@@ -6,7 +6,7 @@
 
 #include "base/byte_source.h"
 
-namespace aoti::schemas {
+namespace aoti::formats {
 
 // A stretch of `file` that inflates to `size` bytes.
 struct DeflatedBytes {
@@ -22,4 +22,4 @@ std::shared_ptr<const ByteSource> InflateWhole(DeflatedBytes deflated);
 // Inflates only as far as each read needs, and keeps about 1% of the result.
 std::shared_ptr<const ByteSource> InflateInPieces(DeflatedBytes deflated);
 
-}  // namespace aoti::schemas
+}  // namespace aoti::formats

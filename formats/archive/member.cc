@@ -12,7 +12,7 @@
 #include "base/fail.h"
 #include "base/ledger.h"
 
-namespace aoti::schemas {
+namespace aoti::formats {
 namespace {
 
 // Small enough that the checksum finds in cache what has just been read.
@@ -113,4 +113,4 @@ void Member::ReadInto(std::span<const std::span<std::byte>> pieces) const {
   }
 }
 
-}  // namespace aoti::schemas
+}  // namespace aoti::formats

@@ -10,7 +10,7 @@
 
 #include "base/byte_source.h"
 
-namespace aoti::schemas {
+namespace aoti::formats {
 
 // Cheap to copy, and safe to read from several threads. It keeps its file open,
 // so it may outlive the package it came from. Errors name the member.
@@ -46,4 +46,4 @@ class Member {
   std::optional<uint32_t> crc32_;
 };
 
-}  // namespace aoti::schemas
+}  // namespace aoti::formats

@@ -10,7 +10,7 @@
 
 #include "base/fail.h"
 
-namespace aoti::schemas {
+namespace aoti::formats {
 namespace {
 
 // Large enough for several threads to share the read, and divisible by none of their counts.
@@ -52,4 +52,4 @@ TEST_F(LargeMemberTest, AnErrorOnAnyThreadReachesTheCaller) {
 }
 
 }  // namespace
-}  // namespace aoti::schemas
+}  // namespace aoti::formats

@@ -6,7 +6,7 @@
 
 #include "base/fail.h"
 
-namespace aoti::schemas {
+namespace aoti::formats {
 namespace {
 
 using namespace std::string_view_literals;
@@ -132,4 +132,4 @@ std::string ExplainWrongEntries(std::span<const Member> entries, Wanted wanted) 
   return Explain(Identify(entries), wanted);
 }
 
-}  // namespace aoti::schemas
+}  // namespace aoti::formats

@@ -8,7 +8,7 @@
 #include "base/byte_source.h"
 #include "formats/archive/member.h"
 
-namespace aoti::schemas {
+namespace aoti::formats {
 
 enum class Wanted : uint8_t { kModel, kTensors };
 
@@ -18,4 +18,4 @@ std::string ExplainWrongFile(const ByteSource& bytes, Wanted wanted);
 // For an archive or folder that holds nothing of the kind that is wanted.
 std::string ExplainWrongEntries(std::span<const Member> entries, Wanted wanted);
 
-}  // namespace aoti::schemas
+}  // namespace aoti::formats

@@ -14,7 +14,7 @@
 #include "base/fail.h"
 #include "formats/archive/inflate.h"
 
-namespace aoti::schemas {
+namespace aoti::formats {
 namespace {
 
 constexpr std::string_view kEntryMagic = "PK\3\4";
@@ -255,4 +255,4 @@ std::vector<Member> ReadZip(const std::shared_ptr<const ByteSource>& archive) {
   return entries;
 }
 
-}  // namespace aoti::schemas
+}  // namespace aoti::formats

@@ -8,7 +8,7 @@
 #include "base/byte_source.h"
 #include "formats/archive/member.h"
 
-namespace aoti::schemas {
+namespace aoti::formats {
 
 inline constexpr size_t kMaxZipEntries = size_t{1} << 20;
 
@@ -21,4 +21,4 @@ bool LooksLikeZip(const ByteSource& bytes);
 // differ but share a name, fails only when read, with kUnsupported.
 std::vector<Member> ReadZip(const std::shared_ptr<const ByteSource>& archive);
 
-}  // namespace aoti::schemas
+}  // namespace aoti::formats

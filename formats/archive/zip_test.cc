@@ -8,7 +8,7 @@
 #include "formats/archive/inflate.h"
 #include "formats/archive/test_support.h"
 
-namespace aoti::schemas {
+namespace aoti::formats {
 namespace {
 
 using testing::BytesOf;
@@ -123,4 +123,4 @@ TEST(ZipTest, NoDamagedByteYieldsAWrongNameOrContent) {
 }
 
 }  // namespace
-}  // namespace aoti::schemas
+}  // namespace aoti::formats

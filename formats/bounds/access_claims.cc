@@ -9,7 +9,7 @@
 
 #include "formats/bounds/probe.h"
 
-namespace aoti::schemas::bounds {
+namespace aoti::formats::bounds {
 namespace {
 
 // These leave out a remainder, so that how much they use depends on the size.
@@ -200,4 +200,4 @@ std::vector<Claim> ClaimUsualPlaces(Trace& trace, const Signature& signature) {
   return claims;
 }
 
-}  // namespace aoti::schemas::bounds
+}  // namespace aoti::formats::bounds

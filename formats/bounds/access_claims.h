@@ -8,7 +8,7 @@
 #include "formats/bounds/trace.h"
 #include "formats/signature/signature.h"
 
-namespace aoti::schemas::bounds {
+namespace aoti::formats::bounds {
 
 // That each access is inside its tensor, and that the code's premises hold. These are facts about
 // the code, so any size that breaks one is wrong. The claims that are the same in every call are
@@ -36,4 +36,4 @@ bool MayDropElements(const Step& step);
 // Whether it stems from one that changes where rows end, such as a view.
 bool MayReshape(const Step& step);
 
-}  // namespace aoti::schemas::bounds
+}  // namespace aoti::formats::bounds

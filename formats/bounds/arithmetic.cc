@@ -3,10 +3,10 @@
 #include <array>
 #include <charconv>
 
-#include "formats/bounds/interpreter.h"
 #include "base/source_text.h"
+#include "formats/bounds/interpreter.h"
 
-namespace aoti::schemas::bounds {
+namespace aoti::formats::bounds {
 namespace {
 
 using Names = std::initializer_list<std::string_view>;
@@ -90,9 +90,8 @@ Value Interpreter::Connect(bool is_and, const Value& a, const Value& b) {
     const Data* data = operand->As<Data>();
     // A check is also written "in range, or masked".
     if (data != nullptr && data->limits) result.limits = data->limits;
-    std::optional<Term> implied = data != nullptr ? data->implies : std::nullopt;
-    if (const Term* term = operand->As<Term>()) implied = *term;
-    if (is_and && implied) {
+    const Term* implied = data != nullptr && data->implies ? &*data->implies : operand->As<Term>();
+    if (is_and && implied != nullptr) {
       result.implies = terms().And(result.implies.value_or(terms().True()), *implied);
     }
   }
@@ -183,4 +182,4 @@ std::optional<Value> Interpreter::CallMath(const Invocation& call) {
   return std::nullopt;
 }
 
-}  // namespace aoti::schemas::bounds
+}  // namespace aoti::formats::bounds

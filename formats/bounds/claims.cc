@@ -5,10 +5,10 @@
 #include <tuple>
 #include <utility>
 
-#include "formats/bounds/prover.h"
 #include "base/fail.h"
+#include "formats/bounds/prover.h"
 
-namespace aoti::schemas::bounds {
+namespace aoti::formats::bounds {
 namespace {
 
 constexpr double kUnknown = std::numeric_limits<double>::quiet_NaN();
@@ -135,4 +135,4 @@ void FailBreach(Claims::Breach breach, std::span<const InputShape> inputs,
        breach.is_certain ? "" : "it cannot be ruled out that ", Reason(*breach.claim, names));
 }
 
-}  // namespace aoti::schemas::bounds
+}  // namespace aoti::formats::bounds

@@ -12,7 +12,7 @@
 #include "formats/bounds/trace.h"
 #include "formats/signature/signature.h"
 
-namespace aoti::schemas::bounds {
+namespace aoti::formats::bounds {
 
 struct Claim {
   enum class Kind : uint8_t {
@@ -71,4 +71,4 @@ class Claims {
 [[noreturn]] void FailBreach(Claims::Breach breach, std::span<const InputShape> inputs,
                              std::span<const std::string> names);
 
-}  // namespace aoti::schemas::bounds
+}  // namespace aoti::formats::bounds

@@ -10,7 +10,7 @@
 
 #include "formats/bounds/probe.h"
 
-namespace aoti::schemas::bounds {
+namespace aoti::formats::bounds {
 namespace {
 
 // Every order of so many dimensions is tried.
@@ -199,4 +199,4 @@ std::vector<Claim> DeriveLayouts(Trace& trace, const Signature& signature,
   return claims;
 }
 
-}  // namespace aoti::schemas::bounds
+}  // namespace aoti::formats::bounds

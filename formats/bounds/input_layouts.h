@@ -8,11 +8,11 @@
 #include "formats/bounds/trace.h"
 #include "formats/signature/signature.h"
 
-namespace aoti::schemas::bounds {
+namespace aoti::formats::bounds {
 
 // Sets the `nesting` of each of `inputs` that needs one. Where the code leaves it open, returns a
 // claim that admits only the sizes for which it makes no difference.
 std::vector<Claim> DeriveLayouts(Trace& trace, const Signature& signature,
                                  std::span<InputSpec> inputs);
 
-}  // namespace aoti::schemas::bounds
+}  // namespace aoti::formats::bounds

@@ -3,7 +3,7 @@
 #include <memory>
 #include <utility>
 
-namespace aoti::schemas::bounds {
+namespace aoti::formats::bounds {
 namespace {
 
 using Kind = Syntax::Kind;
@@ -344,4 +344,4 @@ void Interpreter::RequireSize(Term size, Premise::Kind kind) {
   Require(kind, terms().AtMost(terms().Constant(0), size));
 }
 
-}  // namespace aoti::schemas::bounds
+}  // namespace aoti::formats::bounds

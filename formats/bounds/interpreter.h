@@ -13,7 +13,7 @@
 #include "formats/bounds/trace.h"
 #include "formats/bounds/value.h"
 
-namespace aoti::schemas::bounds {
+namespace aoti::formats::bounds {
 
 // A call. A method's object is its first argument.
 struct Invocation {
@@ -137,4 +137,4 @@ class Interpreter {
   std::vector<Value> returned_;
 };
 
-}  // namespace aoti::schemas::bounds
+}  // namespace aoti::formats::bounds

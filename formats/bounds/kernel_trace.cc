@@ -6,10 +6,10 @@
 #include <ranges>
 #include <vector>
 
-#include "formats/bounds/interpreter.h"
 #include "base/source_text.h"
+#include "formats/bounds/interpreter.h"
 
-namespace aoti::schemas::bounds {
+namespace aoti::formats::bounds {
 namespace {
 
 constexpr std::string_view kKernelStart = "extern \"C\"";
@@ -233,4 +233,4 @@ bool TraceKernel(std::string_view text, std::span<const Value> arguments, Step& 
   }
 }
 
-}  // namespace aoti::schemas::bounds
+}  // namespace aoti::formats::bounds

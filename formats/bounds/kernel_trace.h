@@ -8,7 +8,7 @@
 #include "formats/bounds/trace.h"
 #include "formats/bounds/value.h"
 
-namespace aoti::schemas::bounds {
+namespace aoti::formats::bounds {
 
 // Each kernel's text by its name, from the bracket before its parameters.
 using Kernels = std::unordered_map<std::string_view, std::string_view>;
@@ -20,4 +20,4 @@ Kernels FindKernels(std::string_view source);
 // if it cannot follow all of the code, as with PyTorch's templates for products and attention.
 bool TraceKernel(std::string_view text, std::span<const Value> arguments, Step& step, Trace& trace);
 
-}  // namespace aoti::schemas::bounds
+}  // namespace aoti::formats::bounds

@@ -9,7 +9,7 @@
 #include "formats/bounds/access_claims.h"
 #include "formats/bounds/run_trace.h"
 
-namespace aoti::schemas::bounds {
+namespace aoti::formats::bounds {
 namespace {
 
 // The fewest elements of `in` with which `body` is safe for `ks0`. Empty if it cannot be read or is
@@ -105,4 +105,4 @@ TEST(KernelTraceTest, DoesNotPretendToFollowOtherCode) {
 }
 
 }  // namespace
-}  // namespace aoti::schemas::bounds
+}  // namespace aoti::formats::bounds

@@ -8,7 +8,7 @@
 
 #include "formats/bounds/probe.h"
 
-namespace aoti::schemas::bounds {
+namespace aoti::formats::bounds {
 namespace {
 
 // Inductor writes an outer product as a kernel if its operands have at most so many elements, and
@@ -109,4 +109,4 @@ void LowerMinimums(const Trace& trace, const Signature& signature, int64_t floor
   }
 }
 
-}  // namespace aoti::schemas::bounds
+}  // namespace aoti::formats::bounds

@@ -7,7 +7,7 @@
 #include "formats/bounds/trace.h"
 #include "formats/signature/signature.h"
 
-namespace aoti::schemas::bounds {
+namespace aoti::formats::bounds {
 
 // PyTorch traces as if no dynamic size were 0 or 1, and records 2 as the least whatever was
 // declared. This puts `floor` in its place. It does so too for a greater minimum that only keeps
@@ -15,4 +15,4 @@ namespace aoti::schemas::bounds {
 void LowerMinimums(const Trace& trace, const Signature& signature, int64_t floor,
                    std::span<InputSpec> inputs);
 
-}  // namespace aoti::schemas::bounds
+}  // namespace aoti::formats::bounds

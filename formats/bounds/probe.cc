@@ -4,7 +4,7 @@
 
 #include "formats/bounds/claims.h"
 
-namespace aoti::schemas::bounds {
+namespace aoti::formats::bounds {
 namespace {
 
 bool IsPrime(int64_t number) {
@@ -47,4 +47,4 @@ std::vector<double> Probe::Values() const {
   return values;
 }
 
-}  // namespace aoti::schemas::bounds
+}  // namespace aoti::formats::bounds

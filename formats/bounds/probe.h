@@ -11,7 +11,7 @@
 #include "formats/bounds/trace.h"
 #include "formats/signature/signature.h"
 
-namespace aoti::schemas::bounds {
+namespace aoti::formats::bounds {
 
 // Values for symbols. These are large and unrelated, so that no two products are equal by chance.
 std::vector<int64_t> PrimeSymbols(size_t count);
@@ -34,4 +34,4 @@ class Probe {
   Prover prover_;
 };
 
-}  // namespace aoti::schemas::bounds
+}  // namespace aoti::formats::bounds

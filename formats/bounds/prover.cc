@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace aoti::schemas::bounds {
+namespace aoti::formats::bounds {
 namespace {
 
 // About a second, for all the conditions of one call.
@@ -108,4 +108,4 @@ std::optional<Term> Prover::Blame(Term term) {
   return term;
 }
 
-}  // namespace aoti::schemas::bounds
+}  // namespace aoti::formats::bounds

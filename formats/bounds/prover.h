@@ -10,7 +10,7 @@
 #include "formats/bounds/range.h"
 #include "formats/bounds/terms.h"
 
-namespace aoti::schemas::bounds {
+namespace aoti::formats::bounds {
 
 enum class Verdict : uint8_t { kAlways, kNotAlways, kTooHard };
 
@@ -42,4 +42,4 @@ class Prover {
   int64_t steps_left_;
 };
 
-}  // namespace aoti::schemas::bounds
+}  // namespace aoti::formats::bounds

@@ -6,7 +6,7 @@
 #include <functional>
 #include <random>
 
-namespace aoti::schemas::bounds {
+namespace aoti::formats::bounds {
 namespace {
 
 // An integer of two counters, beside the same in C++.
@@ -86,4 +86,4 @@ TEST(ProverTest, GivesUpRatherThanVisitEveryIteration) {
 }
 
 }  // namespace
-}  // namespace aoti::schemas::bounds
+}  // namespace aoti::formats::bounds

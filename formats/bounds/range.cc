@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace aoti::schemas::bounds {
+namespace aoti::formats::bounds {
 namespace {
 
 bool HoldsZero(Range a) { return a.low <= 0 && a.high >= 0; }
@@ -108,4 +108,4 @@ Range RangeOf(const Node& node, Range a, Range b, Range c) {
   return Map(range, [](double x) -> double { return static_cast<float>(x); });
 }
 
-}  // namespace aoti::schemas::bounds
+}  // namespace aoti::formats::bounds

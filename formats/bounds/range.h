@@ -5,7 +5,7 @@
 
 #include "formats/bounds/terms.h"
 
-namespace aoti::schemas::bounds {
+namespace aoti::formats::bounds {
 
 // Inclusive. By default, any number.
 struct Range {
@@ -20,4 +20,4 @@ struct Range {
 // A counter's is its whole range, which is taken to hold 0 even if the loop is empty.
 Range RangeOf(const Node& node, Range a, Range b, Range c);
 
-}  // namespace aoti::schemas::bounds
+}  // namespace aoti::formats::bounds

@@ -7,11 +7,11 @@
 #include <utility>
 #include <vector>
 
+#include "base/source_text.h"
 #include "formats/bounds/interpreter.h"
 #include "formats/bounds/kernel_trace.h"
-#include "base/source_text.h"
 
-namespace aoti::schemas::bounds {
+namespace aoti::formats::bounds {
 namespace {
 
 constexpr std::string_view kOrigins = "Source Nodes: [";
@@ -358,4 +358,4 @@ std::optional<Term> TraceCondition(std::string_view expression, size_t num_input
   return trace.terms.Cast(Type::kBool, *value.As<Term>());
 }
 
-}  // namespace aoti::schemas::bounds
+}  // namespace aoti::formats::bounds

@@ -8,7 +8,7 @@
 #include "formats/signature/signature.h"
 #include "formats/source/wrapper_source.h"
 
-namespace aoti::schemas::bounds {
+namespace aoti::formats::bounds {
 
 struct ModelText {
   std::string_view run_impl;  // From its name.
@@ -26,4 +26,4 @@ void TraceRun(const ModelText& text, const WrapperSource& source, bool only_dyna
 // not arithmetic on the sizes.
 std::optional<Term> TraceCondition(std::string_view expression, size_t num_inputs, Trace& trace);
 
-}  // namespace aoti::schemas::bounds
+}  // namespace aoti::formats::bounds

@@ -5,15 +5,15 @@
 #include <set>
 #include <utility>
 
+#include "base/fail.h"
+#include "base/source_text.h"
 #include "formats/bounds/access_claims.h"
 #include "formats/bounds/input_layouts.h"
 #include "formats/bounds/least_sizes.h"
 #include "formats/bounds/run_trace.h"
 #include "formats/bounds/untyped_inputs.h"
-#include "base/fail.h"
-#include "base/source_text.h"
 
-namespace aoti::schemas::bounds {
+namespace aoti::formats::bounds {
 namespace {
 
 // Tried in turn for every symbol, until one suits the model.
@@ -166,4 +166,4 @@ SizeRules ReadSizeRulesWithoutSignature(const ModelSource& text, const WrapperSo
   }
 }
 
-}  // namespace aoti::schemas::bounds
+}  // namespace aoti::formats::bounds

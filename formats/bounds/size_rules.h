@@ -18,7 +18,7 @@
 #include "formats/signature/contract.h"
 #include "formats/source/wrapper_source.h"
 
-namespace aoti::schemas::bounds {
+namespace aoti::formats::bounds {
 
 struct SizeRules {
   // For a call that `signature` admits with these `symbols`.
@@ -49,4 +49,4 @@ SizeRules ReadSizeRules(const ModelSource& text, const Contract* contract, Wrapp
 
 SizeRules ReadSizeRulesWithoutSignature(const ModelSource& text, const WrapperSource& source);
 
-}  // namespace aoti::schemas::bounds
+}  // namespace aoti::formats::bounds

@@ -4,10 +4,10 @@
 #include <array>
 #include <utility>
 
-#include "formats/bounds/tokens.h"
 #include "base/source_text.h"
+#include "formats/bounds/tokens.h"
 
-namespace aoti::schemas::bounds {
+namespace aoti::formats::bounds {
 namespace {
 
 using Kind = Syntax::Kind;
@@ -387,4 +387,4 @@ std::string_view FirstTemplateArgument(std::string_view name) {
   return BareName(name.substr(0, name.find_first_of(",<>")));
 }
 
-}  // namespace aoti::schemas::bounds
+}  // namespace aoti::formats::bounds

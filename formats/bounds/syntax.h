@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace aoti::schemas::bounds {
+namespace aoti::formats::bounds {
 
 // A node of the tree. Its text is a view of the source.
 struct Syntax {
@@ -62,4 +62,4 @@ std::string_view BareName(std::string_view name);
 // The first word among a name's template arguments: "float". Empty if it has none.
 std::string_view FirstTemplateArgument(std::string_view name);
 
-}  // namespace aoti::schemas::bounds
+}  // namespace aoti::formats::bounds

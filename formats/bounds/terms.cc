@@ -6,7 +6,7 @@
 
 #include "formats/bounds/range.h"
 
-namespace aoti::schemas::bounds {
+namespace aoti::formats::bounds {
 namespace {
 
 constexpr uint16_t kMaxDepth = 512;
@@ -183,4 +183,4 @@ Term Terms::Tidy(Term term) {
   return tidied_[term] = Rebuild(node);
 }
 
-}  // namespace aoti::schemas::bounds
+}  // namespace aoti::formats::bounds

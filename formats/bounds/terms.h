@@ -8,7 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
-namespace aoti::schemas::bounds {
+namespace aoti::formats::bounds {
 
 // A place in a Terms. Operands always come before their result.
 enum class Term : uint32_t {};
@@ -126,4 +126,4 @@ class Terms {
   Memo tidied_;
 };
 
-}  // namespace aoti::schemas::bounds
+}  // namespace aoti::formats::bounds

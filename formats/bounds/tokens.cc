@@ -5,7 +5,7 @@
 
 #include "base/source_text.h"
 
-namespace aoti::schemas::bounds {
+namespace aoti::formats::bounds {
 namespace {
 
 size_t NumberLength(std::string_view text) {
@@ -70,4 +70,4 @@ void Tokens::SkipSpace() {
   }
 }
 
-}  // namespace aoti::schemas::bounds
+}  // namespace aoti::formats::bounds

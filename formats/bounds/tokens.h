@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-namespace aoti::schemas::bounds {
+namespace aoti::formats::bounds {
 
 // A copy is a position to come back to.
 class Tokens {
@@ -37,4 +37,4 @@ class Tokens {
   const char* previous_end_ = nullptr;
 };
 
-}  // namespace aoti::schemas::bounds
+}  // namespace aoti::formats::bounds

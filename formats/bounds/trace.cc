@@ -5,7 +5,7 @@
 
 #include "base/source_text.h"
 
-namespace aoti::schemas::bounds {
+namespace aoti::formats::bounds {
 
 bool Step::StemsFrom(std::span<const std::string_view> words) const {
   return std::ranges::any_of(words, [&](std::string_view word) { return Contains(origins, word); });
@@ -39,4 +39,4 @@ Term Trace::ExtentOf(const Layout& layout) {
   return terms.Select(has_elements, extent, zero);
 }
 
-}  // namespace aoti::schemas::bounds
+}  // namespace aoti::formats::bounds

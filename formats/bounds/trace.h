@@ -11,7 +11,7 @@
 
 #include "formats/bounds/terms.h"
 
-namespace aoti::schemas::bounds {
+namespace aoti::formats::bounds {
 
 // A number that each call gives.
 struct Given {
@@ -111,4 +111,4 @@ struct Trace {
   size_t num_found = 0;
 };
 
-}  // namespace aoti::schemas::bounds
+}  // namespace aoti::formats::bounds

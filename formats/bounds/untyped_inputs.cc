@@ -7,7 +7,7 @@
 
 #include "formats/bounds/access_claims.h"
 
-namespace aoti::schemas::bounds {
+namespace aoti::formats::bounds {
 namespace {
 
 // The rows of an input are looked for among so many of its dimensions.
@@ -128,4 +128,4 @@ class Reader {
 
 UntypedInputs ReadUntypedInputs(Trace& trace, size_t count) { return Reader(trace, count).Read(); }
 
-}  // namespace aoti::schemas::bounds
+}  // namespace aoti::formats::bounds

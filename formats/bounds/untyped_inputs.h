@@ -10,7 +10,7 @@
 #include "formats/bounds/claims.h"
 #include "formats/bounds/trace.h"
 
-namespace aoti::schemas::bounds {
+namespace aoti::formats::bounds {
 
 struct UntypedInputs {
   // Empty for an input that no kernel takes. An operator checks the dtypes of its own.
@@ -22,4 +22,4 @@ struct UntypedInputs {
 
 UntypedInputs ReadUntypedInputs(Trace& trace, size_t count);
 
-}  // namespace aoti::schemas::bounds
+}  // namespace aoti::formats::bounds

@@ -12,7 +12,7 @@
 #include "formats/bounds/terms.h"
 #include "formats/bounds/trace.h"
 
-namespace aoti::schemas::bounds {
+namespace aoti::formats::bounds {
 
 // Anything that the sizes do not decide, such as an element of a tensor.
 struct Data {
@@ -65,4 +65,4 @@ struct Value : std::variant<Data, Term, Handle, Pointer, InputDims, Lambda, List
   }
 };
 
-}  // namespace aoti::schemas::bounds
+}  // namespace aoti::formats::bounds

@@ -6,7 +6,7 @@
 
 #include "base/fail.h"
 
-namespace aoti::schemas {
+namespace aoti::formats {
 namespace {
 
 // Far above the tables of any real library, and small enough to refuse quickly.
@@ -189,4 +189,4 @@ const Elf64_Shdr* ElfFile::FindSection(uint32_t type) const {
   return found != sections_.end() ? &*found : nullptr;
 }
 
-}  // namespace aoti::schemas
+}  // namespace aoti::formats

@@ -13,7 +13,7 @@
 
 #include "formats/archive/member.h"
 
-namespace aoti::schemas {
+namespace aoti::formats {
 
 // An array in the file, and where it lies.
 template <typename Entry>
@@ -107,4 +107,4 @@ class ElfFile {
   std::vector<std::string_view> version_definitions_;
 };
 
-}  // namespace aoti::schemas
+}  // namespace aoti::formats

@@ -8,14 +8,15 @@
 #include "base/fail.h"
 #include "base/newer_pytorch.h"
 #include "base/source_text.h"
+#include "formats/package/entry_point_names.h"
 
-namespace aoti::schemas {
+namespace aoti::formats {
 namespace {
 
 ElfFile ReadLibrary(const Member& library) {
   try {
     ElfFile elf(library);
-    if (elf.FindDefinition("AOTInductorModelContainerRun") == nullptr) {
+    if (elf.FindDefinition(entry::kRun) == nullptr) {
       Fail(ErrorCode::kBadFormat,
            "this shared library is not an AOTInductor model; make one with "
            "torch._inductor.aoti_compile_and_package");
@@ -135,8 +136,8 @@ void ReadNodes(CompiledModel& model, std::string_view source_text) {
   const bool calls_ops = model.elf.Imports("aoti_torch_proxy_executor_call_function");
   const std::optional<Member>& file = model.files.nodes;
   try {
-    model.op_call_bytes = TranslateNodeFile(calls_ops && file ? file->ReadAll(kMaxNodeFileBytes)
-                                                              : R"({"nodes": []})");
+    model.op_call_bytes = schemas::TranslateNodeFile(
+        calls_ops && file ? file->ReadAll(schemas::kMaxNodeFileBytes) : R"({"nodes": []})");
   } catch (const Error&) {
     RethrowWithContext(file ? file->name() : "");
   }
@@ -183,4 +184,4 @@ std::string CompiledModel::Device() const {
   return uses_cuda ? "cuda" : "cpu";
 }
 
-}  // namespace aoti::schemas
+}  // namespace aoti::formats

@@ -8,14 +8,14 @@
 #include <vector>
 
 #include "formats/bounds/size_rules.h"
-#include "formats/signature/contract.h"
 #include "formats/elf/elf.h"
-#include "formats/source/kernel_source.h"
-#include "schemas/op_calls.h"
 #include "formats/package/package.h"
+#include "formats/signature/contract.h"
+#include "formats/source/kernel_source.h"
 #include "formats/source/wrapper_source.h"
+#include "schemas/op_calls.h"
 
-namespace aoti::schemas {
+namespace aoti::formats {
 
 // The symbol at which a model library looks for its weights.
 inline constexpr std::string_view kWeightsSymbol = "_binary_constants_bin_start";
@@ -67,7 +67,7 @@ struct CompiledModel {
   }
 
   // The calls that it makes through the proxy executor.
-  const fb::OpCalls& op_calls() const { return VerifyOpCalls(op_call_bytes); }
+  const schemas::fb::OpCalls& op_calls() const { return schemas::VerifyOpCalls(op_call_bytes); }
 
   ModelFiles files;
   ElfFile elf;
@@ -88,4 +88,4 @@ struct CompiledModel {
   NodeCoverage node_coverage = NodeCoverage::kComplete;
 };
 
-}  // namespace aoti::schemas
+}  // namespace aoti::formats

@@ -9,7 +9,7 @@
 
 #include "base/byte_source.h"
 
-namespace aoti::schemas {
+namespace aoti::formats {
 namespace {
 
 namespace fs = std::filesystem;
@@ -65,4 +65,4 @@ ExtraFiles FindExtraFilesOnDisk(std::string_view model_file) {
   return files;
 }
 
-}  // namespace aoti::schemas
+}  // namespace aoti::formats

@@ -9,7 +9,7 @@
 
 #include "formats/archive/member.h"
 
-namespace aoti::schemas {
+namespace aoti::formats {
 
 // By the name that the owner gave, which may hold slashes. None has been read.
 using ExtraFiles = std::map<std::string, Member, std::less<>>;
@@ -19,4 +19,4 @@ using ExtraFiles = std::map<std::string, Member, std::less<>>;
 ExtraFiles FindExtraFiles(std::span<const Member> archive, std::string_view model_file);
 ExtraFiles FindExtraFilesOnDisk(std::string_view model_file);
 
-}  // namespace aoti::schemas
+}  // namespace aoti::formats

@@ -5,7 +5,7 @@
 #include "base/fail.h"
 #include "base/json_document.h"
 
-namespace aoti::schemas {
+namespace aoti::formats {
 namespace {
 
 constexpr uint64_t kMaxMetadataBytes = uint64_t{16} << 20;
@@ -34,4 +34,4 @@ ModelMetadata ReadMetadata(const Member& file) {
   return metadata;
 }
 
-}  // namespace aoti::schemas
+}  // namespace aoti::formats

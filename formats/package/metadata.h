@@ -7,7 +7,7 @@
 
 #include "formats/archive/member.h"
 
-namespace aoti::schemas {
+namespace aoti::formats {
 
 struct ModelMetadata {
   // What PyTorch recorded of the target. A field is empty where it recorded none.
@@ -25,4 +25,4 @@ struct ModelMetadata {
 // Throws kBadFormat unless `file` holds a JSON object.
 ModelMetadata ReadMetadata(const Member& file);
 
-}  // namespace aoti::schemas
+}  // namespace aoti::formats

@@ -16,7 +16,7 @@
 #include "formats/archive/wrong_file.h"
 #include "formats/archive/zip.h"
 
-namespace aoti::schemas {
+namespace aoti::formats {
 namespace {
 
 namespace fs = std::filesystem;
@@ -347,4 +347,4 @@ void Package::Verify() const {
   }
 }
 
-}  // namespace aoti::schemas
+}  // namespace aoti::formats

@@ -9,11 +9,11 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/package/extra_files.h"
 #include "formats/archive/member.h"
+#include "formats/package/extra_files.h"
 #include "formats/package/metadata.h"
 
-namespace aoti::schemas {
+namespace aoti::formats {
 
 // The model that is loaded from a package of several, unless another is named.
 inline constexpr std::string_view kDefaultModel = "model";
@@ -71,4 +71,4 @@ class Package {
   bool is_folder_ = false;
 };
 
-}  // namespace aoti::schemas
+}  // namespace aoti::formats

@@ -8,7 +8,7 @@
 
 #include "formats/archive/test_support.h"
 
-namespace aoti::schemas {
+namespace aoti::formats {
 namespace {
 
 namespace fs = std::filesystem;
@@ -144,4 +144,4 @@ TEST(PackageTest, SaysWhatAWrongFileIs) {
 }
 
 }  // namespace
-}  // namespace aoti::schemas
+}  // namespace aoti::formats

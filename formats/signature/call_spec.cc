@@ -9,7 +9,7 @@
 #include "base/json_document.h"
 #include "base/source_text.h"
 
-namespace aoti::schemas {
+namespace aoti::formats {
 namespace {
 
 using Json = nlohmann::json;
@@ -179,4 +179,4 @@ std::vector<std::string> OutputNames(std::string_view out_spec, size_t count) {
   return Complete(std::move(leaves), count, "output");
 }
 
-}  // namespace aoti::schemas
+}  // namespace aoti::formats

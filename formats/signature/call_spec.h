@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-namespace aoti::schemas {
+namespace aoti::formats {
 
 using Names = std::vector<std::string>;
 
@@ -45,4 +45,4 @@ Names CertainInputNames(const std::vector<Names>& possible, size_t count);
 // of a named tuple, which therefore counts as a tuple.
 Names OutputNames(std::string_view out_spec, size_t count);
 
-}  // namespace aoti::schemas
+}  // namespace aoti::formats

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-namespace aoti::schemas {
+namespace aoti::formats {
 namespace {
 
 Names InputNames(std::string_view spec, size_t count, const Names& arguments = {},
@@ -83,4 +83,4 @@ TEST(CallSpecTest, MalformedSpecsGiveNumbers) {
 }
 
 }  // namespace
-}  // namespace aoti::schemas
+}  // namespace aoti::formats

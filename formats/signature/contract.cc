@@ -8,7 +8,7 @@
 #include "base/fail.h"
 #include "base/json_document.h"
 
-namespace aoti::schemas {
+namespace aoti::formats {
 namespace {
 
 using Json = nlohmann::json;
@@ -121,4 +121,4 @@ std::vector<std::vector<int64_t>> Contract::ExampleSizes() const {
   return all;
 }
 
-}  // namespace aoti::schemas
+}  // namespace aoti::formats

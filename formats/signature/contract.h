@@ -12,7 +12,7 @@
 
 #include "formats/signature/signature.h"
 
-namespace aoti::schemas {
+namespace aoti::formats {
 
 inline constexpr uint64_t kMaxContractBytes = uint64_t{64} << 20;
 
@@ -58,4 +58,4 @@ struct Contract {
   std::string cpu_capability;  // That PyTorch's own operators ran with: "AVX2".
 };
 
-}  // namespace aoti::schemas
+}  // namespace aoti::formats

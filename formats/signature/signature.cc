@@ -7,7 +7,7 @@
 
 #include "base/fail.h"
 
-namespace aoti::schemas {
+namespace aoti::formats {
 namespace {
 
 // For estimates and bounds, where the nearest representable number will do.
@@ -348,4 +348,4 @@ std::vector<InputShape> Signature::Sample::Shapes() const {
   return shapes;
 }
 
-}  // namespace aoti::schemas
+}  // namespace aoti::formats

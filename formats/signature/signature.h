@@ -12,11 +12,11 @@
 #include <utility>
 #include <vector>
 
+#include "base/limits.h"
 #include "formats/signature/size_expr.h"
 
-namespace aoti::schemas {
+namespace aoti::formats {
 
-inline constexpr size_t kMaxRank = 64;
 inline constexpr size_t kMaxSymbols = 1024;
 inline constexpr int64_t kUnbounded = std::numeric_limits<int64_t>::max();
 
@@ -143,4 +143,4 @@ class Signature {
   std::vector<std::vector<int64_t>> example_sizes_;
 };
 
-}  // namespace aoti::schemas
+}  // namespace aoti::formats

@@ -2,9 +2,9 @@
 
 #include <gtest/gtest.h>
 
-#include "formats/archive/test_support.h"
+#include "tests/support/errors.h"
 
-namespace aoti::schemas {
+namespace aoti::formats {
 namespace {
 
 using Sizes = std::vector<int64_t>;
@@ -80,4 +80,4 @@ TEST(SignatureTest, RefusesASymbolThatNoSizeGives) {
 }
 
 }  // namespace
-}  // namespace aoti::schemas
+}  // namespace aoti::formats

@@ -8,7 +8,7 @@
 #include "base/fail.h"
 #include "base/source_text.h"
 
-namespace aoti::schemas {
+namespace aoti::formats {
 
 // Recursive descent, which emits steps as it goes.
 class SizeExpr::Parser {
@@ -286,4 +286,4 @@ std::string SizeExpr::ToString() const {
   return stack.back().text;
 }
 
-}  // namespace aoti::schemas
+}  // namespace aoti::formats

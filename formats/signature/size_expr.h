@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-namespace aoti::schemas {
+namespace aoti::formats {
 
 class SizeExpr {
  public:
@@ -73,4 +73,4 @@ class SizeExpr {
   std::vector<Step> steps_;  // In postfix order.
 };
 
-}  // namespace aoti::schemas
+}  // namespace aoti::formats

@@ -4,7 +4,7 @@
 
 #include <array>
 
-namespace aoti::schemas {
+namespace aoti::formats {
 namespace {
 
 std::optional<SizeExpr> Parse(std::string_view text) {
@@ -50,4 +50,4 @@ TEST(SizeExprTest, RefusesWhatItDoesNotKnow) {
 }
 
 }  // namespace
-}  // namespace aoti::schemas
+}  // namespace aoti::formats

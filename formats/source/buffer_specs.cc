@@ -4,10 +4,10 @@
 #include <unordered_map>
 #include <utility>
 
-#include "formats/signature/signature.h"
 #include "base/source_text.h"
+#include "formats/signature/signature.h"
 
-namespace aoti::schemas {
+namespace aoti::formats {
 namespace {
 
 // Reads what follows the name in
@@ -62,4 +62,4 @@ BufferSpecs ReadBufferSpecs(std::string_view run_impl, const SizeVariables& vari
   return specs;
 }
 
-}  // namespace aoti::schemas
+}  // namespace aoti::formats

@@ -10,10 +10,10 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/source/input_dims.h"
 #include "formats/signature/size_expr.h"
+#include "formats/source/input_dims.h"
 
-namespace aoti::schemas {
+namespace aoti::formats {
 
 // What the compiled code takes a tensor to be.
 struct BufferSpec {
@@ -30,4 +30,4 @@ using BufferSpecs = std::map<std::string, BufferSpec, std::less<>>;
 // Leaves out a result that has no assertion, or whose name is given to several.
 BufferSpecs ReadBufferSpecs(std::string_view run_impl, const SizeVariables& variables);
 
-}  // namespace aoti::schemas
+}  // namespace aoti::formats

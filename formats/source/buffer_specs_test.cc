@@ -4,7 +4,7 @@
 
 #include <string>
 
-namespace aoti::schemas {
+namespace aoti::formats {
 namespace {
 
 std::string CallReturning(const std::string& name) {
@@ -41,4 +41,4 @@ TEST(BufferSpecs, LeaveOutWhatIsNotCertain) {
 }
 
 }  // namespace
-}  // namespace aoti::schemas
+}  // namespace aoti::formats

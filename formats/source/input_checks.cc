@@ -6,7 +6,7 @@
 #include "base/fail.h"
 #include "base/source_text.h"
 
-namespace aoti::schemas {
+namespace aoti::formats {
 namespace {
 
 // Takes "<array>[N]" and gives that dimension; null if `text` starts otherwise.
@@ -97,4 +97,4 @@ std::vector<InputSpec> ReadInputChecks(std::string_view text,
   return inputs;
 }
 
-}  // namespace aoti::schemas
+}  // namespace aoti::formats

@@ -8,7 +8,7 @@
 
 #include "formats/signature/signature.h"
 
-namespace aoti::schemas {
+namespace aoti::formats {
 
 // Each input's dtype, constant sizes and strides, and bounds as recorded; a
 // lower bound that is not recorded is 1. Dimensions after the last one checked
@@ -19,4 +19,4 @@ std::vector<InputSpec> ReadInputChecks(std::string_view text,
 // Dimension `index` of `input`, which gains dimensions as needed.
 DimSpec& DimAt(InputSpec& input, int64_t index);
 
-}  // namespace aoti::schemas
+}  // namespace aoti::formats

@@ -8,11 +8,11 @@
 #include <vector>
 
 #include "base/fail.h"
-#include "formats/source/input_checks.h"
-#include "formats/signature/size_expr.h"
 #include "base/source_text.h"
+#include "formats/signature/size_expr.h"
+#include "formats/source/input_checks.h"
 
-namespace aoti::schemas {
+namespace aoti::formats {
 namespace {
 
 // Beyond so many alternatives, a dimension is only held to its bounds.
@@ -343,4 +343,4 @@ SizeVariables ReadInputDims(std::string_view run_impl, std::span<const std::stri
   return variables;
 }
 
-}  // namespace aoti::schemas
+}  // namespace aoti::formats

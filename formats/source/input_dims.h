@@ -9,7 +9,7 @@
 
 #include "formats/signature/signature.h"
 
-namespace aoti::schemas {
+namespace aoti::formats {
 
 // The integer variables that run_impl derives from its inputs' sizes ("s17"), in
 // terms of the Signature's symbols.
@@ -20,4 +20,4 @@ using SizeVariables = std::map<std::string_view, SizeExpr, std::less<>>;
 SizeVariables ReadInputDims(std::string_view run_impl, std::span<const std::string> argument_names,
                             std::span<InputSpec> inputs);
 
-}  // namespace aoti::schemas
+}  // namespace aoti::formats

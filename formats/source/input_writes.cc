@@ -9,7 +9,7 @@
 
 #include "base/source_text.h"
 
-namespace aoti::schemas {
+namespace aoti::formats {
 namespace {
 
 // How far from a name its context is examined, which keeps the scan linear.
@@ -276,4 +276,4 @@ std::vector<Writes> FindWrittenInputs(std::string_view run_impl,
   return finder.Result();
 }
 
-}  // namespace aoti::schemas
+}  // namespace aoti::formats

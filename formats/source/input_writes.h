@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace aoti::schemas {
+namespace aoti::formats {
 
 enum class Writes : uint8_t { kNever, kPerhaps, kCertainly };
 
@@ -18,4 +18,4 @@ std::vector<Writes> FindWrittenInputs(std::string_view run_impl,
                                       std::span<const std::string> argument_names,
                                       std::string_view preamble = {});
 
-}  // namespace aoti::schemas
+}  // namespace aoti::formats

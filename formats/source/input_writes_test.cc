@@ -4,7 +4,7 @@
 
 #include <array>
 
-namespace aoti::schemas {
+namespace aoti::formats {
 namespace {
 
 Writes Written(const std::string& body) {
@@ -70,4 +70,4 @@ TEST(InputWritesTest, KnowsWhichArgumentsATritonKernelOnlyReads) {
 }
 
 }  // namespace
-}  // namespace aoti::schemas
+}  // namespace aoti::formats

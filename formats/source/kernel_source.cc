@@ -8,7 +8,7 @@
 
 #include "base/source_text.h"
 
-namespace aoti::schemas {
+namespace aoti::formats {
 namespace {
 
 constexpr std::string_view kKernelStart = "extern \"C\"";
@@ -236,4 +236,4 @@ bool MayDivideIntegers(std::string_view source) {
   return std::ranges::any_of(kIntegers, has) && std::ranges::any_of(kDivisions, has);
 }
 
-}  // namespace aoti::schemas
+}  // namespace aoti::formats

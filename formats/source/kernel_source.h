@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace aoti::schemas {
+namespace aoti::formats {
 
 // The teams that a kernel's parallel regions are right on. By default, any.
 struct TeamRule {
@@ -62,4 +62,4 @@ class TeamRules {
 // False if no kernel both handles integer elements and divides by a computed value.
 bool MayDivideIntegers(std::string_view source);
 
-}  // namespace aoti::schemas
+}  // namespace aoti::formats

@@ -4,7 +4,7 @@
 
 #include <string>
 
-namespace aoti::schemas {
+namespace aoti::formats {
 namespace {
 
 constexpr TeamRule kAny;
@@ -93,4 +93,4 @@ TEST(KernelSourceTest, WithoutSourceOnlyKernelsNamedForElementwiseOpsAreUnlimite
 }
 
 }  // namespace
-}  // namespace aoti::schemas
+}  // namespace aoti::formats

@@ -4,14 +4,14 @@
 #include <array>
 #include <utility>
 
-#include "formats/signature/call_spec.h"
 #include "base/fail.h"
+#include "base/source_text.h"
+#include "formats/signature/call_spec.h"
 #include "formats/source/input_checks.h"
 #include "formats/source/input_dims.h"
 #include "formats/source/input_writes.h"
-#include "base/source_text.h"
 
-namespace aoti::schemas {
+namespace aoti::formats {
 namespace {
 
 constexpr size_t kMaxInputsOrOutputs = size_t{1} << 16;
@@ -240,4 +240,4 @@ size_t CountProxyCalls(std::string_view text) {
   return count;
 }
 
-}  // namespace aoti::schemas
+}  // namespace aoti::formats

@@ -10,11 +10,11 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/source/buffer_specs.h"
 #include "formats/signature/call_spec.h"
 #include "formats/signature/signature.h"
+#include "formats/source/buffer_specs.h"
 
-namespace aoti::schemas {
+namespace aoti::formats {
 
 // Numbered as PyTorch's ConstantType is.
 enum class WeightKind : uint8_t { kUnknown, kParameter, kBuffer, kTensorConstant, kFolded };
@@ -68,4 +68,4 @@ std::string_view FindRunImpl(std::string_view text);
 // How many calls through the proxy executor the source makes.
 size_t CountProxyCalls(std::string_view text);
 
-}  // namespace aoti::schemas
+}  // namespace aoti::formats

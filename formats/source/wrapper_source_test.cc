@@ -3,9 +3,9 @@
 #include <gtest/gtest.h>
 
 #include "base/fail.h"
-#include "formats/archive/test_support.h"
+#include "tests/support/errors.h"
 
-namespace aoti::schemas {
+namespace aoti::formats {
 namespace {
 
 using Conditions = std::vector<std::string>;
@@ -162,4 +162,4 @@ TEST(WrapperSourceTest, DamageGivesASourceOrAReason) {
 }
 
 }  // namespace
-}  // namespace aoti::schemas
+}  // namespace aoti::formats

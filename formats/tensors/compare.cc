@@ -5,9 +5,9 @@
 #include <complex>
 #include <limits>
 
+#include "base/fail.h"
 #include "formats/tensors/dense.h"
 #include "formats/tensors/elements.h"
-#include "base/fail.h"
 
 namespace aoti::io {
 namespace {

@@ -6,15 +6,13 @@
 #include <vector>
 
 #include "base/fail.h"
-#include "formats/signature/signature.h"
+#include "base/limits.h"
 
 namespace aoti::io {
 namespace {
 
 static_assert(std::endian::native == std::endian::little,
               "elements are copied to and from little-endian files as they are");
-
-using schemas::kMaxRank;
 
 void RequireHost(const TensorView& tensor) {
   if (tensor.device().device_type != kDLCPU) {

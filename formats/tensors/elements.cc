@@ -7,9 +7,9 @@
 #include <cstring>
 #include <type_traits>
 
-#include "formats/tensors/dense.h"
 #include "base/fail.h"
 #include "base/small_float.h"
+#include "formats/tensors/dense.h"
 
 namespace aoti::io {
 namespace {

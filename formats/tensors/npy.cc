@@ -7,9 +7,9 @@
 #include <optional>
 #include <vector>
 
+#include "base/fail.h"
 #include "formats/tensors/dense.h"
 #include "formats/tensors/dtype_codes.h"
-#include "base/fail.h"
 
 namespace aoti::io {
 namespace {
@@ -169,7 +169,7 @@ Header TakeHeader(std::string_view& bytes) {
 
 bool LooksLikeNpy(std::string_view bytes) { return bytes.starts_with(kMagic); }
 
-Tensor ReadNpy(const schemas::Member& file) {
+Tensor ReadNpy(const formats::Member& file) {
   std::string head(std::min<uint64_t>(file.size(), kMaxDataOffset), '\0');
   const std::span<std::byte> head_bytes = std::as_writable_bytes(std::span(head));
   file.Read(0, head_bytes);

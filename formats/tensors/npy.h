@@ -14,7 +14,7 @@ bool LooksLikeNpy(std::string_view bytes);
 
 // Takes versions 1 to 3 in any byte order and layout. The result is contiguous.
 // Errors name the file.
-Tensor ReadNpy(const schemas::Member& file);
+Tensor ReadNpy(const formats::Member& file);
 
 std::string EncodeNpy(const TensorView& tensor);
 

@@ -9,10 +9,10 @@
 #include <string_view>
 #include <utility>
 
-#include "formats/tensors/npy.h"
 #include "base/fail.h"
 #include "formats/archive/wrong_file.h"
 #include "formats/archive/zip.h"
+#include "formats/tensors/npy.h"
 
 namespace aoti::io {
 namespace {
@@ -20,16 +20,16 @@ namespace {
 constexpr std::string_view kSuffix = ".npy";
 
 // macOS keeps each file's attributes in a "._" twin.
-bool IsArray(const schemas::Member& member) {
+bool IsArray(const formats::Member& member) {
   const std::string_view name = member.name();
   return name.ends_with(kSuffix) && !name.substr(name.rfind('/') + 1).starts_with("._");
 }
 
 // A small archive can inflate to a thousand times its size.
-void RequireRoomFor(std::span<const schemas::Member> arrays) {
+void RequireRoomFor(std::span<const formats::Member> arrays) {
   const auto memory = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
   uint64_t total = 0;
-  for (const schemas::Member& array : arrays) total += array.size();
+  for (const formats::Member& array : arrays) total += array.size();
   if (total > memory) {
     Fail(ErrorCode::kOutOfMemory, "its arrays take ", total, " bytes, and this machine has ",
          memory, " bytes of memory");
@@ -38,16 +38,16 @@ void RequireRoomFor(std::span<const schemas::Member> arrays) {
 
 }  // namespace
 
-std::vector<NamedTensor> ReadNpz(const std::shared_ptr<const schemas::ByteSource>& archive) {
-  std::vector<schemas::Member> members = schemas::ReadZip(archive);
+std::vector<NamedTensor> ReadNpz(const std::shared_ptr<const ByteSource>& archive) {
+  std::vector<formats::Member> members = formats::ReadZip(archive);
   if (!members.empty() && std::ranges::none_of(members, IsArray)) {
-    Fail(ErrorCode::kBadFormat, schemas::ExplainWrongEntries(members, schemas::Wanted::kTensors));
+    Fail(ErrorCode::kBadFormat, formats::ExplainWrongEntries(members, formats::Wanted::kTensors));
   }
   std::erase_if(members, std::not_fn(IsArray));
   RequireRoomFor(members);
   std::vector<NamedTensor> tensors;
-  for (schemas::Member& member : members) {
-    const schemas::Member array = std::move(member);  // What it inflates is freed with it.
+  for (formats::Member& member : members) {
+    const formats::Member array = std::move(member);  // What it inflates is freed with it.
     const std::string& name = array.name();
     Tensor tensor = ReadNpy(array);
     tensors.push_back({name.substr(0, name.size() - kSuffix.size()), std::move(tensor)});

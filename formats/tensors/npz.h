@@ -6,14 +6,14 @@
 #include <string>
 #include <vector>
 
-#include "formats/tensors/named_tensor.h"
 #include "base/byte_source.h"
+#include "formats/tensors/named_tensor.h"
 
 namespace aoti::io {
 
 // Takes stored and compressed entries, and verifies their checksums. Entries that
 // are not .npy files are skipped.
-std::vector<NamedTensor> ReadNpz(const std::shared_ptr<const schemas::ByteSource>& archive);
+std::vector<NamedTensor> ReadNpz(const std::shared_ptr<const ByteSource>& archive);
 
 // Uncompressed, as numpy.savez writes it.
 std::string EncodeNpz(std::span<const NamedView> tensors);

@@ -7,10 +7,10 @@
 #include <optional>
 #include <utility>
 
-#include "formats/tensors/dense.h"
-#include "formats/tensors/dtype_codes.h"
 #include "base/fail.h"
 #include "base/json_document.h"
+#include "formats/tensors/dense.h"
+#include "formats/tensors/dtype_codes.h"
 
 namespace aoti::io {
 namespace {
@@ -64,7 +64,7 @@ Entry ParseEntry(const std::string& name, const json& entry, size_t data_size) {
 
 // Sorted by offset. No two overlap, so together they are no larger than the file.
 std::vector<Entry> ParseHeader(std::string_view text, size_t data_size) {
-  const schemas::JsonDocument document(text);
+  const JsonDocument document(text);
   const json& header = document.root();
   if (!header.is_object()) {
     Fail(ErrorCode::kBadFormat,
@@ -97,7 +97,7 @@ bool LooksLikeSafetensors(std::string_view bytes) {
          ReadLittleEndian(bytes.substr(0, kLengthWidth)) <= UINT32_MAX;
 }
 
-std::vector<NamedTensor> ReadSafetensors(const schemas::ByteSource& file) {
+std::vector<NamedTensor> ReadSafetensors(const ByteSource& file) {
   uint64_t header_size = 0;
   file.Read(0, std::as_writable_bytes(std::span(&header_size, 1)));
   if (header_size > file.size() - kLengthWidth) {

@@ -7,14 +7,14 @@
 #include <set>
 #include <string_view>
 
-#include "formats/tensors/file.h"
-#include "formats/tensors/npy.h"
-#include "formats/tensors/npz.h"
-#include "formats/tensors/safetensors.h"
 #include "base/fail.h"
 #include "base/pipe_source.h"
 #include "formats/archive/wrong_file.h"
 #include "formats/archive/zip.h"
+#include "formats/tensors/file.h"
+#include "formats/tensors/npy.h"
+#include "formats/tensors/npz.h"
+#include "formats/tensors/safetensors.h"
 
 namespace aoti::io {
 namespace {
@@ -43,8 +43,8 @@ std::string Encode(std::string_view extension, std::span<const NamedView> tensor
 }  // namespace
 
 std::vector<NamedTensor> ReadTensorFile(const std::string& path) {
-  const std::shared_ptr<const schemas::ByteSource> file = schemas::OpenFileOrPipe(path);
-  const schemas::Member named(path, file);
+  const std::shared_ptr<const ByteSource> file = OpenFileOrPipe(path);
+  const formats::Member named(path, file);
   std::string head(std::min<uint64_t>(file->size(), 16), '\0');
   named.Read(0, std::as_writable_bytes(std::span(head)));
   if (LooksLikeNpy(head)) {
@@ -54,8 +54,8 @@ std::vector<NamedTensor> ReadTensorFile(const std::string& path) {
   }
   try {
     if (LooksLikeSafetensors(head)) return ReadSafetensors(*file);
-    if (schemas::LooksLikeZip(*file)) return ReadNpz(file);
-    Fail(ErrorCode::kBadFormat, schemas::ExplainWrongFile(*file, schemas::Wanted::kTensors));
+    if (formats::LooksLikeZip(*file)) return ReadNpz(file);
+    Fail(ErrorCode::kBadFormat, formats::ExplainWrongFile(*file, formats::Wanted::kTensors));
   } catch (...) {
     RethrowWithContext(path);
   }

@@ -7,9 +7,9 @@
 #include <filesystem>
 #include <numeric>
 
+#include "base/fail.h"
 #include "formats/tensors/dense.h"
 #include "formats/tensors/file.h"
-#include "base/fail.h"
 #include "tests/support/errors.h"
 #include "tests/support/temp_dir.h"
 

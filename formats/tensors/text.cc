@@ -5,8 +5,8 @@
 #include <bit>
 #include <cstdint>
 
-#include "formats/tensors/elements.h"
 #include "base/fail.h"
+#include "formats/tensors/elements.h"
 
 namespace aoti::io {
 namespace {

@@ -7,8 +7,8 @@
 #include <variant>
 #include <vector>
 
-#include "proxy_executor/registry/op_registry.h"
 #include "base/fail.h"
+#include "proxy_executor/registry/op_registry.h"
 #include "schemas/op_schema.h"
 #include "tests/support/fixtures.h"
 

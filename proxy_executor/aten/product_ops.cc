@@ -3,12 +3,12 @@
 
 #include <vector>
 
+#include "aoti_shim/adapter/adapter.h"
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/device_backend.h"
 #include "aoti_shim/cpu/gemm/matmul.h"
 #include "aoti_shim/cpu/product/products.h"
 #include "aoti_shim/cuda/matmul.h"
-#include "aoti_shim/adapter/adapter.h"
 #include "proxy_executor/aten/family.h"
 
 namespace aoti::proxy {

@@ -11,10 +11,10 @@
 #include <variant>
 #include <vector>
 
-#include "aoti_shim/core/dlpack.h"
 #include "aoti_shim/adapter/adapter.h"
-#include "proxy_executor/registry/op_call.h"
+#include "aoti_shim/core/dlpack.h"
 #include "base/fail.h"
+#include "proxy_executor/registry/op_call.h"
 
 namespace aoti::proxy {
 namespace {

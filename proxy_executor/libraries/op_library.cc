@@ -9,18 +9,18 @@
 #include <utility>
 #include <vector>
 
-#include "proxy_executor/registry/plugin.h"
-#include "proxy_executor/stable/linked_library.h"
 #include "base/byte_source.h"
-#include "formats/elf/elf.h"
 #include "base/fail.h"
 #include "formats/archive/member.h"
+#include "formats/elf/elf.h"
+#include "proxy_executor/registry/plugin.h"
+#include "proxy_executor/stable/linked_library.h"
 
 namespace aoti::proxy {
 namespace {
 
 namespace fs = std::filesystem;
-using schemas::ElfFile;
+using formats::ElfFile;
 
 constexpr const char* kPluginEntry = "aoti_plugin_v1";
 constexpr std::string_view kShimPrefix = "aoti_torch_";
@@ -35,7 +35,7 @@ std::vector<std::string_view> DefinitionsStartingWith(const ElfFile& elf, std::s
 }
 
 bool RegistersOps(const ElfFile& elf) {
-  return std::ranges::any_of(elf.imports(), [](const schemas::ElfImport& import) {
+  return std::ranges::any_of(elf.imports(), [](const formats::ElfImport& import) {
     return import.name.starts_with("aoti_torch_library_init_");
   });
 }
@@ -74,9 +74,9 @@ bool AddLinked(const stable::LinkedLibrary& library, OpRegistry& ops) {
 }
 
 void AddLibrary(const std::string& path, OpRegistry& ops) {
-  std::shared_ptr<const schemas::ByteSource> bytes = schemas::OpenFile(path);
+  std::shared_ptr<const ByteSource> bytes = OpenFile(path);
   const std::string canonical = fs::canonical(path);
-  const schemas::Member file(canonical, std::move(bytes));
+  const formats::Member file(canonical, std::move(bytes));
   if (file.size() < sizeof(Elf64_Ehdr))
     Fail(ErrorCode::kBadFormat, "it is not a Linux shared library");
   ElfFile elf(file);

@@ -5,9 +5,9 @@
 #include <variant>
 
 #include "aoti_shim/core/device_backend.h"
+#include "base/fail.h"
 #include "proxy_executor/plans/argument_type.h"
 #include "proxy_executor/registry/op_call.h"
-#include "base/fail.h"
 
 namespace aoti::proxy {
 namespace {

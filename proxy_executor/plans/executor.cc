@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "aoti_shim/link/model_team.h"
+#include "base/fail.h"
 #include "proxy_executor/plans/argument_type.h"
 #include "proxy_executor/plans/watched_call.h"
-#include "base/fail.h"
 
 namespace aoti::proxy {
 

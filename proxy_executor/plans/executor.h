@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "proxy_executor/plans/argument_plan.h"
-#include "proxy_executor/registry/op_registry.h"
 #include "proxy_executor/plans/result_plan.h"
+#include "proxy_executor/registry/op_registry.h"
 #include "schemas/op_calls.h"
 
 namespace aoti::proxy {

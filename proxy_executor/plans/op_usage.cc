@@ -5,10 +5,10 @@
 #include <optional>
 #include <string_view>
 
+#include "base/fail.h"
 #include "proxy_executor/plans/argument_plan.h"
 #include "proxy_executor/plans/argument_type.h"
 #include "proxy_executor/plans/result_plan.h"
-#include "base/fail.h"
 
 namespace aoti::proxy {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/device_backend.h"
-#include "proxy_executor/plans/argument_type.h"
 #include "base/fail.h"
+#include "proxy_executor/plans/argument_type.h"
 
 namespace aoti::proxy {
 namespace {
@@ -16,7 +16,7 @@ using schemas::fb::Argument;
 constexpr ErrorCode kFailed = ErrorCode::kModelFailed;
 constexpr const char* kRemedy = "; make the op agree with its fake (meta) implementation";
 
-using Expressions = std::vector<std::optional<schemas::SizeExpr>>;
+using Expressions = std::vector<std::optional<formats::SizeExpr>>;
 
 // -1 where a value depends on data.
 shim::Dims Evaluate(const Expressions& expressions, std::span<const int64_t> symbols) {
@@ -30,7 +30,7 @@ shim::Dims Evaluate(const Expressions& expressions, std::span<const int64_t> sym
 
 // Compiled code reads a result by the dtype, sizes and strides that were traced.
 // Other strides cost a copy; anything else is an error.
-void Conform(shim::Tensor& tensor, size_t result, const schemas::BufferSpec& spec,
+void Conform(shim::Tensor& tensor, size_t result, const formats::BufferSpec& spec,
              std::span<const int64_t> symbols) {
   const shim::Dims sizes = Evaluate(spec.sizes, symbols);
   const DType dtype = spec.dtype.value_or(tensor.dtype());
@@ -62,8 +62,8 @@ void Conform(shim::Tensor& tensor, size_t result, const schemas::BufferSpec& spe
 
 }  // namespace
 
-ResultPlan::Expected::Expected(schemas::BufferSpec recorded) : spec(std::move(recorded)) {
-  const auto constant = [](const std::optional<schemas::SizeExpr>& expression) {
+ResultPlan::Expected::Expected(formats::BufferSpec recorded) : spec(std::move(recorded)) {
+  const auto constant = [](const std::optional<formats::SizeExpr>& expression) {
     return expression ? expression->AsConstant().value_or(-1) : -1;
   };
   for (const auto& size : spec.sizes) fixed_sizes.push_back(constant(size));

@@ -10,14 +10,14 @@
 #include <vector>
 
 #include "aoti_shim/adapter/adapter.h"
+#include "formats/source/wrapper_source.h"
 #include "proxy_executor/registry/op_call.h"
 #include "schemas/op_calls.h"
-#include "formats/source/wrapper_source.h"
 
 namespace aoti::proxy {
 
 // What the packaged source records of the tensors that ops return, by name.
-using BufferSpecs = std::map<std::string, schemas::BufferSpec, std::less<>>;
+using BufferSpecs = std::map<std::string, formats::BufferSpec, std::less<>>;
 
 // Where an op's results go, and what the model assumes of them. Immutable.
 class ResultPlan {
@@ -57,7 +57,7 @@ class ResultPlan {
   };
 
   struct Expected {
-    explicit Expected(schemas::BufferSpec recorded);
+    explicit Expected(formats::BufferSpec recorded);
 
     // True for the usual case, a tensor that matches a record with no dynamic size.
     bool IsExactly(const shim::Tensor& tensor) const {
@@ -65,7 +65,7 @@ class ResultPlan {
              spec.dtype == tensor.dtype();
     }
 
-    schemas::BufferSpec spec;
+    formats::BufferSpec spec;
     shim::Dims fixed_sizes;  // -1 where not constant.
     shim::Dims fixed_strides;
   };

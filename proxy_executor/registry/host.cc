@@ -5,8 +5,8 @@
 
 #include "aoti_shim/core/dlpack.h"
 #include "aoti_shim/threads/parallel.h"
-#include "proxy_executor/registry/op_call.h"
 #include "base/fail.h"
+#include "proxy_executor/registry/op_call.h"
 
 namespace aoti::proxy {
 

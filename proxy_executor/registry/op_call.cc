@@ -5,11 +5,11 @@
 #include <optional>
 #include <utility>
 
+#include "aoti_shim/adapter/value_list.h"
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/device_backend.h"
 #include "aoti_shim/core/dlpack.h"
 #include "aoti_shim/cuda/client.h"
-#include "aoti_shim/adapter/value_list.h"
 #include "base/fail.h"
 
 namespace aoti::proxy {

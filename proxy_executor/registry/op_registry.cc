@@ -77,7 +77,7 @@ Op Combine(Op cpu, Op cuda) {
 }  // namespace
 
 Op MakeOp(const AotiOpDefinition& definition) {
-  const AotiOpDefinition given = schemas::ReadSizedStruct(&definition, "AotiOpDefinition");
+  const AotiOpDefinition given = ReadSizedStruct(&definition, "AotiOpDefinition");
   Op op{.function = given.function};
   op.state = {given.state, given.destroy_state != nullptr ? given.destroy_state : [](void*) {}};
   const std::string_view name = given.name != nullptr ? given.name : "";

@@ -1,8 +1,8 @@
 #include "proxy_executor/registry/plugin.h"
 
-#include "proxy_executor/registry/host.h"
 #include "base/fail.h"
 #include "base/sized_struct.h"
+#include "proxy_executor/registry/host.h"
 
 namespace aoti::proxy {
 
@@ -14,7 +14,7 @@ void DefinePluginOps(const AotiPlugin* plugin, OpRegistry& ops) {
          ") than this runtime has (1.", AOTI_PLUGIN_ABI_MINOR,
          "); upgrade the runtime, or rebuild the plugin with this runtime's headers");
   }
-  const AotiPlugin description = schemas::ReadSizedStruct(plugin, "AotiPlugin");
+  const AotiPlugin description = ReadSizedStruct(plugin, "AotiPlugin");
   if (description.define_ops == nullptr)
     Fail(ErrorCode::kInvalidArgument, "the plugin's define_ops is null");
   AotiRegistry registry{ops};

@@ -2,13 +2,13 @@
 
 #include <cstdint>
 
-#include "aoti_shim/core/copy.h"
-#include "aoti_shim/threads/parallel.h"
-#include "aoti_shim/core/views.h"
+#include "aoti_shim/adapter/adapter.h"
 #include "aoti_shim/checks/arguments.h"
+#include "aoti_shim/core/copy.h"
+#include "aoti_shim/core/views.h"
 #include "aoti_shim/cpu/gemm/matmul.h"
 #include "aoti_shim/cpu/pointwise/unary.h"
-#include "aoti_shim/adapter/adapter.h"
+#include "aoti_shim/threads/parallel.h"
 
 namespace aoti::proxy::stable {
 namespace {

@@ -8,8 +8,8 @@
 #include <string_view>
 
 #include "aoti_shim/adapter/adapter.h"
-#include "proxy_executor/stable/cpu_capabilities.h"
 #include "base/fail.h"
+#include "proxy_executor/stable/cpu_capabilities.h"
 
 namespace aoti::proxy::stable {
 namespace {

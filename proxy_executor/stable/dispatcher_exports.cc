@@ -10,12 +10,12 @@
 #include <vector>
 
 #include "aoti_shim/adapter/adapter.h"
+#include "base/fail.h"
 #include "proxy_executor/registry/op_call.h"
 #include "proxy_executor/stable/abi_version.h"
 #include "proxy_executor/stable/kernel.h"
 #include "proxy_executor/stable/library_call.h"
 #include "proxy_executor/stable/values.h"
-#include "base/fail.h"
 
 namespace aoti::proxy::stable {
 namespace {

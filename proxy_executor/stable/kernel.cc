@@ -6,11 +6,11 @@
 #include <utility>
 #include <vector>
 
-#include "aoti_shim/core/dlpack.h"
 #include "aoti_shim/adapter/adapter.h"
+#include "aoti_shim/core/dlpack.h"
+#include "base/fail.h"
 #include "proxy_executor/registry/op_call.h"
 #include "proxy_executor/stable/library_call.h"
-#include "base/fail.h"
 
 namespace aoti::proxy::stable {
 namespace {

@@ -32,7 +32,7 @@ thread_local const OpEnvironment* library_environment = nullptr;
 
 }  // namespace
 
-void CallLibrary(const OpEnvironment* environment, shim::FunctionRef<void()> code) {
+void CallLibrary(const OpEnvironment* environment, FunctionRef<void()> code) {
   const std::optional<Error> ignored_by_model = shim::TakePendingError();
   const OpEnvironment* outer = std::exchange(library_environment, environment);
   try {

@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "aoti_shim/adapter/adapter.h"
+#include "base/fail.h"
 #include "proxy_executor/stable/abi_version.h"
 #include "proxy_executor/stable/registration.h"
-#include "base/fail.h"
 
 namespace aoti::proxy::stable {
 namespace {
@@ -62,7 +62,7 @@ AOTITorchError Register(const Make& make) noexcept {
 
 }  // namespace
 
-Registrations RecordRegistrations(shim::FunctionRef<void()> load) {
+Registrations RecordRegistrations(FunctionRef<void()> load) {
   Registrations registrations;
   Registrations* outer = std::exchange(recording, &registrations);
   try {

@@ -15,15 +15,15 @@
 
 #include "aoti_shim/link/llvm_openmp.h"
 #include "aoti_shim/link/torch_imports.h"
-#include "proxy_executor/stable/absent_cuda.h"
 #include "base/byte_source.h"
 #include "base/fail.h"
+#include "proxy_executor/stable/absent_cuda.h"
 
 namespace aoti::proxy::stable {
 namespace {
 
 namespace fs = std::filesystem;
-using schemas::ElfFile;
+using formats::ElfFile;
 using shim::LibraryImage;
 
 bool SameBytes(const LibraryImage& a, const LibraryImage& b) {
@@ -111,7 +111,7 @@ class Dependencies {
   }
 
   void Load(const std::string& name, const std::string& path) {
-    const schemas::Member file(path, schemas::OpenFile(path));
+    const formats::Member file(path, OpenFile(path));
     ElfFile elf(file);
     if (UsesTorch(elf)) {
       linked_.push_back(LinkLibrary(file, std::move(elf)));
@@ -136,7 +136,7 @@ class Dependencies {
 
 void CheckFunctions(const ElfFile& elf, const Dependencies& dependencies) {
   std::vector<std::string_view> missing;
-  for (const schemas::ElfImport& import : elf.imports()) {
+  for (const formats::ElfImport& import : elf.imports()) {
     if (import.weak || !shim::IsTorchFunction(import.name)) continue;
     if (shim::ResolveTorchImport(import.name) == nullptr &&
         dependencies.Find(import.name) == nullptr) {
@@ -170,7 +170,7 @@ void Link(LinkedLibrary& library) {
 
 bool UsesTorch(const ElfFile& elf) {
   return std::ranges::any_of(elf.DynamicStrings(DT_NEEDED), shim::IsTorchLibrary) ||
-         std::ranges::any_of(elf.imports(), shim::IsTorchFunction, &schemas::ElfImport::name);
+         std::ranges::any_of(elf.imports(), shim::IsTorchFunction, &formats::ElfImport::name);
 }
 
 void CheckUsesCAbiOnly(const ElfFile& elf) {
@@ -185,7 +185,7 @@ void CheckUsesCAbiOnly(const ElfFile& elf) {
        "a plugin, starting from `aoti ops stub MODEL`");
 }
 
-const LinkedLibrary* LinkLibrary(const schemas::Member& file, ElfFile elf) {
+const LinkedLibrary* LinkLibrary(const formats::Member& file, ElfFile elf) {
   static std::recursive_mutex mutex;
   // Never destroyed: tensors and threads may use a library's code until the process ends.
   static auto& libraries = *new std::vector<std::unique_ptr<LinkedLibrary>>;

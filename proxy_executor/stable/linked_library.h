@@ -7,9 +7,9 @@
 
 #include "aoti_shim/link/library_image.h"
 #include "aoti_shim/link/private_library.h"
-#include "proxy_executor/stable/registration.h"
-#include "formats/elf/elf.h"
 #include "formats/archive/member.h"
+#include "formats/elf/elf.h"
+#include "proxy_executor/stable/registration.h"
 
 namespace aoti::proxy::stable {
 
@@ -23,13 +23,13 @@ struct LinkedLibrary {
 };
 
 // Whether a library needs one of PyTorch's libraries or functions.
-bool UsesTorch(const schemas::ElfFile& elf);
+bool UsesTorch(const formats::ElfFile& elf);
 
 // Throws kUnsupported, naming some, if a library imports libtorch's C++ symbols.
-void CheckUsesCAbiOnly(const schemas::ElfFile& elf);
+void CheckUsesCAbiOnly(const formats::ElfFile& elf);
 
 // Loads the library in `file`, whose name is its path, unless one with the same
 // bytes has been loaded. The result lasts as long as the process. Thread-safe.
-const LinkedLibrary* LinkLibrary(const schemas::Member& file, schemas::ElfFile elf);
+const LinkedLibrary* LinkLibrary(const formats::Member& file, formats::ElfFile elf);
 
 }  // namespace aoti::proxy::stable

@@ -26,7 +26,7 @@ struct Registrations {
 };
 
 // What is registered on this thread during `load`.
-Registrations RecordRegistrations(shim::FunctionRef<void()> load);
+Registrations RecordRegistrations(FunctionRef<void()> load);
 
 // Adds each op that now has both a schema and a kernel, counting what `ops` had from
 // other libraries. For the rest, OpRegistry::WhyMissing says what is wrong.

@@ -7,12 +7,12 @@
 #include <optional>
 #include <utility>
 
+#include "aoti_shim/adapter/adapter.h"
 #include "aoti_shim/core/device_backend.h"
 #include "aoti_shim/threads/parallel.h"
-#include "aoti_shim/adapter/adapter.h"
+#include "base/fail.h"
 #include "proxy_executor/stable/abi_version.h"
 #include "proxy_executor/stable/library_call.h"
-#include "base/fail.h"
 
 extern "C" AOTITorchError aoti_torch_create_tensor_from_blob_v2(
     void* data, int64_t rank, const int64_t* sizes, const int64_t* strides, int64_t offset,

@@ -6,8 +6,8 @@
 #include <string>
 
 #include "aoti_shim/adapter/adapter.h"
-#include "proxy_executor/stable/values.h"
 #include "base/fail.h"
+#include "proxy_executor/stable/values.h"
 
 struct AtenGeneratorOpaque;
 

@@ -3,8 +3,8 @@
 #include <bit>
 
 #include "aoti_shim/adapter/adapter.h"
-#include "proxy_executor/registry/op_call.h"
 #include "base/fail.h"
+#include "proxy_executor/registry/op_call.h"
 
 namespace aoti::proxy::stable {
 namespace {

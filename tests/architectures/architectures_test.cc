@@ -62,7 +62,9 @@ TEST(CoverageTest, EnoughFamiliesAreCompiledInEachForm) {
                                  [&](const std::string& name) { return name.ends_with(form); });
   };
   if (std::getenv("AOTI_TEST_ALL") == nullptr) {
-    EXPECT_GE(names.size(), 4U);
+    for (const char* name : {"bert_frozen", "dlrm", "lstm_frozen", "resnet_frozen"}) {
+      EXPECT_TRUE(names.contains(name)) << name;
+    }
     return;
   }
   EXPECT_GE(count("_frozen"), 25);

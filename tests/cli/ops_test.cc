@@ -28,7 +28,7 @@ ProcessResult Check(const std::string& model, std::vector<std::string> arguments
 }
 
 std::string DetectorNodes() {
-  for (const schemas::Member& member : schemas::ReadZip(schemas::OpenFile(Detector()))) {
+  for (const formats::Member& member : formats::ReadZip(OpenFile(Detector()))) {
     if (member.name().ends_with(".wrapper.json")) return member.ReadAll();
   }
   ADD_FAILURE() << "the package has no node file";

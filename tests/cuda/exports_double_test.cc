@@ -9,11 +9,11 @@
 #include <string>
 #include <utility>
 
+#include "aoti_shim/adapter/adapter.h"
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/test_tensors.h"
-#include "aoti_shim/adapter/adapter.h"
-#include "proxy_executor/registry/op_call.h"
 #include "proxy_executor/libraries/op_library.h"
+#include "proxy_executor/registry/op_call.h"
 #include "proxy_executor/stable/registration.h"
 #include "tests/cuda/on_double.h"
 #include "tests/support/errors.h"

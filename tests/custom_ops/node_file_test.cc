@@ -19,8 +19,8 @@ class BareLibrary {
       : fixture_(fixture), version_(version) {
     const std::string package = FixturePath(fixture, "model.pt2", version);
     path_ = ExtractLibrary(package, folder_);
-    const auto members = schemas::ReadZip(schemas::OpenFile(package));
-    for (const schemas::Member& member : members) {
+    const auto members = formats::ReadZip(OpenFile(package));
+    for (const formats::Member& member : members) {
       if (!member.name().ends_with(".json")) continue;
       const std::string text(member.ReadAll());
       if (text.find("\"nodes\"") != std::string::npos) nodes_ = text;

@@ -9,12 +9,12 @@
 #include <utility>
 #include <vector>
 
+#include "base/fail.h"
+#include "formats/archive/zip.h"
+#include "formats/package/package.h"
 #include "formats/tensors/dense.h"
 #include "formats/tensors/file.h"
 #include "formats/tensors/tensor_file.h"
-#include "base/fail.h"
-#include "formats/package/package.h"
-#include "formats/archive/zip.h"
 #include "tests/cli/aoti.h"
 #include "tests/support/errors.h"
 #include "tests/support/every_case.h"
@@ -39,7 +39,7 @@ fs::path SavedFolder(std::string_view name) {
 
 // A model that missed one of these, or took an owner's file for it, could still run.
 std::string Sources(const std::string& path) {
-  const schemas::ModelFiles files = schemas::Package::Open(path).Select();
+  const formats::ModelFiles files = formats::Package::Open(path).Select();
   return files.source.value().ReadAll() + files.kernel_source.value().ReadAll() +
          files.metadata.cpu_isa;
 }
@@ -82,7 +82,7 @@ TEST(SavedFilesTest, AFolderMayHoldLinksButNotBrokenOnes) {
   }
   EXPECT_TRUE(RunsAsEager(Model(folder.path()), "saved_files"));
 
-  const std::string source = schemas::Package::Open(folder.path()).Select().source.value().name();
+  const std::string source = formats::Package::Open(folder.path()).Select().source.value().name();
   fs::remove(source);
   fs::create_symlink("gone", source);
   EXPECT_TRUE(Mentions(ErrorOf([&] { Model{folder.path()}; }), {source, "No such file"}));
@@ -153,10 +153,10 @@ TEST(WrongFilesTest, WhatCannotBeReadHasACauseAndARemedy) {
 
 // `archive` is stored, not deflated. Flips a bit near the start and one near the end of an entry.
 std::vector<std::string> DamagedCopies(const std::string& archive, std::string_view suffix) {
-  const std::vector<schemas::Member> entries =
-      schemas::ReadZip(schemas::ViewMemory(std::as_bytes(std::span(archive))));
+  const std::vector<formats::Member> entries =
+      formats::ReadZip(ViewMemory(std::as_bytes(std::span(archive))));
   const auto entry = std::ranges::find_if(
-      entries, [&](const schemas::Member& member) { return member.name().ends_with(suffix); });
+      entries, [&](const formats::Member& member) { return member.name().ends_with(suffix); });
   const std::string content = entries.at(entry - entries.begin()).ReadAll();
   const size_t start = archive.find(content, archive.find(entry->name()));
   std::vector<std::string> copies(2, archive);

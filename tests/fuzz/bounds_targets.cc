@@ -9,26 +9,26 @@ namespace {
 
 // The parts are a run_impl, its kernels, and a contract or nothing.
 bool CheckBounds(std::string_view input) {
-  static const schemas::WrapperSource model =
-      schemas::ParseWrapperSource(FixtureFiles("two_columns").source.value().ReadAll())
+  static const formats::WrapperSource model =
+      formats::ParseWrapperSource(FixtureFiles("two_columns").source.value().ReadAll())
           .source.value();
   const std::vector<std::string_view> parts = SplitParts(input, 3);
-  schemas::bounds::ReadSizeRulesWithoutSignature({parts[0], parts[1]}, model);
+  formats::bounds::ReadSizeRulesWithoutSignature({parts[0], parts[1]}, model);
 
-  schemas::WrapperSource source = model;
-  std::optional<schemas::Contract> contract;
-  schemas::bounds::SizeRules rules;
+  formats::WrapperSource source = model;
+  std::optional<formats::Contract> contract;
+  formats::bounds::SizeRules rules;
   const bool is_read = Accepts([&] {
     if (!parts[2].empty()) {
-      contract = schemas::Contract::Parse(std::string(parts[2]));
+      contract = formats::Contract::Parse(std::string(parts[2]));
       source.signature = contract->Amend(source.signature);
     }
-    rules = schemas::bounds::ReadSizeRules({parts[0], parts[1]}, contract ? &*contract : nullptr,
+    rules = formats::bounds::ReadSizeRules({parts[0], parts[1]}, contract ? &*contract : nullptr,
                                            source);
   });
   if (!is_read) return false;
   for (const int64_t size : {0, 1, 5, 1 << 20}) {
-    const schemas::Signature::Sample sample =
+    const formats::Signature::Sample sample =
         source.signature.SampleAt(std::vector(source.signature.num_symbols(), size));
     const auto breach = rules.before_run.FindBreach({sample.Shapes(), sample.strides});
     const auto again = rules.before_run.FindBreach({sample.Shapes(), sample.strides});
@@ -45,10 +45,10 @@ Strings BoundsSeeds() {
       R"("weights":{"tied":{"a":"b"},"compiled_in":{"c":7},"unused":["d"]}})";
   Strings seeds;
   for (const char* name : {"two_columns", "two_rows", "pooled_and_restored", "size_over_count"}) {
-    const schemas::ModelFiles files = FixtureFiles(name);
+    const formats::ModelFiles files = FixtureFiles(name);
     const std::string wrapper = files.source.value().ReadAll();
     const std::string kernels = files.kernel_source.value().ReadAll();
-    const std::string_view run_impl = schemas::FindRunImpl(wrapper);
+    const std::string_view run_impl = formats::FindRunImpl(wrapper);
     seeds.push_back(JoinParts({std::string(run_impl.substr(0, run_impl.find("// Compile cmd"))),
                                kernels.substr(0, kernels.find("// Compile cmd")),
                                seeds.empty() ? contract : ""}));

@@ -8,15 +8,15 @@
 #include <numeric>
 #include <optional>
 
+#include "aoti_shim/onednn/opaque_layout.h"
+#include "aoti_shim/onednn/serialized_descriptor.h"
+#include "base/fail.h"
+#include "formats/archive/test_support.h"
 #include "formats/tensors/dense.h"
 #include "formats/tensors/npy.h"
 #include "formats/tensors/npz.h"
 #include "formats/tensors/safetensors.h"
 #include "formats/tensors/tensor_file.h"
-#include "aoti_shim/onednn/opaque_layout.h"
-#include "aoti_shim/onednn/serialized_descriptor.h"
-#include "base/fail.h"
-#include "formats/archive/test_support.h"
 #include "schemas/tuning_file.h"
 #include "tests/fuzz/target.h"
 
@@ -46,7 +46,7 @@ void CheckRoundTrips(const TensorView& tensor) {
   };
   const std::vector<io::NamedView> views = {{"t", tensor}};
   std::string file;
-  const auto source = [&] { return schemas::ViewMemory(testing::BytesOf(file)); };
+  const auto source = [&] { return ViewMemory(testing::BytesOf(file)); };
   if (Accepts([&] { file = io::EncodeNpz(views); })) {
     require_same(io::ReadNpz(source()).at(0).tensor);
   }
@@ -86,7 +86,7 @@ Strings TensorFileSeeds() {
 }
 
 TuningFile ReadTuning(std::string_view file) {
-  return schemas::ReadTuningFile(*schemas::ViewMemory(testing::BytesOf(file)));
+  return schemas::ReadTuningFile(*ViewMemory(testing::BytesOf(file)));
 }
 
 // The input is a file without its checksum, which would stop every mutation.

@@ -3,8 +3,8 @@
 #include <gtest/gtest.h>
 
 #include "abi_check/manifest/manifest.h"
-#include "schemas/op_calls.h"
 #include "formats/archive/test_support.h"
+#include "schemas/op_calls.h"
 #include "schemas/tuning_file.h"
 
 namespace aoti::fuzz {
@@ -17,7 +17,7 @@ using ::testing::HasSubstr;
 TEST(FindingsTest, ATuningFileKeepsANullInAName) {
   const schemas::TuningFile tuning = {.choices = {{{"a\0b", 3}, {1}, 1, {"c\0d", 3}}}};
   const std::string file = schemas::WriteTuningFile(tuning);
-  EXPECT_EQ(schemas::ReadTuningFile(*schemas::ViewMemory(testing::BytesOf(file))), tuning);
+  EXPECT_EQ(schemas::ReadTuningFile(*ViewMemory(testing::BytesOf(file))), tuning);
 }
 
 TEST(FindingsTest, ANumberInAManifestDoesNotWrapAround) {

@@ -9,8 +9,8 @@
 #include <filesystem>
 #include <iostream>
 
-#include "formats/tensors/file.h"
 #include "base/fail.h"
+#include "formats/tensors/file.h"
 #include "tests/fuzz/target.h"
 
 namespace aoti::fuzz {

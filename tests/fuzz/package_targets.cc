@@ -4,22 +4,22 @@
 #include <utility>
 
 #include "abi_check/x86/x86_code.h"
-#include "formats/tensors/dense.h"
-#include "formats/package/compiled_model.h"
 #include "base/fail.h"
 #include "formats/archive/inflate.h"
 #include "formats/archive/test_support.h"
 #include "formats/archive/zip.h"
+#include "formats/package/compiled_model.h"
+#include "formats/tensors/dense.h"
 #include "tests/fuzz/small_library.h"
 #include "tests/fuzz/target.h"
 
 namespace aoti::fuzz {
 namespace {
 
-using schemas::CompiledModel;
-using schemas::ElfFile;
-using schemas::Member;
-using schemas::WeightStorage;
+using formats::CompiledModel;
+using formats::ElfFile;
+using formats::Member;
+using formats::WeightStorage;
 using testing::BytesOf;
 
 constexpr std::string_view kDeflateMark = "deflate";
@@ -27,7 +27,7 @@ constexpr std::string_view kDeflateMark = "deflate";
 // Each entry's name and content, or nothing if the archive or any entry is refused.
 std::optional<testing::Files> Unzip(std::string_view archive) {
   std::vector<Member> entries;
-  if (!Accepts([&] { entries = schemas::ReadZip(schemas::ViewMemory(BytesOf(archive))); })) {
+  if (!Accepts([&] { entries = formats::ReadZip(ViewMemory(BytesOf(archive))); })) {
     return std::nullopt;
   }
   testing::Files files;
@@ -43,8 +43,8 @@ std::optional<testing::Files> Unzip(std::string_view archive) {
 }
 
 bool OpensAsPackage(std::string_view bytes) {
-  std::optional<schemas::Package> package;
-  if (!Accepts([&] { package = schemas::Package::FromMemory(BytesOf(bytes)); })) return false;
+  std::optional<formats::Package> package;
+  if (!Accepts([&] { package = formats::Package::FromMemory(BytesOf(bytes)); })) return false;
   const Strings names = package->model_names();
   Require(!names.empty() && std::ranges::adjacent_find(names, std::greater_equal()) == names.end(),
           "a package has models, with distinct and sorted names");
@@ -66,14 +66,14 @@ bool IsFileName(std::string_view name) {
 // be inflated in pieces.
 bool CheckInflate(std::string_view input) {
   if (input.size() < 2) return false;
-  const schemas::DeflatedBytes deflated = {schemas::ViewMemory(BytesOf(input)), 2, input.size() - 2,
+  const formats::DeflatedBytes deflated = {ViewMemory(BytesOf(input)), 2, input.size() - 2,
                                            io::ReadLittleEndian(input.substr(0, 2))};
   std::string whole;
   std::string pieces(deflated.size, '\0');
   const bool inflates_whole =
-      Accepts([&] { whole = Member("entry", schemas::InflateWhole(deflated)).ReadAll(); });
+      Accepts([&] { whole = Member("entry", formats::InflateWhole(deflated)).ReadAll(); });
   const bool inflates_pieces = Accepts([&] {
-    const auto source = schemas::InflateInPieces(deflated);
+    const auto source = formats::InflateInPieces(deflated);
     const std::span<std::byte> out = std::as_writable_bytes(std::span(pieces));
     source->Read(out.size() / 2, out.subspan(out.size() / 2));
     source->Read(0, out.first(out.size() / 2));
@@ -134,8 +134,8 @@ void CheckTables(const ElfFile& elf) {
     Require(name.size() < elf.file_size() && name.find('\0') == std::string_view::npos,
             "a name ends within the file");
   };
-  for (const schemas::ElfImport& import : elf.imports()) check_name(import.name);
-  for (const schemas::ElfVersionNeed& need : elf.version_needs()) check_name(need.version);
+  for (const formats::ElfImport& import : elf.imports()) check_name(import.name);
+  for (const formats::ElfVersionNeed& need : elf.version_needs()) check_name(need.version);
   std::ranges::for_each(elf.version_definitions(), check_name);
   Accepts([&] { std::ranges::for_each(elf.DynamicStrings(DT_NEEDED), check_name); });
   Accepts([&] {
@@ -157,10 +157,8 @@ bool HasAvx512(std::string_view input) {
 // for machine code.
 bool CheckLibrary(std::string_view input) {
   const std::vector<std::string_view> parts = SplitParts(input, 3);
-  const auto member = [&](size_t i) {
-    return Member("file", schemas::ViewMemory(BytesOf(parts[i])));
-  };
-  schemas::ModelFiles files{.name = "model", .library = member(0)};
+  const auto member = [&](size_t i) { return Member("file", ViewMemory(BytesOf(parts[i]))); };
+  formats::ModelFiles files{.name = "model", .library = member(0)};
   if (!parts[1].empty()) files.nodes = member(1);
   if (!parts[2].empty()) files.source = member(2);
 
@@ -170,7 +168,7 @@ bool CheckLibrary(std::string_view input) {
 
   std::optional<CompiledModel> model;
   if (!Accepts([&] { model.emplace(files); })) return false;
-  const schemas::WeightLocation& weights = model->weights;
+  const formats::WeightLocation& weights = model->weights;
   if (weights.storage == WeightStorage::kLibrary || weights.storage == WeightStorage::kAppended) {
     Require(
         weights.offset <= elf->file_size() && weights.bytes <= elf->file_size() - weights.offset,

@@ -32,7 +32,7 @@ std::string Frames(std::string_view input) {
 
 bool CheckRecording(std::string_view input) {
   const std::string bytes = Frames(input);
-  const auto file = schemas::ViewMemory(std::as_bytes(std::span(bytes)));
+  const auto file = ViewMemory(std::as_bytes(std::span(bytes)));
   schemas::Recording recording;
   if (!Accepts([&] { recording = schemas::ReadRecording(*file); })) return false;
   const auto check = [&](const std::vector<schemas::StoredTensor>& tensors) {

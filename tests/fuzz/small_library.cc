@@ -8,7 +8,7 @@
 namespace aoti::fuzz {
 namespace {
 
-using schemas::WeightStorage;
+using formats::WeightStorage;
 
 constexpr uint64_t kWeightBytes = 64;
 constexpr uint64_t kEndMark = 0x1122334455667788;
@@ -63,7 +63,7 @@ std::string SmallLibrary(WeightStorage storage) {
                                symbol("aoti_torch_proxy_executor_call_function", SHN_UNDEF),
                                symbol("AOTInductorModelContainerRun", SHN_ABS),
                                symbol("cpp_fused_add_leaky_relu_0", SHN_ABS),
-                               symbol(schemas::kWeightsSymbol, kWeightsSection, weights_start),
+                               symbol(formats::kWeightsSymbol, kWeightsSection, weights_start),
                                symbol("_binary_constants_bin_end", kWeightsSection, file.size())));
   add_section(SHT_GNU_versym, Pack(std::array<uint16_t, 7>{0, 2, 1, 1, 1, 1, 1}));
   add_section(SHT_GNU_verneed, Pack(Elf64_Verneed{.vn_cnt = 1,

@@ -3,18 +3,18 @@
 #include <set>
 #include <type_traits>
 
-#include "formats/signature/call_spec.h"
 #include "base/fail.h"
+#include "formats/signature/call_spec.h"
 #include "formats/source/kernel_source.h"
-#include "schemas/op_calls.h"
 #include "formats/source/wrapper_source.h"
+#include "schemas/op_calls.h"
 #include "tests/fuzz/target.h"
 
 namespace aoti::fuzz {
 namespace {
 
 namespace fb = schemas::fb;
-using schemas::Signature;
+using formats::Signature;
 using Shapes = std::vector<std::vector<int64_t>>;
 
 void RequireDistinctNames(const Strings& names, size_t count) {
@@ -24,10 +24,10 @@ void RequireDistinctNames(const Strings& names, size_t count) {
 }
 
 // If the signature admits `shapes`, they must be what it describes.
-void CheckShapes(const schemas::WrapperSource& source, const Shapes& shapes) {
+void CheckShapes(const formats::WrapperSource& source, const Shapes& shapes) {
   const Signature& signature = source.signature;
-  std::vector<schemas::InputShape> given;
-  for (const schemas::InputSpec& input : signature.inputs()) {
+  std::vector<formats::InputShape> given;
+  for (const formats::InputSpec& input : signature.inputs()) {
     given.push_back({input.dtype, shapes[given.size()]});
   }
   std::vector<int64_t> strides(signature.total_rank(), -1);
@@ -38,7 +38,7 @@ void CheckShapes(const schemas::WrapperSource& source, const Shapes& shapes) {
           "Check gives every stride");
   for (size_t i = 0; i < shapes.size(); ++i) {
     for (size_t d = 0; d < shapes[i].size(); ++d) {
-      const schemas::DimSpec& dim = signature.inputs()[i].dims[d];
+      const formats::DimSpec& dim = signature.inputs()[i].dims[d];
       const int64_t size = shapes[i][d];
       Require(size >= dim.min && size <= dim.max, "an admitted size is within its bounds");
       Require(!dim.size || dim.size->Evaluate(symbols).value_or(size) == size,
@@ -47,15 +47,15 @@ void CheckShapes(const schemas::WrapperSource& source, const Shapes& shapes) {
   }
 }
 
-void CheckSignature(const schemas::WrapperSource& source) {
+void CheckSignature(const formats::WrapperSource& source) {
   Strings names;
   Shapes least;
   Shapes greatest;
-  for (const schemas::InputSpec& input : source.signature.inputs()) {
+  for (const formats::InputSpec& input : source.signature.inputs()) {
     names.push_back(input.name);
     least.emplace_back();
     greatest.emplace_back();
-    for (const schemas::DimSpec& dim : input.dims) {
+    for (const formats::DimSpec& dim : input.dims) {
       least.back().push_back(dim.min);
       greatest.back().push_back(dim.max);
     }
@@ -65,7 +65,7 @@ void CheckSignature(const schemas::WrapperSource& source) {
     CheckShapes(source, shapes);
   }
 
-  const auto check_symbols = [&](const std::optional<schemas::SizeExpr>& expr) {
+  const auto check_symbols = [&](const std::optional<formats::SizeExpr>& expr) {
     if (!expr) return;
     for (const size_t symbol : expr->Symbols()) {
       Require(symbol < source.signature.num_symbols(), "a result uses the signature's symbols");
@@ -80,19 +80,19 @@ void CheckSignature(const schemas::WrapperSource& source) {
 
 // Whether the rule differs from that of a model without its source.
 bool ReadsTeamRules(std::string_view text) {
-  const schemas::TeamRules rules(text, {{"sum", 0, 1}, {"gemm", 1, 1}, {"attention", 2, 1}});
+  const formats::TeamRules rules(text, {{"sum", 0, 1}, {"gemm", 1, 1}, {"attention", 2, 1}});
   for (uint64_t address = 0; address < 4; ++address) {
-    schemas::TeamRule rule = rules.strictest();
+    formats::TeamRule rule = rules.strictest();
     rule.Tighten(rules.At(address));
     Require(rule == rules.strictest(), "no kernel's rule is stricter than the strictest");
   }
-  return rules.strictest() != schemas::TeamRules("", {}).strictest();
+  return rules.strictest() != formats::TeamRules("", {}).strictest();
 }
 
 // One file holds both the wrapper and the kernels, as it does for PyTorch 2.6.
 bool CheckSource(std::string_view input) {
   const bool has_rules = ReadsTeamRules(input);
-  const schemas::ParsedWrapperSource parsed = schemas::ParseWrapperSource(input);
+  const formats::ParsedWrapperSource parsed = formats::ParseWrapperSource(input);
   Require(parsed.source.has_value() == parsed.reason.empty(), "there is a result or a reason");
   Require(!parsed.source || !parsed.without_signature, "there is at most one result");
   if (parsed.source) CheckSignature(*parsed.source);
@@ -101,7 +101,7 @@ bool CheckSource(std::string_view input) {
 
 // A wrapper from its constructor on, without indentation and without the longest of the lines
 // that no parser looks at.
-std::string Abridged(const schemas::ModelFiles& files) {
+std::string Abridged(const formats::ModelFiles& files) {
   const std::string source = files.source->ReadAll();
   std::string_view rest = source;
   rest = rest.substr(0, rest.rfind("} // namespace torch::aot_inductor"));
@@ -152,18 +152,18 @@ bool CheckCallSpec(std::string_view input) {
   const std::vector<std::string_view> parts = SplitParts(input);
   const Strings arguments(parts.begin() + 1, parts.end());
   const size_t count = arguments.size();
-  const Strings inputs = schemas::CertainInputNames(
-      schemas::PossibleInputNames(parts[0], count, {arguments, input.size() % 3}), count);
-  const Strings outputs = schemas::OutputNames(parts[0], count);
+  const Strings inputs = formats::CertainInputNames(
+      formats::PossibleInputNames(parts[0], count, {arguments, input.size() % 3}), count);
+  const Strings outputs = formats::OutputNames(parts[0], count);
   RequireDistinctNames(inputs, count);
   RequireDistinctNames(outputs, count);
-  return inputs != schemas::CertainInputNames({}, count) ||
-         outputs != schemas::OutputNames("", count);
+  return inputs != formats::CertainInputNames({}, count) ||
+         outputs != formats::OutputNames("", count);
 }
 
 Strings CallSpecSeeds() {
-  const schemas::WrapperSource real =
-      *schemas::ParseWrapperSource(FixtureFiles("signature").source->ReadAll()).source;
+  const formats::WrapperSource real =
+      *formats::ParseWrapperSource(FixtureFiles("signature").source->ReadAll()).source;
   const std::string leaf = R"({"type":null,"context":null,"children_spec":[]})";
   const auto node = [](std::string_view context, const Strings& children) {
     return Concat(R"({"type":"t","context":)", context, R"(,"children_spec":[)", Join(children),

@@ -48,12 +48,12 @@ std::vector<std::string_view> SplitParts(std::string_view input, size_t count) {
 
 std::string JoinParts(const Strings& parts) { return Join(parts, kSeparator); }
 
-schemas::ModelFiles FixtureFiles(std::string_view name) {
+formats::ModelFiles FixtureFiles(std::string_view name) {
   return FixtureFiles(name, testing::kDefaultTorchVersion);
 }
 
-schemas::ModelFiles FixtureFiles(std::string_view name, std::string_view torch_version) {
-  return schemas::Package::Open(testing::FixturePath(name, "model.pt2", torch_version)).Select();
+formats::ModelFiles FixtureFiles(std::string_view name, std::string_view torch_version) {
+  return formats::Package::Open(testing::FixturePath(name, "model.pt2", torch_version)).Select();
 }
 
 }  // namespace aoti::fuzz

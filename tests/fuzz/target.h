@@ -68,7 +68,7 @@ std::vector<std::string_view> SplitParts(std::string_view input, size_t count = 
 std::string JoinParts(const Strings& parts);
 
 // The files of a model that PyTorch compiled: the newest one, unless a version is given.
-schemas::ModelFiles FixtureFiles(std::string_view name);
-schemas::ModelFiles FixtureFiles(std::string_view name, std::string_view torch_version);
+formats::ModelFiles FixtureFiles(std::string_view name);
+formats::ModelFiles FixtureFiles(std::string_view name, std::string_view torch_version);
 
 }  // namespace aoti::fuzz

@@ -10,16 +10,16 @@
 #include "aoti_runner/cli/options/option_values.h"
 #include "aoti_shim/core/device_backend.h"
 #include "base/fail.h"
-#include "schemas/op_schema.h"
 #include "formats/signature/size_expr.h"
+#include "schemas/op_schema.h"
 #include "tests/fuzz/target.h"
 
 namespace aoti::fuzz {
 namespace {
 
 using check::Manifest;
+using formats::SizeExpr;
 using schemas::OpSchema;
-using schemas::SizeExpr;
 
 constexpr std::string_view kSchema =
     R"(ns::op.name(Tensor(a!) x, Tensor?[] y, *, int[2] k=1, float e=1e-05, str s="a\n", )"

@@ -11,9 +11,9 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/tensors/file.h"
 #include "formats/package/compiled_model.h"
 #include "formats/package/package.h"
+#include "formats/tensors/file.h"
 #include "tests/support/errors.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/process.h"
@@ -53,7 +53,7 @@ class FatalFaultTest : public ::testing::Test {
 
   // Runs a library whose kernel starts with `code`.
   ProcessResult RunWithKernel(std::string_view code) const {
-    const schemas::CompiledModel model(schemas::Package::Open(FixturePath("add_one")).Select());
+    const formats::CompiledModel model(formats::Package::Open(FixturePath("add_one")).Select());
     const uint64_t address = model.elf.FindDefinition("cpp_fused_add_0")->st_value;
     std::string library = model.files.library.ReadAll();
     library.replace(model.elf.FileOffset(address, code.size()).value(), code.size(), code);

@@ -9,9 +9,9 @@
 #include <thread>
 #include <vector>
 
-#include "formats/tensors/file.h"
 #include "formats/package/compiled_model.h"
 #include "formats/package/package.h"
+#include "formats/tensors/file.h"
 #include "tests/support/errors.h"
 #include "tests/support/every_case.h"
 #include "tests/support/fixtures.h"
@@ -35,8 +35,8 @@ TEST(WrongInputTest, TheErrorNamesTheInputAndWhatWasExpectedAndFound) {
 
 TEST(DamagedPackageTest, AFlippedBitInAWeightIsAChecksumErrorWhereverItIsStored) {
   for (const char* name : {"mlp", "weights_appended", "weights_blob"}) {
-    const schemas::CompiledModel model(schemas::Package::Open(FixturePath(name)).Select());
-    const schemas::Member entry = model.files.weights_blob.value_or(model.files.library);
+    const formats::CompiledModel model(formats::Package::Open(FixturePath(name)).Select());
+    const formats::Member entry = model.files.weights_blob.value_or(model.files.library);
     std::string package = io::ReadFile(FixturePath(name));
     const size_t start = package.find(entry.ReadAll());
     package.at(start + model.weights.offset + model.weights.bytes / 2) ^= 1;

@@ -77,14 +77,14 @@ TEST(TeamTest, AnElementwiseKernelGetsTheRequestedTeamWithOrWithoutSource) {
   const Case call = LoadCase("embedding");
   EXPECT_EQ(TeamOf(FixturePath("embedding"), call, 5), 5);
   // Where PyTorch used fewer threads than there are CPUs, the kernel names its team.
-  const schemas::ModelFiles files = schemas::Package::Open(FixturePath("embedding")).Select();
+  const formats::ModelFiles files = formats::Package::Open(FixturePath("embedding")).Select();
   if (Mentions(files.kernel_source.value().ReadAll(), {"num_threads("})) return;
   EXPECT_EQ(TeamOf(ExtractLibrary(FixturePath("embedding"), folder), call, 5), 5);
 }
 
 TEST(TeamTest, EveryKernelOfCommonModelsIsRecognised) {
   for (const char* name : {"bert", "llama", "resnet18", "autotuned_linear"}) {
-    const schemas::CompiledModel model(schemas::Package::Open(FixturePath(name)).Select());
+    const formats::CompiledModel model(formats::Package::Open(FixturePath(name)).Select());
     EXPECT_FALSE(model.team_rules.strictest().keeps_named_size) << name;
   }
 }

@@ -11,13 +11,13 @@
 #include <utility>
 #include <vector>
 
-#include "aoti_shim/core/pending_error.h"
-#include "aoti_shim/cpu/random/generator.h"
 #include "aoti_shim/adapter/adapter.h"
 #include "aoti_shim/adapter/symbol_table.h"
+#include "aoti_shim/core/pending_error.h"
+#include "aoti_shim/cpu/random/generator.h"
+#include "base/fail.h"
 #include "proxy_executor/registry/op_call.h"
 #include "proxy_executor/registry/op_registry.h"
-#include "base/fail.h"
 
 namespace aoti::proxy {
 namespace {

@@ -9,8 +9,8 @@
 #include <optional>
 #include <string>
 
-#include "formats/tensors/file.h"
 #include "formats/package/package.h"
+#include "formats/tensors/file.h"
 #include "tests/support/errors.h"
 #include "tests/support/every_case.h"
 #include "tests/support/fixtures.h"
@@ -26,7 +26,7 @@ std::string LoadError(const std::string& path, const LoadOptions& options = {}) 
 
 // Writes the files of a fixture's model under `folder`, by their names in the package.
 void Unpack(std::string_view fixture, const TempDir& folder) {
-  const schemas::ModelFiles files = schemas::Package::Open(FixturePath(fixture)).Select();
+  const formats::ModelFiles files = formats::Package::Open(FixturePath(fixture)).Select();
   for (const auto& file : {std::optional(files.library), files.source, files.weights_blob}) {
     if (file) folder.Write(file->name(), file->ReadAll());
   }
@@ -54,7 +54,7 @@ TEST_P(WeightFormsTest, LoadsAnUnpackedFolder) {
 TEST_P(WeightFormsTest, LoadsABareLibraryThatIsThenOverwritten) {
   const TempDir folder;
   Unpack(GetParam(), folder);
-  const std::string name = schemas::Package::Open(FixturePath(GetParam())).Select().library.name();
+  const std::string name = formats::Package::Open(FixturePath(GetParam())).Select().library.name();
   const Model model(folder.Path(name));
   folder.Write(name, "gone");
   EXPECT_TRUE(RunsAsEager(model, GetParam()));
@@ -130,7 +130,7 @@ TEST(LoadingTest, RefusesAnotherDevice) {
 
 TEST(LoadingTest, AFlippedBitInTheLibraryIsAChecksumError) {
   const std::string package = io::ReadFile(FixturePath("mlp"));
-  const schemas::Member library = schemas::Package::Open(FixturePath("mlp")).Select().library;
+  const formats::Member library = formats::Package::Open(FixturePath("mlp")).Select().library;
   const size_t start = package.find(library.ReadAll());
   for (size_t offset = 0; offset < library.size(); offset += offset / 4 + 7) {
     std::string damaged = package;
@@ -144,7 +144,7 @@ TEST(LoadingTest, AFlippedBitInTheLibraryIsAChecksumError) {
 TEST(LoadingTest, ATruncatedLibraryIsCalledThat) {
   for (const char* name : {"mlp", "weights_appended"}) {
     const std::string library =
-        schemas::Package::Open(FixturePath(name)).Select().library.ReadAll();
+        formats::Package::Open(FixturePath(name)).Select().library.ReadAll();
     for (const size_t size : {size_t{40}, library.size() / 2, library.size() - 64}) {
       EXPECT_TRUE(
           Mentions(ErrorOf([&] { Model::FromMemory(library.data(), size); }), {"truncated"}));

@@ -6,12 +6,12 @@
 #include <string>
 #include <vector>
 
-#include "formats/package/compiled_model.h"
 #include "base/fail.h"
+#include "formats/package/compiled_model.h"
 #include "schemas/op_calls.h"
 #include "tests/support/fixtures.h"
 
-namespace aoti::schemas {
+namespace aoti::formats {
 namespace {
 
 // "[9, ?]"
@@ -35,10 +35,10 @@ TEST(RecordedResults, GiveEachResultItsDTypeSizesAndStrides) {
   model.signature()->Check(inputs, strides, symbols);
   ASSERT_EQ(symbols, std::vector<int64_t>{7});
 
-  const std::vector<uint8_t> bytes = TranslateNodeFile(model.files.nodes.value().ReadAll());
+  const std::vector<uint8_t> bytes = schemas::TranslateNodeFile(model.files.nodes.value().ReadAll());
   std::multiset<std::string> results;
-  for (const fb::Node* node : *VerifyOpCalls(bytes).nodes()) {
-    for (const fb::Argument* result : *node->outputs()) {
+  for (const schemas::fb::Node* node : *schemas::VerifyOpCalls(bytes).nodes()) {
+    for (const schemas::fb::Argument* result : *node->outputs()) {
       for (const flatbuffers::String* name : *result->tensors()) {
         const BufferSpec& spec = model.source->buffers.at(name->str());
         results.insert(Concat(node->target()->str(), ' ', spec.dtype.value(),
@@ -59,4 +59,4 @@ TEST(RecordedResults, GiveEachResultItsDTypeSizesAndStrides) {
 }
 
 }  // namespace
-}  // namespace aoti::schemas
+}  // namespace aoti::formats

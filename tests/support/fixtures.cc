@@ -5,10 +5,10 @@
 #include <filesystem>
 #include <utility>
 
-#include "formats/tensors/compare.h"
-#include "formats/tensors/tensor_file.h"
 #include "base/fail.h"
 #include "formats/archive/zip.h"
+#include "formats/tensors/compare.h"
+#include "formats/tensors/tensor_file.h"
 
 namespace aoti::testing {
 namespace {
@@ -36,7 +36,7 @@ std::string InstalledPath(std::string_view file) {
 }
 
 std::string ExtractLibrary(const std::string& package, const TempDir& folder) {
-  for (const schemas::Member& member : schemas::ReadZip(schemas::OpenFile(package))) {
+  for (const formats::Member& member : formats::ReadZip(OpenFile(package))) {
     if (member.name().ends_with(".so")) return folder.Write("model.so", member.ReadAll());
   }
   Fail(ErrorCode::kNotFound, package, " holds no library");

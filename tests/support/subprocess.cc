@@ -9,8 +9,8 @@
 #include <cerrno>
 #include <string_view>
 
-#include "formats/tensors/file.h"
 #include "base/fail.h"
+#include "formats/tensors/file.h"
 #include "tests/support/temp_dir.h"
 
 namespace aoti::testing {

@@ -5,8 +5,8 @@
 #include <filesystem>
 #include <system_error>
 
-#include "formats/tensors/file.h"
 #include "base/fail.h"
+#include "formats/tensors/file.h"
 
 namespace aoti::testing {
 

@@ -30,9 +30,7 @@ Model Load(const std::string& name, const std::string& tuning_path = "") {
   return Model(FixturePath(name), {.num_threads = kThreads, .tuning_path = tuning_path});
 }
 
-TuningFile ReadTuning(const std::string& path) {
-  return schemas::ReadTuningFile(*schemas::OpenFile(path));
-}
+TuningFile ReadTuning(const std::string& path) { return schemas::ReadTuningFile(*OpenFile(path)); }
 
 std::string BitsOf(const std::vector<Tensor>& outputs) {
   std::string bits;

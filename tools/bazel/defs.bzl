@@ -1,6 +1,7 @@
 """The macros that every BUILD file uses. Unlisted arguments go to the underlying cc_* rule."""
 
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
+load(":layers.bzl", "layer_visibility")
 
 def _rpaths_to(libraries):
     """Link options with which a program in this package finds `libraries` by dlopen(NAME)."""
@@ -10,9 +11,9 @@ def _rpaths_to(libraries):
         for library in libraries
     ]
 
-def aoti_cc_library(name, **kwargs):
-    """A static library."""
-    cc_library(name = name, linkstatic = True, **kwargs)
+def aoti_cc_library(name, visibility = None, **kwargs):
+    """A static library, by default for its own layer and those above."""
+    cc_library(name = name, linkstatic = True, visibility = visibility or layer_visibility(), **kwargs)
 
 def aoti_cc_binary(name, kernel_libraries = [], data = [], linkopts = [], **kwargs):
     """A program, or with `linkshared` a shared library.
@@ -43,6 +44,7 @@ def aoti_kernel_library(name, linkopts = [], **kwargs):
         name = name,
         linkopts = linkopts + ["-Wl,-soname," + name, "-Wl,-z,defs"],
         linkshared = True,
+        visibility = layer_visibility(),
         **kwargs
     )
 
@@ -84,3 +86,54 @@ def aoti_cc_test(
         tags = tags + (["fixtures"] if fixtures else []),
         **kwargs
     )
+
+def aoti_folder(
+        name,
+        deps = [],
+        fixtures = False,
+        kernel_libraries = [],
+        test_deps = [],
+        test_support_deps = [],
+        test_tags = [],
+        **kwargs):
+    """All of a folder: a library, the program NAME_test, and `test_support` from its test_* files.
+
+    As a folder is one library, Bazel refuses any cycle among folders.
+
+    Args:
+      name: The folder's name.
+      deps: The library's.
+      fixtures: Whether the tests read compiled models.
+      kernel_libraries: Kernel libraries that the tests can dlopen by their bare names.
+      test_deps: What the tests need besides.
+      test_support_deps: What the test_* files need besides.
+      test_tags: The tests' tags.
+      **kwargs: Passed to the library.
+    """
+    tests = native.glob(["*_test.cc"], allow_empty = True)
+    support = native.glob(["test_*"], allow_empty = True)
+    aoti_cc_library(
+        name = name,
+        srcs = native.glob(["*.cc"], exclude = tests + support, allow_empty = True),
+        hdrs = native.glob(["*.h"], exclude = ["*-inl.h"] + support, allow_empty = True),
+        textual_hdrs = native.glob(["*-inl.h"], allow_empty = True),
+        deps = deps,
+        **kwargs
+    )
+    if support:
+        aoti_cc_library(
+            name = "test_support",
+            testonly = True,
+            srcs = [file for file in support if file.endswith(".cc")],
+            hdrs = [file for file in support if file.endswith(".h")],
+            deps = [name] + test_support_deps,
+        )
+    if tests:
+        aoti_cc_test(
+            name = name + "_test",
+            srcs = tests,
+            fixtures = fixtures,
+            kernel_libraries = kernel_libraries,
+            tags = test_tags,
+            deps = ["test_support" if support else name] + test_deps,
+        )

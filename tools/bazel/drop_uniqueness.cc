@@ -13,10 +13,10 @@
 #include "formats/elf/elf.h"
 
 int main(int argc, char** argv) {
-  namespace schemas = aoti::schemas;
+  namespace formats = aoti::formats;
   if (argc != 2) return 2;
   try {
-    const schemas::ElfFile elf(schemas::Member(argv[1], schemas::OpenFile(argv[1])));
+    const formats::ElfFile elf(formats::Member(argv[1], aoti::OpenFile(argv[1])));
     std::vector<Elf64_Sym> symbols = elf.symbols().entries;
     for (Elf64_Sym& symbol : symbols) {
       if (ELF64_ST_BIND(symbol.st_info) != STB_GNU_UNIQUE) continue;

@@ -24,7 +24,7 @@ CORES = len(os.sched_getaffinity(0))
 
 def is_instrumented(source: str) -> bool:
     """False for the code that parses nothing, which is linked as Bazel compiled it."""
-    plain = ("aoti_shim/core/", "aoti_shim/placement/", "tests/support/")
+    plain = ("aoti_shim/core/", "aoti_shim/threads/", "tests/support/")
     return source == "aoti_shim/core/device_backend.cc" or not source.startswith(plain)
 
 

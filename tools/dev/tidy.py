@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 HEADERS = (".h", ".cuh")
+PROGRESS_STEP = 50
 QUIET = ["--noshow_progress", "--ui_event_filters=-info"]
 
 
@@ -163,7 +164,11 @@ def main() -> int:
         inputs = dict(zip(units, pool.map(Unit.inputs, units), strict=True))
         if args.files:
             units = select(inputs, args.files)
-        passed = list(pool.map(lambda u: tidy(u, inputs[u], args.clang_tidy, args.cache), units))
+        passed = []
+        for verdict in pool.map(lambda u: tidy(u, inputs[u], args.clang_tidy, args.cache), units):
+            passed.append(verdict)
+            if len(passed) % PROGRESS_STEP == 0:
+                print(f"[{len(passed)}/{len(units)}] clang-tidy", file=sys.stderr, flush=True)
     return 0 if all(passed) and not unbuilt else 1
 
 

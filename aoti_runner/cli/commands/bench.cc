@@ -12,15 +12,15 @@
 #include <vector>
 
 #include "aoti_runner/cli/commands/devices.h"
-#include "aoti_runner/cli/reports/histogram.h"
-#include "aoti_runner/cli/inputs/inputs.h"
 #include "aoti_runner/cli/commands/load.h"
 #include "aoti_runner/cli/commands/observers.h"
 #include "aoti_runner/cli/commands/process_memory.h"
+#include "aoti_runner/cli/inputs/inputs.h"
+#include "aoti_runner/cli/reports/histogram.h"
 #include "aoti_runner/cli/reports/terminal.h"
+#include "base/fail.h"
 #include "formats/tensors/dense.h"
 #include "formats/tensors/elements.h"
-#include "base/fail.h"
 
 namespace aoti::cli {
 namespace {

@@ -9,11 +9,11 @@
 #include <vector>
 
 #include "aoti_runner/cli/commands/abi.h"
-#include "aoti_runner/cli/reports/junit.h"
 #include "aoti_runner/cli/commands/load.h"
+#include "aoti_runner/cli/reports/junit.h"
 #include "aoti_runner/cli/reports/terminal.h"
-#include "formats/tensors/file.h"
 #include "base/fail.h"
+#include "formats/tensors/file.h"
 
 namespace aoti::cli {
 namespace {

@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
+#include "aoti_runner/cli/commands/weight_files.h"
 #include "aoti_runner/cli/options/options.h"
 #include "aoti_runner/cli/reports/terminal.h"
-#include "aoti_runner/cli/commands/weight_files.h"
 
 namespace aoti::cli {
 

@@ -9,8 +9,8 @@
 #include <string_view>
 #include <system_error>
 
-#include "formats/tensors/file.h"
 #include "base/fail.h"
+#include "formats/tensors/file.h"
 
 namespace aoti::cli {
 namespace {

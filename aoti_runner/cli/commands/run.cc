@@ -4,15 +4,15 @@
 #include <vector>
 
 #include "aoti_runner/cli/commands/devices.h"
-#include "aoti_runner/cli/inputs/inputs.h"
 #include "aoti_runner/cli/commands/load.h"
 #include "aoti_runner/cli/commands/observers.h"
+#include "aoti_runner/cli/inputs/inputs.h"
 #include "aoti_runner/cli/inputs/slots.h"
 #include "aoti_runner/cli/reports/summary.h"
 #include "aoti_runner/cli/reports/terminal.h"
+#include "base/fail.h"
 #include "formats/tensors/compare.h"
 #include "formats/tensors/tensor_file.h"
-#include "base/fail.h"
 
 namespace aoti::cli {
 namespace {

@@ -8,8 +8,8 @@
 
 #include "aoti_runner/cli/commands/load.h"
 #include "aoti_runner/cli/reports/terminal.h"
-#include "formats/tensors/file.h"
 #include "base/fail.h"
+#include "formats/tensors/file.h"
 
 namespace aoti::cli {
 

@@ -8,11 +8,11 @@
 #include <string>
 #include <vector>
 
-#include "aoti_runner/cli/inputs/inputs.h"
 #include "aoti_runner/cli/commands/load.h"
+#include "aoti_runner/cli/inputs/inputs.h"
 #include "aoti_runner/cli/reports/terminal.h"
-#include "formats/tensors/elements.h"
 #include "base/fail.h"
+#include "formats/tensors/elements.h"
 
 namespace aoti::cli {
 namespace {

@@ -11,8 +11,8 @@
 #include <string_view>
 
 #include "aoti_runner/cli/reports/terminal.h"
-#include "formats/tensors/tensor_file.h"
 #include "base/fail.h"
+#include "formats/tensors/tensor_file.h"
 
 namespace aoti::cli {
 namespace {

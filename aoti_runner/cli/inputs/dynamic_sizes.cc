@@ -1,7 +1,10 @@
 #include "aoti_runner/cli/inputs/dynamic_sizes.h"
 
-#include <charconv>
+#include <optional>
 #include <string_view>
+#include <vector>
+
+#include "formats/signature/size_expr.h"
 
 namespace aoti::cli {
 namespace {
@@ -13,31 +16,16 @@ struct Linear {
   int64_t offset = 0;
 };
 
-// Leaves `number` alone unless all of `text` is a positive integer.
-bool ParsePositive(std::string_view text, int64_t& number) {
-  int32_t parsed = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), parsed);
-  if (error != std::errc() || end != text.end() || parsed <= 0) return false;
-  number = parsed;
-  return true;
-}
-
 // Any other expression counts as a symbol of its own, equal wherever it is repeated.
 Linear ParseLinear(std::string_view text) {
-  Linear linear;
-  const size_t sign = text.find_last_of("+-");
-  if (sign != std::string_view::npos && sign > 0 && text.substr(sign + 1).starts_with(' ') &&
-      ParsePositive(text.substr(sign + 2), linear.offset)) {
-    if (text[sign] == '-') linear.offset = -linear.offset;
-    text = text.substr(0, sign - 1);
-  }
-  const size_t times = text.find('*');
-  if (times != std::string_view::npos && text.find_first_of(" /%") == std::string_view::npos &&
-      ParsePositive(text.substr(0, times), linear.scale)) {
-    text.remove_prefix(times + 1);
-  }
-  linear.symbol = text;
-  return linear;
+  std::vector<std::string_view> symbols;
+  const auto expression = formats::SizeExpr::Parse(text, [&](std::string_view name) {
+    symbols.push_back(name);
+    return std::optional(formats::SizeExpr::Symbol(symbols.size() - 1));
+  });
+  const auto linear = expression ? expression->AsLinear() : std::nullopt;
+  if (!linear || linear->scale <= 0) return {.symbol = std::string(text)};
+  return {linear->scale, std::string(symbols[linear->symbol]), linear->offset};
 }
 
 }  // namespace

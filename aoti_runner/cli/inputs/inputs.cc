@@ -8,8 +8,8 @@
 
 #include "aoti_runner/cli/inputs/random_inputs.h"
 #include "aoti_runner/cli/inputs/slots.h"
-#include "formats/tensors/tensor_file.h"
 #include "base/fail.h"
+#include "formats/tensors/tensor_file.h"
 
 namespace aoti::cli {
 namespace {

@@ -6,10 +6,10 @@
 #include <type_traits>
 
 #include "aoti_runner/cli/inputs/dynamic_sizes.h"
-#include "formats/tensors/dense.h"
-#include "formats/tensors/elements.h"
 #include "base/fail.h"
 #include "base/small_float.h"
+#include "formats/tensors/dense.h"
+#include "formats/tensors/elements.h"
 
 namespace aoti::cli {
 namespace {

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "aoti_runner/cli/reports/terminal.h"
+#include "base/fail.h"
 #include "formats/tensors/dense.h"
 #include "formats/tensors/elements.h"
-#include "base/fail.h"
 
 namespace aoti::cli {
 namespace {

@@ -4,8 +4,8 @@
 #include <array>
 #include <cstdio>
 
-#include "formats/tensors/elements.h"
 #include "base/fail.h"
+#include "formats/tensors/elements.h"
 
 namespace aoti::cli {
 namespace {

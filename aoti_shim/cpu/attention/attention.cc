@@ -7,10 +7,10 @@
 #include <type_traits>
 
 #include "aoti_shim/core/copy.h"
-#include "aoti_shim/threads/parallel.h"
 #include "aoti_shim/core/views.h"
 #include "aoti_shim/cpu/attention/candidates.h"
 #include "aoti_shim/cpu/attention/head.h"
+#include "aoti_shim/threads/parallel.h"
 #include "base/fail.h"
 
 namespace aoti::shim::cpu {

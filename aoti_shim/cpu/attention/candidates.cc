@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <string>
 
-#include "aoti_shim/cpu/simd/float_kernels.h"
+#include "aoti_shim/cpu/gemm/float_kernels.h"
 #include "aoti_shim/tuning/choice.h"
 #include "base/fail.h"
 

@@ -3,9 +3,9 @@
 
 #include <cstdint>
 
-#include "base/function_ref.h"
 #include "aoti_shim/core/tensor.h"
 #include "aoti_shim/cpu/attention/head.h"
+#include "base/function_ref.h"
 
 namespace aoti::shim::cpu {
 

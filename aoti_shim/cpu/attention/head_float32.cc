@@ -7,7 +7,7 @@
 #include <cstdint>
 
 #include "aoti_shim/cpu/attention/head.h"
-#include "aoti_shim/cpu/simd/float_kernels.h"
+#include "aoti_shim/cpu/gemm/float_kernels.h"
 
 // clang-format off
 #include "aoti_shim/cpu/simd/simd_targets.h"
@@ -18,7 +18,7 @@
 // clang-format on
 
 #include "aoti_shim/cpu/attention/softmax-inl.h"
-#include "aoti_shim/cpu/simd/panel-inl.h"
+#include "aoti_shim/cpu/gemm/panel-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace aoti::shim::cpu::HWY_NAMESPACE {

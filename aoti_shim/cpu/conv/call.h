@@ -1,7 +1,7 @@
 #pragma once
 
-#include "aoti_shim/core/tensor.h"
 #include "aoti_shim/checks/conv_shape.h"
+#include "aoti_shim/core/tensor.h"
 #include "aoti_shim/cpu/post_ops/activation.h"
 
 namespace aoti::shim::cpu {

@@ -5,14 +5,14 @@
 #include <cstdint>
 #include <string>
 
-#include "aoti_shim/core/copy.h"
-#include "aoti_shim/threads/parallel.h"
 #include "aoti_shim/core/channels_last.h"
+#include "aoti_shim/core/copy.h"
 #include "aoti_shim/cpu/conv/direct.h"
 #include "aoti_shim/cpu/conv/kernels/kernels.h"
 #include "aoti_shim/cpu/conv/staging.h"
 #include "aoti_shim/cpu/post_ops/post_ops.h"
 #include "aoti_shim/onednn/client.h"
+#include "aoti_shim/threads/parallel.h"
 #include "aoti_shim/tuning/choice.h"
 #include "base/fail.h"
 

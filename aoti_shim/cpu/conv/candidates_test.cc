@@ -7,13 +7,13 @@
 #include <set>
 #include <string>
 
-#include "aoti_shim/core/copy.h"
-#include "aoti_shim/threads/parallel.h"
 #include "aoti_shim/core/channels_last.h"
+#include "aoti_shim/core/copy.h"
 #include "aoti_shim/cpu/conv/direct.h"
 #include "aoti_shim/cpu/conv/kernels/kernels.h"
 #include "aoti_shim/cpu/post_ops/post_ops.h"
 #include "aoti_shim/cpu/simd/test_support.h"
+#include "aoti_shim/threads/parallel.h"
 #include "aoti_shim/tuning/each_candidate.h"
 
 namespace aoti::shim::cpu {

@@ -1,9 +1,9 @@
 #include "aoti_shim/cpu/conv/convolution.h"
 
+#include "aoti_shim/checks/conv_shape.h"
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/cpu/conv/candidates.h"
 #include "aoti_shim/cpu/conv/direct.h"
-#include "aoti_shim/checks/conv_shape.h"
 #include "base/fail.h"
 
 namespace aoti::shim::cpu {

@@ -9,10 +9,10 @@
 #include <vector>
 
 #include "aoti_shim/core/copy.h"
-#include "aoti_shim/threads/parallel.h"
 #include "aoti_shim/core/views.h"
 #include "aoti_shim/cpu/simd/test_support.h"
 #include "aoti_shim/onednn/opaque_layout.h"
+#include "aoti_shim/threads/parallel.h"
 #include "base/fail.h"
 
 namespace aoti::shim::cpu {

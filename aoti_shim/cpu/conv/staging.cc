@@ -1,7 +1,7 @@
 #include "aoti_shim/cpu/conv/staging.h"
 
-#include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/channels_last.h"
+#include "aoti_shim/core/copy.h"
 #include "aoti_shim/cpu/conv/kernels/kernels.h"
 
 namespace aoti::shim::cpu {

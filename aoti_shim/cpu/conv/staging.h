@@ -1,9 +1,9 @@
 // Brings a convolution's tensors into the form that our kernels take, and its result back.
 #pragma once
 
-#include "base/function_ref.h"
 #include "aoti_shim/cpu/conv/call.h"
 #include "aoti_shim/cpu/conv/kernels/problem.h"
+#include "base/function_ref.h"
 
 namespace aoti::shim::cpu {
 

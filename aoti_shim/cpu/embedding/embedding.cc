@@ -5,10 +5,10 @@
 #include <cstdint>
 #include <span>
 
-#include "aoti_shim/core/copy.h"
-#include "aoti_shim/core/views.h"
 #include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/checks/dtypes.h"
+#include "aoti_shim/core/copy.h"
+#include "aoti_shim/core/views.h"
 #include "aoti_shim/cpu/index/advanced_index.h"
 #include "aoti_shim/cpu/index/index_select.h"
 

@@ -6,8 +6,8 @@
 
 #include <optional>
 
-#include "aoti_shim/core/tensor.h"
 #include "aoti_shim/checks/arguments.h"
+#include "aoti_shim/core/tensor.h"
 
 namespace aoti::shim::cpu {
 

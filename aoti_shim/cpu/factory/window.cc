@@ -3,8 +3,8 @@
 #include <cmath>
 #include <numbers>
 
-#include "aoti_shim/core/copy.h"
 #include "aoti_shim/checks/dtypes.h"
+#include "aoti_shim/core/copy.h"
 #include "aoti_shim/cpu/factory/factory.h"
 
 namespace aoti::shim::cpu {

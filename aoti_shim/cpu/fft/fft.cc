@@ -4,13 +4,13 @@
 #include <cmath>
 #include <complex>
 
-#include "aoti_shim/core/copy.h"
-#include "base/function_ref.h"
-#include "aoti_shim/threads/parallel.h"
-#include "aoti_shim/core/views.h"
 #include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/checks/dtypes.h"
+#include "aoti_shim/core/copy.h"
+#include "aoti_shim/core/views.h"
 #include "aoti_shim/numerics/client.h"
+#include "aoti_shim/threads/parallel.h"
+#include "base/function_ref.h"
 
 namespace aoti::shim::cpu {
 namespace {

@@ -1,12 +1,12 @@
 #include "aoti_shim/cpu/fused/linear.h"
 
-#include "aoti_shim/core/copy.h"
-#include "aoti_shim/core/views.h"
 #include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/checks/dtypes.h"
+#include "aoti_shim/core/copy.h"
+#include "aoti_shim/core/views.h"
+#include "aoti_shim/cpu/gemm/fused_matmul.h"
 #include "aoti_shim/cpu/post_ops/post_op_kernel.h"
 #include "aoti_shim/cpu/post_ops/post_ops.h"
-#include "aoti_shim/cpu/gemm/fused_matmul.h"
 
 namespace aoti::shim::cpu {
 namespace {

@@ -5,9 +5,9 @@
 #include <numbers>
 #include <utility>
 
-#include "aoti_shim/threads/parallel.h"
 #include "aoti_shim/core/views.h"
 #include "aoti_shim/cpu/simd/test_support.h"
+#include "aoti_shim/threads/parallel.h"
 
 namespace aoti::shim::cpu {
 namespace {

@@ -14,12 +14,12 @@
 #include <cstdint>
 #include <numeric>
 
-#include "aoti_shim/cpu/simd/float_kernels.h"
-#include "aoti_shim/cpu/simd/float_product.h"
-#include "aoti_shim/cpu/simd/pack-inl.h"
-#include "aoti_shim/cpu/simd/panel-inl.h"
+#include "aoti_shim/cpu/gemm/float_kernels.h"
+#include "aoti_shim/cpu/gemm/float_product.h"
+#include "aoti_shim/cpu/gemm/pack-inl.h"
+#include "aoti_shim/cpu/gemm/panel-inl.h"
 #include "aoti_shim/cpu/gemm/serial_gemm.h"
-#include "aoti_shim/cpu/simd/strip_queue.h"
+#include "aoti_shim/cpu/gemm/strip_queue.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace aoti::shim::cpu::HWY_NAMESPACE {

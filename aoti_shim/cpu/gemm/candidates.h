@@ -3,9 +3,9 @@
 
 #include <cstdint>
 
-#include "base/function_ref.h"
-#include "aoti_shim/cpu/simd/float_product.h"
+#include "aoti_shim/cpu/gemm/float_product.h"
 #include "aoti_shim/cpu/gemm/methods.h"
+#include "base/function_ref.h"
 
 namespace aoti::shim::cpu {
 

@@ -1,4 +1,4 @@
-#include "aoti_shim/cpu/simd/float_kernels.h"
+#include "aoti_shim/cpu/gemm/float_kernels.h"
 
 #include <algorithm>
 #include <cstdint>
@@ -12,7 +12,7 @@
 // clang-format on
 
 #include "aoti_shim/cpu/gemm/blocked-inl.h"
-#include "aoti_shim/cpu/simd/skinny-inl.h"
+#include "aoti_shim/cpu/gemm/skinny-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace aoti::shim::cpu::HWY_NAMESPACE {

@@ -9,10 +9,10 @@
 
 #include "aoti_shim/core/geometry.h"
 #include "aoti_shim/core/memory_pool.h"
-#include "aoti_shim/threads/parallel.h"
 #include "aoti_shim/cpu/gemm/candidates.h"
 #include "aoti_shim/cpu/gemm/methods.h"
 #include "aoti_shim/cpu/gemm/serial_gemm.h"
+#include "aoti_shim/threads/parallel.h"
 #include "aoti_shim/tuning/choice.h"
 
 namespace aoti::shim::cpu {

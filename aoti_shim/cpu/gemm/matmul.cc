@@ -6,9 +6,9 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "aoti_shim/checks/matmul_operands.h"
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/views.h"
-#include "aoti_shim/checks/matmul_operands.h"
 #include "aoti_shim/cpu/gemm/fused_matmul.h"
 #include "aoti_shim/cpu/gemm/gemm.h"
 #include "base/fail.h"

@@ -6,10 +6,10 @@
 #include <set>
 #include <string>
 
-#include "aoti_shim/threads/parallel.h"
 #include "aoti_shim/core/views.h"
 #include "aoti_shim/cpu/gemm/fused_matmul.h"
 #include "aoti_shim/cpu/simd/test_support.h"
+#include "aoti_shim/threads/parallel.h"
 #include "aoti_shim/tuning/each_candidate.h"
 
 namespace aoti::shim::cpu {

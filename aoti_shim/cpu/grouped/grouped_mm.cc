@@ -2,9 +2,9 @@
 
 #include <cstdint>
 
+#include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/views.h"
-#include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/cpu/gemm/matmul.h"
 
 namespace aoti::shim::cpu {

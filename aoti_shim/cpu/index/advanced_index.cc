@@ -5,9 +5,9 @@
 #include <utility>
 #include <vector>
 
+#include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/views.h"
-#include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/cpu/index/mask.h"
 #include "aoti_shim/cpu/index/selection.h"
 #include "aoti_shim/cpu/pointwise/map.h"

@@ -3,11 +3,11 @@
 #include <cstddef>
 #include <cstring>
 
-#include "aoti_shim/core/copy.h"
-#include "aoti_shim/threads/parallel.h"
-#include "aoti_shim/core/views.h"
 #include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/checks/dtypes.h"
+#include "aoti_shim/core/copy.h"
+#include "aoti_shim/core/views.h"
+#include "aoti_shim/threads/parallel.h"
 
 namespace aoti::shim::cpu {
 

@@ -5,9 +5,9 @@
 #include <numeric>
 #include <utility>
 
-#include "aoti_shim/core/copy.h"
 #include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/checks/dtypes.h"
+#include "aoti_shim/core/copy.h"
 
 namespace aoti::shim::cpu {
 namespace {

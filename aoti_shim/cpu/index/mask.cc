@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/strided_loop.h"
 #include "aoti_shim/core/views.h"
-#include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/cpu/index/element_bytes.h"
 #include "aoti_shim/cpu/index/selection.h"
 

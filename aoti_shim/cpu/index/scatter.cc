@@ -1,9 +1,9 @@
 #include "aoti_shim/cpu/index/scatter.h"
 
+#include "aoti_shim/checks/dtypes.h"
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/strided_loop.h"
 #include "aoti_shim/core/views.h"
-#include "aoti_shim/checks/dtypes.h"
 #include "aoti_shim/cpu/index/selection.h"
 #include "aoti_shim/cpu/pointwise/map.h"
 

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <string_view>
 
-#include "aoti_shim/core/tensor.h"
 #include "aoti_shim/checks/arguments.h"
+#include "aoti_shim/core/tensor.h"
 
 namespace aoti::shim::cpu {
 

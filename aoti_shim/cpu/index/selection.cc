@@ -5,11 +5,11 @@
 #include <limits>
 #include <type_traits>
 
+#include "aoti_shim/checks/arguments.h"
+#include "aoti_shim/checks/dtypes.h"
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/strided_loop.h"
 #include "aoti_shim/core/views.h"
-#include "aoti_shim/checks/arguments.h"
-#include "aoti_shim/checks/dtypes.h"
 #include "aoti_shim/cpu/index/element_bytes.h"
 #include "aoti_shim/cpu/pointwise/map.h"
 

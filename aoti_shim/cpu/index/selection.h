@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <string_view>
 
-#include "base/function_ref.h"
 #include "aoti_shim/core/tensor.h"
+#include "base/function_ref.h"
 
 namespace aoti::shim::cpu {
 

@@ -6,9 +6,9 @@
 #include <cstdint>
 #include <utility>
 
+#include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/views.h"
-#include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/cpu/linalg/failures.h"
 #include "aoti_shim/cpu/linalg/matrices.h"
 

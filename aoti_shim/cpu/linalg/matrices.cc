@@ -2,9 +2,9 @@
 
 #include <complex>
 
+#include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/views.h"
-#include "aoti_shim/checks/arguments.h"
 
 namespace aoti::shim::cpu::matrices {
 namespace {

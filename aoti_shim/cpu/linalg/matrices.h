@@ -7,10 +7,10 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "aoti_shim/threads/parallel.h"
-#include "aoti_shim/core/tensor.h"
 #include "aoti_shim/checks/dtypes.h"
+#include "aoti_shim/core/tensor.h"
 #include "aoti_shim/numerics/client.h"
+#include "aoti_shim/threads/parallel.h"
 
 namespace aoti::shim::cpu::matrices {
 

@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "aoti_shim/core/views.h"
 #include "aoti_shim/checks/arguments.h"
+#include "aoti_shim/core/views.h"
 #include "aoti_shim/cpu/gemm/matmul.h"
 #include "aoti_shim/cpu/linalg/matrices.h"
 

@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <limits>
 
+#include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/views.h"
-#include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/cpu/linalg/matrices.h"
 #include "aoti_shim/cpu/linalg/qr.h"
 

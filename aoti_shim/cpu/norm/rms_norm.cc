@@ -7,10 +7,10 @@
 #include <limits>
 #include <type_traits>
 
-#include "aoti_shim/core/copy.h"
-#include "aoti_shim/threads/parallel.h"
 #include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/checks/dtypes.h"
+#include "aoti_shim/core/copy.h"
+#include "aoti_shim/threads/parallel.h"
 
 namespace aoti::shim::cpu {
 namespace {

@@ -7,8 +7,8 @@
 #include <functional>
 #include <numeric>
 
-#include "aoti_shim/core/copy.h"
 #include "aoti_shim/checks/dtypes.h"
+#include "aoti_shim/core/copy.h"
 #include "aoti_shim/cpu/pointwise/map.h"
 
 namespace aoti::shim::cpu {

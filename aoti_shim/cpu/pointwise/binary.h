@@ -1,8 +1,8 @@
 // Pointwise operators on two tensors, which are broadcast and promoted.
 #pragma once
 
-#include "aoti_shim/core/tensor.h"
 #include "aoti_shim/checks/arguments.h"
+#include "aoti_shim/core/tensor.h"
 
 namespace aoti::shim::cpu {
 

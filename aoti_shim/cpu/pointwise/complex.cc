@@ -3,12 +3,12 @@
 #include <cmath>
 #include <complex>
 
-#include "aoti_shim/core/copy.h"
-#include "aoti_shim/core/strided_loop.h"
-#include "aoti_shim/core/views.h"
 #include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/checks/dtypes.h"
 #include "aoti_shim/checks/promotion.h"
+#include "aoti_shim/core/copy.h"
+#include "aoti_shim/core/strided_loop.h"
+#include "aoti_shim/core/views.h"
 #include "aoti_shim/cpu/pointwise/map.h"
 
 namespace aoti::shim::cpu {

@@ -7,10 +7,10 @@
 #include <optional>
 #include <utility>
 
-#include "aoti_shim/core/copy.h"
-#include "aoti_shim/core/views.h"
 #include "aoti_shim/checks/dtypes.h"
 #include "aoti_shim/checks/promotion.h"
+#include "aoti_shim/core/copy.h"
+#include "aoti_shim/core/views.h"
 
 namespace aoti::shim::cpu {
 namespace {

@@ -6,11 +6,11 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "base/function_ref.h"
-#include "aoti_shim/core/strided_loop.h"
-#include "aoti_shim/core/tensor.h"
 #include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/checks/dtypes.h"
+#include "aoti_shim/core/strided_loop.h"
+#include "aoti_shim/core/tensor.h"
+#include "base/function_ref.h"
 
 namespace aoti::shim::cpu {
 

@@ -4,9 +4,9 @@
 #include <complex>
 #include <cstdint>
 
-#include "aoti_shim/core/copy.h"
 #include "aoti_shim/checks/dtypes.h"
 #include "aoti_shim/checks/promotion.h"
+#include "aoti_shim/core/copy.h"
 #include "aoti_shim/cpu/pointwise/binary.h"
 #include "aoti_shim/cpu/pointwise/map.h"
 #include "aoti_shim/cpu/pointwise/unary.h"

@@ -6,9 +6,9 @@
 #include <numbers>
 #include <type_traits>
 
+#include "aoti_shim/checks/dtypes.h"
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/strided_loop.h"
-#include "aoti_shim/checks/dtypes.h"
 #include "aoti_shim/cpu/pointwise/map.h"
 
 namespace aoti::shim::cpu {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "aoti_shim/checks/arguments.h"
+#include "aoti_shim/checks/dtypes.h"
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/strided_loop.h"
 #include "aoti_shim/core/views.h"
-#include "aoti_shim/checks/arguments.h"
-#include "aoti_shim/checks/dtypes.h"
 #include "aoti_shim/cpu/pool/window_reduce.h"
 #include "aoti_shim/cpu/pool/windows.h"
 

@@ -4,10 +4,10 @@
 #include <array>
 #include <cstddef>
 
+#include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/strided_loop.h"
 #include "aoti_shim/core/views.h"
-#include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/cpu/post_ops/post_op_kernel.h"
 #include "base/fail.h"
 

@@ -4,11 +4,11 @@
 #include <cstdint>
 #include <numbers>
 
+#include "aoti_shim/checks/arguments.h"
+#include "aoti_shim/checks/dtypes.h"
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/strided_loop.h"
 #include "aoti_shim/core/views.h"
-#include "aoti_shim/checks/arguments.h"
-#include "aoti_shim/checks/dtypes.h"
 #include "aoti_shim/cpu/gemm/matmul.h"
 
 namespace aoti::shim::cpu {

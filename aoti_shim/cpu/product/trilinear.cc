@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 
-#include "aoti_shim/core/copy.h"
-#include "aoti_shim/core/views.h"
 #include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/checks/dtypes.h"
+#include "aoti_shim/core/copy.h"
+#include "aoti_shim/core/views.h"
 #include "aoti_shim/cpu/product/products.h"
 
 namespace aoti::shim::cpu {

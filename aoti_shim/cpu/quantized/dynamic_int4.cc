@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/views.h"
-#include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/cpu/quantized/int8.h"
 #include "aoti_shim/cpu/quantized/operands.h"
 

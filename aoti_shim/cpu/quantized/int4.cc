@@ -4,13 +4,13 @@
 #include <array>
 #include <numeric>
 
-#include "aoti_shim/core/copy.h"
-#include "aoti_shim/threads/parallel.h"
 #include "aoti_shim/checks/arguments.h"
+#include "aoti_shim/core/copy.h"
 #include "aoti_shim/cpu/quantized/int4_evidence.h"
 #include "aoti_shim/cpu/quantized/kernels.h"
 #include "aoti_shim/cpu/quantized/operands.h"
 #include "aoti_shim/cpu/quantized/panels.h"
+#include "aoti_shim/threads/parallel.h"
 
 namespace aoti::shim::cpu {
 namespace {

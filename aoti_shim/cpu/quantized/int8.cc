@@ -5,14 +5,14 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "aoti_shim/core/copy.h"
-#include "aoti_shim/threads/parallel.h"
-#include "aoti_shim/core/views.h"
 #include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/checks/dtypes.h"
+#include "aoti_shim/core/copy.h"
+#include "aoti_shim/core/views.h"
 #include "aoti_shim/cpu/quantized/kernels.h"
 #include "aoti_shim/cpu/quantized/operands.h"
 #include "aoti_shim/cpu/quantized/panels.h"
+#include "aoti_shim/threads/parallel.h"
 
 namespace aoti::shim::cpu {
 namespace {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <vector>
 
+#include "aoti_shim/checks/arguments.h"
+#include "aoti_shim/checks/conv_shape.h"
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/views.h"
-#include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/cpu/conv/convolution.h"
-#include "aoti_shim/checks/conv_shape.h"
 #include "aoti_shim/cpu/quantized/int8.h"
 #include "aoti_shim/cpu/quantized/operands.h"
 #include "aoti_shim/cpu/quantized/panels.h"

@@ -1,8 +1,8 @@
 #include "aoti_shim/cpu/quantized/operands.h"
 
+#include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/threads/parallel.h"
-#include "aoti_shim/checks/arguments.h"
 
 namespace aoti::shim::cpu {
 

@@ -3,9 +3,9 @@
 
 #include <cstdint>
 
-#include "base/function_ref.h"
-#include "aoti_shim/core/tensor.h"
 #include "aoti_shim/checks/dtypes.h"
+#include "aoti_shim/core/tensor.h"
+#include "base/function_ref.h"
 
 namespace aoti::shim::cpu {
 

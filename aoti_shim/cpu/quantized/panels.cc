@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "aoti_shim/threads/parallel.h"
 #include "aoti_shim/cpu/gemm/serial_gemm.h"
+#include "aoti_shim/threads/parallel.h"
 
 namespace aoti::shim::cpu {
 namespace {

@@ -8,11 +8,11 @@
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/views.h"
 #include "aoti_shim/cpu/gemm/matmul.h"
-#include "aoti_shim/cpu/simd/test_support.h"
 #include "aoti_shim/cpu/quantized/dynamic_int4.h"
 #include "aoti_shim/cpu/quantized/int4.h"
 #include "aoti_shim/cpu/quantized/int8.h"
 #include "aoti_shim/cpu/quantized/layers.h"
+#include "aoti_shim/cpu/simd/test_support.h"
 
 namespace aoti::shim::cpu {
 namespace {

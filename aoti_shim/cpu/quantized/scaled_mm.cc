@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <numeric>
 
-#include "aoti_shim/core/copy.h"
 #include "aoti_shim/checks/arguments.h"
+#include "aoti_shim/core/copy.h"
 #include "aoti_shim/cpu/quantized/operands.h"
 #include "aoti_shim/cpu/quantized/panels.h"
 #include "aoti_shim/cpu/quantized/scaling.h"

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "aoti_shim/core/copy.h"
-#include "aoti_shim/threads/parallel.h"
-#include "aoti_shim/core/views.h"
 #include "aoti_shim/checks/arguments.h"
+#include "aoti_shim/core/copy.h"
+#include "aoti_shim/core/views.h"
 #include "aoti_shim/cpu/quantized/operands.h"
+#include "aoti_shim/threads/parallel.h"
 
 namespace aoti::shim::cpu {
 namespace {

@@ -8,11 +8,11 @@
 #include <span>
 #include <utility>
 
+#include "aoti_shim/checks/arguments.h"
+#include "aoti_shim/checks/dtypes.h"
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/strided_loop.h"
 #include "aoti_shim/core/views.h"
-#include "aoti_shim/checks/arguments.h"
-#include "aoti_shim/checks/dtypes.h"
 #include "aoti_shim/cpu/random/generator.h"
 
 namespace aoti::shim::cpu {

@@ -1,7 +1,7 @@
 #include "aoti_shim/cpu/reduce/reduction.h"
 
-#include "aoti_shim/core/views.h"
 #include "aoti_shim/checks/arguments.h"
+#include "aoti_shim/core/views.h"
 
 namespace aoti::shim::cpu {
 

@@ -5,11 +5,11 @@
 #include <cmath>
 #include <limits>
 
+#include "aoti_shim/checks/arguments.h"
+#include "aoti_shim/checks/dtypes.h"
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/strided_loop.h"
 #include "aoti_shim/core/views.h"
-#include "aoti_shim/checks/arguments.h"
-#include "aoti_shim/checks/dtypes.h"
 
 namespace aoti::shim::cpu {
 namespace {

@@ -6,11 +6,11 @@
 #include <utility>
 #include <vector>
 
-#include "aoti_shim/core/copy.h"
-#include "aoti_shim/threads/parallel.h"
 #include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/checks/dtypes.h"
+#include "aoti_shim/core/copy.h"
 #include "aoti_shim/cpu/simd/gemm_problem.h"
+#include "aoti_shim/threads/parallel.h"
 
 namespace aoti::shim::cpu {
 namespace {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "aoti_shim/checks/arguments.h"
+#include "aoti_shim/checks/dtypes.h"
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/strided_loop.h"
 #include "aoti_shim/core/views.h"
-#include "aoti_shim/checks/arguments.h"
-#include "aoti_shim/checks/dtypes.h"
 #include "aoti_shim/cpu/gemm/gemm.h"
 #include "aoti_shim/cpu/gemm/matmul.h"
 #include "aoti_shim/cpu/rnn/lstm_cell.h"

@@ -5,9 +5,9 @@
 #include <limits>
 #include <utility>
 
+#include "aoti_shim/checks/dtypes.h"
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/strided_loop.h"
-#include "aoti_shim/checks/dtypes.h"
 
 namespace aoti::shim::cpu {
 namespace {

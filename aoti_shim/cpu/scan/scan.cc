@@ -4,9 +4,9 @@
 #include <functional>
 #include <type_traits>
 
+#include "aoti_shim/checks/dtypes.h"
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/strided_loop.h"
-#include "aoti_shim/checks/dtypes.h"
 #include "base/small_float.h"
 
 namespace aoti::shim::cpu {

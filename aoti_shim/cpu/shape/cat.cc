@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "aoti_shim/core/copy.h"
-#include "aoti_shim/core/views.h"
 #include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/checks/promotion.h"
+#include "aoti_shim/core/copy.h"
+#include "aoti_shim/core/views.h"
 
 namespace aoti::shim::cpu {
 namespace {

@@ -1,7 +1,7 @@
 #include "aoti_shim/cpu/shape/convert.h"
 
-#include "aoti_shim/core/copy.h"
 #include "aoti_shim/checks/arguments.h"
+#include "aoti_shim/core/copy.h"
 #include "aoti_shim/cpu/factory/factory.h"
 
 namespace aoti::shim::cpu {

@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <cstdlib>
 
+#include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/views.h"
-#include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/cpu/index/index_select.h"
 
 namespace aoti::shim::cpu {

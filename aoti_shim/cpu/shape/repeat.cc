@@ -1,8 +1,8 @@
 #include "aoti_shim/cpu/shape/repeat.h"
 
+#include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/views.h"
-#include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/cpu/index/index_select.h"
 #include "aoti_shim/cpu/index/make_indices.h"
 #include "aoti_shim/cpu/shape/cat.h"

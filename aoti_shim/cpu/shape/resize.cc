@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "aoti_shim/core/copy.h"
 #include "aoti_shim/checks/arguments.h"
+#include "aoti_shim/core/copy.h"
 
 namespace aoti::shim::cpu {
 

@@ -4,14 +4,14 @@
 #include <cstdint>
 #include <limits>
 
-#include "aoti_shim/core/copy.h"
-#include "aoti_shim/threads/parallel.h"
-#include "aoti_shim/core/strided_loop.h"
-#include "aoti_shim/core/views.h"
 #include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/checks/dtypes.h"
 #include "aoti_shim/checks/promotion.h"
+#include "aoti_shim/core/copy.h"
+#include "aoti_shim/core/strided_loop.h"
+#include "aoti_shim/core/views.h"
 #include "aoti_shim/cpu/sort/sort.h"
+#include "aoti_shim/threads/parallel.h"
 
 namespace aoti::shim::cpu {
 namespace {

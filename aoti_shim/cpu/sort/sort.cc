@@ -4,14 +4,14 @@
 #include <limits>
 #include <vector>
 
-#include "aoti_shim/core/copy.h"
-#include "base/function_ref.h"
-#include "aoti_shim/threads/parallel.h"
-#include "aoti_shim/core/strided_loop.h"
-#include "aoti_shim/core/views.h"
 #include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/checks/dtypes.h"
+#include "aoti_shim/core/copy.h"
+#include "aoti_shim/core/strided_loop.h"
+#include "aoti_shim/core/views.h"
 #include "aoti_shim/cpu/sort/entries.h"
+#include "aoti_shim/threads/parallel.h"
+#include "base/function_ref.h"
 
 namespace aoti::shim::cpu {
 namespace {

@@ -4,11 +4,11 @@
 #include <span>
 #include <vector>
 
+#include "aoti_shim/checks/arguments.h"
+#include "aoti_shim/checks/dtypes.h"
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/strided_loop.h"
 #include "aoti_shim/core/views.h"
-#include "aoti_shim/checks/arguments.h"
-#include "aoti_shim/checks/dtypes.h"
 #include "aoti_shim/cpu/index/index_select.h"
 #include "aoti_shim/cpu/sort/entries.h"
 

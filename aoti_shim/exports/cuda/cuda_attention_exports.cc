@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <initializer_list>
 
-#include "aoti_shim/cuda/attention.h"
 #include "aoti_shim/adapter/adapter.h"
+#include "aoti_shim/cuda/attention.h"
 
 namespace aoti::shim {
 namespace {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "aoti_shim/adapter/adapter.h"
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/views.h"
 #include "aoti_shim/cpu/factory/factory.h"
@@ -10,7 +11,6 @@
 #include "aoti_shim/cuda/convolution.h"
 #include "aoti_shim/cuda/matmul.h"
 #include "aoti_shim/cuda/rows.h"
-#include "aoti_shim/adapter/adapter.h"
 #include "aoti_shim/exports/operators/operand_arguments.h"
 
 namespace aoti::shim {

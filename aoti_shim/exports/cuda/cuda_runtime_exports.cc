@@ -4,8 +4,8 @@
 #include <cstring>
 #include <string>
 
-#include "aoti_shim/cuda/client.h"
 #include "aoti_shim/adapter/adapter.h"
+#include "aoti_shim/cuda/client.h"
 
 struct CUDAGuardOpaque;
 struct CUDAStreamGuardOpaque;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "aoti_shim/adapter/adapter.h"
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/views.h"
 #include "aoti_shim/cpu/factory/factory.h"
@@ -15,7 +16,6 @@
 #include "aoti_shim/cpu/shape/rearrange.h"
 #include "aoti_shim/cpu/shape/repeat.h"
 #include "aoti_shim/cpu/sort/sort.h"
-#include "aoti_shim/adapter/adapter.h"
 #include "aoti_shim/exports/operators/operand_arguments.h"
 
 namespace aoti::shim {

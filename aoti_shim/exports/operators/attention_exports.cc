@@ -1,5 +1,5 @@
-#include "aoti_shim/cpu/attention/attention.h"
 #include "aoti_shim/adapter/adapter.h"
+#include "aoti_shim/cpu/attention/attention.h"
 
 namespace aoti::shim {
 

@@ -1,7 +1,7 @@
 #include <cstdint>
 
-#include "aoti_shim/cpu/conv/convolution.h"
 #include "aoti_shim/adapter/adapter.h"
+#include "aoti_shim/cpu/conv/convolution.h"
 
 namespace aoti::shim {
 

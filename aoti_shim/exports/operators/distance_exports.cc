@@ -1,5 +1,5 @@
-#include "aoti_shim/cpu/distance/distance.h"
 #include "aoti_shim/adapter/adapter.h"
+#include "aoti_shim/cpu/distance/distance.h"
 
 namespace aoti::shim {
 

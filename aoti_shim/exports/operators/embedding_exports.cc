@@ -3,8 +3,8 @@
 #include <array>
 #include <cstdint>
 
-#include "aoti_shim/cpu/embedding/embedding_bag.h"
 #include "aoti_shim/adapter/adapter.h"
+#include "aoti_shim/cpu/embedding/embedding_bag.h"
 
 namespace aoti::shim {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "aoti_shim/cpu/fft/fft.h"
 #include "aoti_shim/adapter/adapter.h"
+#include "aoti_shim/cpu/fft/fft.h"
 
 namespace aoti::shim {
 

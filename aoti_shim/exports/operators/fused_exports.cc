@@ -2,10 +2,10 @@
 
 #include <cstdint>
 
-#include "aoti_shim/cpu/fused/convolution.h"
-#include "aoti_shim/cpu/fused/linear.h"
 #include "aoti_shim/adapter/adapter.h"
 #include "aoti_shim/adapter/post_op_arguments.h"
+#include "aoti_shim/cpu/fused/convolution.h"
+#include "aoti_shim/cpu/fused/linear.h"
 
 namespace aoti::shim {
 

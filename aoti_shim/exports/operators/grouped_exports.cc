@@ -1,5 +1,5 @@
-#include "aoti_shim/cpu/grouped/grouped_mm.h"
 #include "aoti_shim/adapter/adapter.h"
+#include "aoti_shim/cpu/grouped/grouped_mm.h"
 
 namespace aoti::shim {
 

@@ -2,9 +2,9 @@
 
 #include <cstdint>
 
+#include "aoti_shim/adapter/adapter.h"
 #include "aoti_shim/cpu/histogram/histogram.h"
 #include "aoti_shim/cpu/reduce/segment_reduce.h"
-#include "aoti_shim/adapter/adapter.h"
 #include "aoti_shim/exports/operators/operand_arguments.h"
 
 namespace aoti::shim {

@@ -1,11 +1,11 @@
 #include <cstdint>
 #include <vector>
 
+#include "aoti_shim/adapter/adapter.h"
 #include "aoti_shim/cpu/index/advanced_index.h"
 #include "aoti_shim/cpu/index/make_indices.h"
 #include "aoti_shim/cpu/index/mask.h"
 #include "aoti_shim/cpu/index/scatter.h"
-#include "aoti_shim/adapter/adapter.h"
 
 namespace aoti::shim {
 namespace {

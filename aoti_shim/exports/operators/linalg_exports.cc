@@ -2,10 +2,10 @@
 
 #include <cstdint>
 
+#include "aoti_shim/adapter/adapter.h"
 #include "aoti_shim/cpu/linalg/lu.h"
 #include "aoti_shim/cpu/linalg/qr.h"
 #include "aoti_shim/cpu/linalg/triangular.h"
-#include "aoti_shim/adapter/adapter.h"
 
 namespace aoti::shim {
 

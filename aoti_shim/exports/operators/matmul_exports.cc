@@ -1,8 +1,8 @@
 #include <vector>
 
+#include "aoti_shim/adapter/adapter.h"
 #include "aoti_shim/cpu/gemm/matmul.h"
 #include "aoti_shim/cuda/matmul.h"
-#include "aoti_shim/adapter/adapter.h"
 
 namespace aoti::shim {
 

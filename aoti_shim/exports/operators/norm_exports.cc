@@ -1,5 +1,5 @@
-#include "aoti_shim/cpu/norm/rms_norm.h"
 #include "aoti_shim/adapter/adapter.h"
+#include "aoti_shim/cpu/norm/rms_norm.h"
 
 namespace aoti::shim {
 

@@ -10,8 +10,8 @@
 #include <string_view>
 #include <vector>
 
-#include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/adapter/adapter.h"
+#include "aoti_shim/checks/arguments.h"
 
 namespace aoti::shim {
 

@@ -2,12 +2,12 @@
 
 #include <cstdint>
 
+#include "aoti_shim/adapter/adapter.h"
 #include "aoti_shim/cpu/pointwise/binary.h"
 #include "aoti_shim/cpu/pointwise/complex.h"
 #include "aoti_shim/cpu/pointwise/map.h"
 #include "aoti_shim/cpu/pointwise/power.h"
 #include "aoti_shim/cpu/pointwise/unary.h"
-#include "aoti_shim/adapter/adapter.h"
 #include "aoti_shim/exports/operators/operand_arguments.h"
 
 namespace aoti::shim {

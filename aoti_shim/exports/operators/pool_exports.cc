@@ -1,5 +1,5 @@
-#include "aoti_shim/cpu/pool/pool.h"
 #include "aoti_shim/adapter/adapter.h"
+#include "aoti_shim/cpu/pool/pool.h"
 
 namespace aoti::shim {
 

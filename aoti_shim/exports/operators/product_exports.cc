@@ -1,6 +1,6 @@
+#include "aoti_shim/adapter/adapter.h"
 #include "aoti_shim/cpu/product/products.h"
 #include "aoti_shim/cpu/product/trilinear.h"
-#include "aoti_shim/adapter/adapter.h"
 
 namespace aoti::shim {
 

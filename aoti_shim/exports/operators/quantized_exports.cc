@@ -1,13 +1,13 @@
 #include <cstdint>
 
+#include "aoti_shim/adapter/adapter.h"
+#include "aoti_shim/adapter/post_op_arguments.h"
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/cpu/quantized/dynamic_int4.h"
 #include "aoti_shim/cpu/quantized/int4.h"
 #include "aoti_shim/cpu/quantized/int8.h"
 #include "aoti_shim/cpu/quantized/layers.h"
 #include "aoti_shim/cpu/quantized/scaled_mm.h"
-#include "aoti_shim/adapter/adapter.h"
-#include "aoti_shim/adapter/post_op_arguments.h"
 
 namespace aoti::shim {
 namespace {

@@ -4,10 +4,10 @@
 #include <cstdint>
 #include <optional>
 
+#include "aoti_shim/adapter/adapter.h"
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/cpu/factory/factory.h"
 #include "aoti_shim/cpu/random/random.h"
-#include "aoti_shim/adapter/adapter.h"
 
 struct AtenGeneratorOpaque;
 using AtenGeneratorHandle = AtenGeneratorOpaque*;

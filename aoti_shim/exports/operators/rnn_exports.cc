@@ -1,10 +1,10 @@
 #include <array>
 #include <cstdint>
 
+#include "aoti_shim/adapter/adapter.h"
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/views.h"
 #include "aoti_shim/cpu/rnn/lstm.h"
-#include "aoti_shim/adapter/adapter.h"
 
 namespace aoti::shim {
 namespace {

@@ -1,5 +1,5 @@
-#include "aoti_shim/cpu/sample/grid_sample.h"
 #include "aoti_shim/adapter/adapter.h"
+#include "aoti_shim/cpu/sample/grid_sample.h"
 
 namespace aoti::shim {
 

@@ -2,9 +2,9 @@
 
 #include <cstdint>
 
+#include "aoti_shim/adapter/adapter.h"
 #include "aoti_shim/cpu/scan/running.h"
 #include "aoti_shim/cpu/scan/scan.h"
-#include "aoti_shim/adapter/adapter.h"
 
 namespace aoti::shim {
 

@@ -4,10 +4,10 @@
 #include <optional>
 #include <string_view>
 
+#include "aoti_shim/adapter/adapter.h"
 #include "aoti_shim/cpu/pointwise/map.h"
 #include "aoti_shim/cpu/sort/search.h"
 #include "aoti_shim/cpu/sort/sort.h"
-#include "aoti_shim/adapter/adapter.h"
 #include "aoti_shim/exports/operators/operand_arguments.h"
 
 namespace aoti::shim {

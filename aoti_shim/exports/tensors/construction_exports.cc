@@ -3,10 +3,10 @@
 #include <cstdint>
 #include <optional>
 
+#include "aoti_shim/adapter/adapter.h"
 #include "aoti_shim/cpu/factory/factory.h"
 #include "aoti_shim/cpu/factory/window.h"
 #include "aoti_shim/cpu/shape/cat.h"
-#include "aoti_shim/adapter/adapter.h"
 #include "aoti_shim/exports/operators/operand_arguments.h"
 
 namespace aoti::shim {

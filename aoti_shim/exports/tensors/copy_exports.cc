@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "aoti_shim/core/copy.h"
 #include "aoti_shim/adapter/adapter.h"
+#include "aoti_shim/core/copy.h"
 #include "aoti_shim/exports/operators/operand_arguments.h"
 
 namespace aoti::shim {

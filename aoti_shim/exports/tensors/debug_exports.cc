@@ -9,9 +9,9 @@
 #include <string>
 #include <string_view>
 
+#include "aoti_shim/adapter/adapter.h"
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/views.h"
-#include "aoti_shim/adapter/adapter.h"
 
 namespace aoti::shim {
 namespace {

@@ -2,12 +2,12 @@
 
 #include <cstdint>
 
+#include "aoti_shim/adapter/adapter.h"
 #include "aoti_shim/core/views.h"
 #include "aoti_shim/cpu/conv/convolution.h"
 #include "aoti_shim/cpu/gemm/matmul.h"
 #include "aoti_shim/cpu/index/make_indices.h"
 #include "aoti_shim/cpu/index/mask.h"
-#include "aoti_shim/adapter/adapter.h"
 
 namespace aoti::shim {
 

@@ -5,9 +5,9 @@
 #include <memory>
 #include <span>
 
-#include "aoti_shim/cuda/client.h"
 #include "aoti_shim/adapter/adapter.h"
 #include "aoti_shim/adapter/blob_resolver.h"
+#include "aoti_shim/cuda/client.h"
 #include "aoti_shim/onednn/opaque_layout.h"
 
 namespace aoti::shim {

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <optional>
 
-#include "aoti_shim/cpu/shape/resize.h"
 #include "aoti_shim/adapter/adapter.h"
+#include "aoti_shim/cpu/shape/resize.h"
 
 namespace aoti::shim {
 namespace {

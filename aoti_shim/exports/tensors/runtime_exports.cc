@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "aoti_shim/link/model_team.h"
 #include "aoti_shim/adapter/adapter.h"
+#include "aoti_shim/link/model_team.h"
 
 // The modes to go back to.
 struct InferenceModeGuardOpaque {

@@ -3,8 +3,8 @@
 #include <complex>
 #include <cstdint>
 
-#include "aoti_shim/core/copy.h"
 #include "aoti_shim/adapter/adapter.h"
+#include "aoti_shim/core/copy.h"
 #include "base/small_float.h"
 
 namespace aoti::shim {

@@ -2,8 +2,8 @@
 
 #include <cstdint>
 
-#include "aoti_shim/core/views.h"
 #include "aoti_shim/adapter/adapter.h"
+#include "aoti_shim/core/views.h"
 
 namespace aoti::shim {
 

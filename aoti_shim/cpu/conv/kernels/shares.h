@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include "base/function_ref.h"
 #include "aoti_shim/cpu/conv/kernels/kernels.h"
+#include "base/function_ref.h"
 
 namespace aoti::shim::cpu {
 

@@ -2,8 +2,8 @@
 #include <cstdint>
 
 #include "aoti_shim/core/geometry.h"
-#include "aoti_shim/threads/parallel.h"
 #include "aoti_shim/cpu/conv/kernels/kernels.h"
+#include "aoti_shim/threads/parallel.h"
 
 // clang-format off
 #include "aoti_shim/cpu/simd/simd_targets.h"

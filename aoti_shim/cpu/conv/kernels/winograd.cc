@@ -10,9 +10,9 @@
 #include <utility>
 
 #include "aoti_shim/core/geometry.h"
-#include "aoti_shim/threads/parallel.h"
 #include "aoti_shim/cpu/conv/kernels/kernels.h"
 #include "aoti_shim/cpu/conv/kernels/shares.h"
+#include "aoti_shim/threads/parallel.h"
 #include "base/fail.h"
 
 // clang-format off

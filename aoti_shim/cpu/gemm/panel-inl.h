@@ -18,8 +18,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "aoti_shim/cpu/gemm/pack-inl.h"
 #include "aoti_shim/cpu/simd/gemm_problem.h"
-#include "aoti_shim/cpu/simd/pack-inl.h"
 #include "aoti_shim/cpu/simd/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();

@@ -14,9 +14,9 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "aoti_shim/cpu/gemm/widen-inl.h"
 #include "aoti_shim/cpu/simd/gemm_problem.h"
 #include "aoti_shim/cpu/simd/vectors-inl.h"
-#include "aoti_shim/cpu/simd/widen-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace aoti::shim::cpu::HWY_NAMESPACE {

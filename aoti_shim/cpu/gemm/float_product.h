@@ -6,8 +6,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "base/function_ref.h"
 #include "aoti_shim/cpu/simd/gemm_problem.h"
+#include "base/function_ref.h"
 
 namespace aoti::shim::cpu {
 

@@ -13,7 +13,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "aoti_shim/cpu/simd/float_product.h"
+#include "aoti_shim/cpu/gemm/float_product.h"
 #include "aoti_shim/cpu/simd/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();

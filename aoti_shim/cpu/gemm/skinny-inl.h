@@ -18,10 +18,10 @@
 #include <cstdint>
 #include <iterator>
 
-#include "aoti_shim/cpu/simd/float_kernels.h"
+#include "aoti_shim/cpu/gemm/float_kernels.h"
+#include "aoti_shim/cpu/gemm/widen-inl.h"
 #include "aoti_shim/cpu/simd/gemm_problem.h"
 #include "aoti_shim/cpu/simd/vectors-inl.h"
-#include "aoti_shim/cpu/simd/widen-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace aoti::shim::cpu::HWY_NAMESPACE {

@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include "aoti_shim/cpu/simd/float_product.h"
-#include "aoti_shim/cpu/simd/strip_queue.h"
+#include "aoti_shim/cpu/gemm/float_product.h"
+#include "aoti_shim/cpu/gemm/strip_queue.h"
 
 namespace aoti::shim::cpu {
 
