@@ -35,9 +35,7 @@ PublicSignature::PublicSignature(const CallInterface& interface,
     : possible_names_(PossibleNames(interface, model)),
       input_names_(formats::CertainInputNames(possible_names_, interface.argument_names.size())) {
   if (model.contract) {
-    if (model.contract->inputs.size() != input_names_.size()) {
-      Fail(ErrorCode::kBadFormat, "the packaged contract is not that of the packaged library");
-    }
+    model.contract->RequireInputs(input_names_.size());
     input_names_ = model.contract->InputNames();
     possible_names_ = {StockNames(input_names_, possible_names_)};
   }

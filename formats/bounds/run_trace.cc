@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <memory>
+#include <set>
+#include <tuple>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -234,6 +236,25 @@ class RunReader final : public Interpreter {
     return term && terms()[*term].varies != 0;
   }
 
+  // The layers of a model repeat their kernels under new numbers, on tensors of the same layouts.
+  bool IsRepeat(const Invocation& call, std::string_view text) {
+    const Term unknown = terms().Lane();
+    std::vector<Term> facts = {when()};
+    for (const Value& argument : call.arguments) {
+      facts.push_back(AsInteger(argument).value_or(unknown));
+      const Pointer* pointer = argument.As<Pointer>();
+      if (pointer == nullptr) continue;
+      const TracedTensor& tensor = trace().tensors[pointer->tensor];
+      const Term input = Constant(static_cast<int64_t>(std::min(tensor.root, num_inputs_)));
+      facts.insert(facts.end(), {input, tensor.offset, pointer->offset.value_or(unknown),
+                                 trace().tensors[tensor.root].extent.value_or(unknown)});
+      if (!tensor.layout) continue;
+      facts.insert(facts.end(), tensor.layout->strides.begin(), tensor.layout->strides.end());
+    }
+    return !traced_.emplace(call.name.substr(0, call.name.rfind('_')), std::move(facts), text)
+                .second;
+  }
+
   void CallKernel(const Invocation& call) {
     EndOrigins(call);
     const auto varies = [&](const Value& argument) { return VariesWithCall(argument); };
@@ -244,6 +265,7 @@ class RunReader final : public Interpreter {
       if (pointer != nullptr) step.operands.push_back({pointer->tensor, pointer->element_type});
     }
     const auto text = kernels_.find(call.name);
+    if (text != kernels_.end() && IsRepeat(call, text->second)) return;
     if (text == kernels_.end() || !TraceKernel(text->second, call.arguments, step, trace())) {
       step.kind = Step::Kind::kUnreadKernel;
     }
@@ -292,6 +314,7 @@ class RunReader final : public Interpreter {
 
   Kernels kernels_;
   std::unordered_map<std::string_view, TensorId> named_;
+  std::set<std::tuple<std::string_view, std::vector<Term>, std::string_view>> traced_;
   const char* unscanned_;
   std::string_view origins_;
   size_t num_inputs_;
@@ -348,7 +371,8 @@ std::optional<Term> TraceCondition(std::string_view expression, size_t num_input
   if (!syntax) return std::nullopt;
   std::vector<Value> sizes;
   sizes.reserve(num_inputs);
-  for (size_t i = 0; i < num_inputs; ++i) sizes.push_back(DimsOf(trace, i, Given::Kind::kSize, 0));
+  for (size_t i = 0; i < num_inputs; ++i)
+    sizes.push_back(DimsOf(trace, i, Given::Kind::kSize, num_inputs));
   const size_t premises = trace.premises.size();
   ConditionReader reader(trace, trace.terms.True(), expression.size());
   reader.Declare("sizes", std::make_shared<const std::vector<Value>>(std::move(sizes)));

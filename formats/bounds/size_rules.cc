@@ -47,6 +47,24 @@ std::vector<Claim> ClaimGuards(const Contract& contract, Trace& trace) {
   return claims;
 }
 
+// A signature would check these.
+std::vector<Claim> ClaimRanges(const Contract& contract, Trace& trace) {
+  std::vector<Claim> claims;
+  Terms& terms = trace.terms;
+  for (size_t i = 0; i < contract.inputs.size(); ++i) {
+    for (size_t d = 0; const Contract::Dim& dim : contract.inputs[i].dims) {
+      const Term size = trace.Give({Given::Kind::kSize, i, d});
+      const Term fits = terms.And(terms.AtMost(terms.Constant(static_cast<double>(dim.min)), size),
+                                  terms.AtMost(size, terms.Constant(static_cast<double>(dim.max))));
+      const std::string most = dim.max == kUnbounded ? "" : Concat(" <= ", dim.max);
+      claims.push_back(
+          {Claim::Kind::kGuard, fits, i,
+           Concat(dim.min, " <= ", contract.inputs[i].name, ".shape[", d++, ']', most)});
+    }
+  }
+  return claims;
+}
+
 std::vector<Claim> ClaimOutputsHaveElements(Trace& trace) {
   std::vector<Claim> claims;
   for (const TensorId output : trace.outputs) {
@@ -149,21 +167,34 @@ SizeRules ReadSizeRules(const ModelSource& text, const Contract* contract, Wrapp
   return rules;
 }
 
-SizeRules ReadSizeRulesWithoutSignature(const ModelSource& text, const WrapperSource& source) {
-  const size_t count = source.argument_names.size();
-  try {
-    Trace trace = TraceInputs(count, nullptr);
-    TraceRun({FindRunImpl(text.wrapper), text.kernels}, source, /*only_dynamic=*/false, trace);
-    UntypedInputs inputs = ReadUntypedInputs(trace, count);
-    Append(inputs.claims, ClaimSafety(trace, count));
-    return {.before_run = Claims(trace, std::move(inputs.claims)),
-            .during_run = Claims(trace, ClaimFoundDivisors(trace)),
-            .is_partial = HasUnreadKernel(trace),
-            .dtypes = std::move(inputs.dtypes),
-            .checks_untyped_inputs = !inputs.unchecked};
-  } catch (const Unreadable&) {
-    return {.is_partial = true};
+SizeRules ReadSizeRulesWithoutSignature(const ModelSource& text, const Contract* contract,
+                                        const WrapperSource* source) {
+  if (contract == nullptr && source == nullptr) return {};
+  const size_t count = source != nullptr ? source->argument_names.size() : contract->inputs.size();
+  Trace trace = TraceInputs(count, nullptr);
+  std::vector<Claim> claims;
+  if (contract != nullptr) {
+    contract->RequireInputs(count);
+    claims = ClaimRanges(*contract, trace);
+    Append(claims, ClaimGuards(*contract, trace));
   }
+  SizeRules rules;
+  try {
+    if (source != nullptr) {
+      TraceRun({FindRunImpl(text.wrapper), text.kernels}, *source, /*only_dynamic=*/false, trace);
+      UntypedInputs inputs = ReadUntypedInputs(trace, count);
+      Append(claims, inputs.claims);
+      Append(claims, ClaimSafety(trace, count));
+      rules = {.during_run = Claims(trace, ClaimFoundDivisors(trace)),
+               .is_partial = HasUnreadKernel(trace),
+               .dtypes = std::move(inputs.dtypes),
+               .checks_untyped_inputs = !inputs.unchecked};
+    }
+  } catch (const Unreadable&) {
+    rules.is_partial = true;
+  }
+  rules.before_run = Claims(trace, std::move(claims));
+  return rules;
 }
 
 }  // namespace aoti::formats::bounds

@@ -47,6 +47,8 @@ struct ModelSource {
 // the rules allow. `contract` is null for a stock package.
 SizeRules ReadSizeRules(const ModelSource& text, const Contract* contract, WrapperSource& source);
 
-SizeRules ReadSizeRulesWithoutSignature(const ModelSource& text, const WrapperSource& source);
+// `source` is null if the text is not to be followed. A contract then still gives its conditions.
+SizeRules ReadSizeRulesWithoutSignature(const ModelSource& text, const Contract* contract,
+                                        const WrapperSource* source);
 
 }  // namespace aoti::formats::bounds

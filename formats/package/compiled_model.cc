@@ -108,15 +108,17 @@ std::optional<Contract> ReadContract(const std::optional<Member>& file) {
 }
 
 void ReadSizeRules(CompiledModel& model, const bounds::ModelSource& text) {
-  if (!model.source) return;
-  WrapperSource& source = *model.source;
+  WrapperSource* const source = model.source ? &*model.source : nullptr;
   const Contract* const contract = model.contract ? &*model.contract : nullptr;
   if (model.signature() != nullptr) {
-    if (contract != nullptr) source.signature = contract->Amend(source.signature);
-    model.size_rules = bounds::ReadSizeRules(text, contract, source);
-  } else if (!Contains(text.wrapper, "check_input_")) {
-    model.size_rules = bounds::ReadSizeRulesWithoutSignature(text, source);
+    if (contract != nullptr) source->signature = contract->Amend(source->signature);
+    model.size_rules = bounds::ReadSizeRules(text, contract, *source);
+    return;
   }
+  // A model's own checks know its inputs better than its kernels do.
+  const bool has_checks = Contains(text.wrapper, "check_input_");
+  model.size_rules =
+      bounds::ReadSizeRulesWithoutSignature(text, contract, has_checks ? nullptr : source);
 }
 
 void ReadGpuFacts(CompiledModel& model, std::string_view text) {

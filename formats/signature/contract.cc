@@ -14,6 +14,7 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr int kVersion = 1;
+constexpr std::string_view kMismatch = "the packaged contract is not that of the packaged library";
 
 Contract::Input ReadInput(const Json& json) {
   Contract::Input input{.name = json.at("name"), .written = json.at("written")};
@@ -76,7 +77,7 @@ Signature Contract::Amend(const Signature& from_source) const {
     return input.dims.size() == spec.dims.size();
   };
   if (!std::ranges::equal(inputs, specs, fits)) {
-    Fail(ErrorCode::kBadFormat, "the packaged contract is not that of the packaged library");
+    Fail(ErrorCode::kBadFormat, kMismatch);
   }
   std::map<std::string_view, SizeExpr> named;
   for (size_t i = 0; i < specs.size(); ++i) {
@@ -104,6 +105,10 @@ Signature Contract::Amend(const Signature& from_source) const {
     }
   }
   return Signature(std::move(specs));
+}
+
+void Contract::RequireInputs(size_t count) const {
+  if (inputs.size() != count) Fail(ErrorCode::kBadFormat, kMismatch);
 }
 
 std::vector<std::string> Contract::InputNames() const {

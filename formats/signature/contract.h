@@ -48,6 +48,9 @@ struct Contract {
   // the contract of that model.
   Signature Amend(const Signature& from_source) const;
 
+  // Throws kBadFormat unless it has so many.
+  void RequireInputs(size_t count) const;
+
   std::vector<std::string> InputNames() const;
   std::vector<std::vector<int64_t>> ExampleSizes() const;
 

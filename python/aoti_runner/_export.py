@@ -41,7 +41,8 @@ def export(
     """Compiles `model` to a package for any thread count, and checks it against eager PyTorch.
 
     The package is an ordinary one of AOTInductor's, with a contract: the ranges of its sizes, its
-    constant arguments and its names, which the runtime enforces. After a failure, `path` is as it was.
+    constant arguments and its names, which the runtime enforces. After a failure, `path` is as it
+    was.
 
     Args:
         model: A torch.nn.Module, which is compiled in evaluation mode, or an ExportedProgram. It is

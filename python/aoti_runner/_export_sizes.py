@@ -157,7 +157,7 @@ class Sizes:
         self._names = names
         fakes = [getattr(each, "shape", ()) for each in inputs]
         nodes = [size.node for shape in fakes for size in shape if not isinstance(size, int)]
-        self._env = nodes[0].shape_env if nodes else None
+        self._env: Any = nodes[0].shape_env if nodes else None
         self._fakes = fakes
         self._declared = dict(program.range_constraints)
         self._sympify = sympy.sympify
@@ -294,7 +294,8 @@ class Sizes:
         """One dimension, for the contract."""
         import sympy
 
-        least, most = 0, math.inf
+        least: float = 0
+        most = math.inf
         offset, term = size.as_coeff_Add()
         scale, symbol = term.as_coeff_Mul()
         if symbol in self.symbols and scale > 0:

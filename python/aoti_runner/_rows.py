@@ -137,8 +137,8 @@ def _cast(array: np.ndarray, wanted: Input) -> np.ndarray:
         if array.dtype.kind == "c" and dtype.kind != "c":
             raise ValueError(f"expected {dtype}, got complex numbers")
         cast = array.astype(dtype, copy=False)
-    if cast is array:
-        return cast
+    if cast is array:  # Ray's batches are read-only, and a model may write to its inputs.
+        return cast if cast.flags.writeable else cast.copy()
     fits = np.isfinite(cast) == np.isfinite(array) if dtype.kind in "fc" else cast == array
     if not fits.all():
         raise ValueError(f"expected {dtype}, got {array[~fits][0]}")

@@ -13,7 +13,7 @@ bool CheckBounds(std::string_view input) {
       formats::ParseWrapperSource(FixtureFiles("two_columns").source.value().ReadAll())
           .source.value();
   const std::vector<std::string_view> parts = SplitParts(input, 3);
-  formats::bounds::ReadSizeRulesWithoutSignature({parts[0], parts[1]}, model);
+  formats::bounds::ReadSizeRulesWithoutSignature({parts[0], parts[1]}, nullptr, &model);
 
   formats::WrapperSource source = model;
   std::optional<formats::Contract> contract;

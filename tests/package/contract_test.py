@@ -99,6 +99,14 @@ class SizesTest(ContractTest):
             run(AOTI, "run", self.path, "-i", self.folder / "in.safetensors")
         run(AOTI, "bench", self.path, "--random", "--iterations=1", "--warmup=0")
 
+        # A bare library has no signature, and still keeps the contract beside it.
+        with zipfile.ZipFile(self.path) as package:
+            package.extractall(self.folder / "unpacked")
+        bare = aoti_runner.load(next(self.folder.glob("unpacked/**/*.so")))
+        self.assertEqual(len(bare(**call())), 4)
+        with self.assertRaisesRegex(Invalid, r"padded.shape\[0\] % 4 == 0"):
+            bare(**call(padded=(6,)))
+
     @slow
     def test_a_slice_of_two_rows_takes_one_or_is_not_exported(self):
         shapes = [{0: Dim("rows", min=1)}]

@@ -57,18 +57,18 @@ EXAMPLE_SIZES = (12, 20, 28)
 class Program:
     steps: tuple[str, ...]
 
-    def __call__(self, x, y):
+    def __call__(self, x: torch.Tensor, y: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         for step in self.steps:
             x = eval(step, {"x": x, "y": y, "F": functional, "torch": torch})
         return x * 3, y + 1
 
 
-def inputs_of(sizes):
+def inputs_of(sizes: tuple[int, ...]) -> tuple[torch.Tensor, torch.Tensor]:
     """x has the first two sizes, and y the third."""
     return torch.randn(sizes[:2]), torch.randn(sizes[2], 2)
 
 
-def draw(seed):
+def draw(seed: int) -> Program:
     """One that eager PyTorch runs on the example."""
     generator = random.Random(seed)
     while True:

@@ -35,7 +35,8 @@ TEST(RecordedResults, GiveEachResultItsDTypeSizesAndStrides) {
   model.signature()->Check(inputs, strides, symbols);
   ASSERT_EQ(symbols, std::vector<int64_t>{7});
 
-  const std::vector<uint8_t> bytes = schemas::TranslateNodeFile(model.files.nodes.value().ReadAll());
+  const std::vector<uint8_t> bytes =
+      schemas::TranslateNodeFile(model.files.nodes.value().ReadAll());
   std::multiset<std::string> results;
   for (const schemas::fb::Node* node : *schemas::VerifyOpCalls(bytes).nodes()) {
     for (const schemas::fb::Argument* result : *node->outputs()) {

@@ -14,7 +14,11 @@ _LAYERS = [
 _OUTSIDE = ["benchmarks", "examples", "tests", "tools"]
 
 def layer_visibility():
-    """Who may use a library of the current package. None, Bazel's default, outside the layers."""
+    """Who may use a library of the current package. 
+
+    Returns:
+      A list for `visibility`. Outside the layers it is None, which leaves Bazel's default.
+    """
     layer = native.package_name().split("/")[0]
     if layer not in _LAYERS:
         return None
