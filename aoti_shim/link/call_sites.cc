@@ -22,8 +22,9 @@ uintptr_t TakeUleb128(const uint8_t*& bytes) {
 
 bool ExpectsExceptions(_Unwind_Context* frame) {
   const auto* bytes = static_cast<const uint8_t*>(_Unwind_GetLanguageSpecificData(frame));
+  if (bytes == nullptr) return true;
   // GCC and clang give no base for the landing pads, and write the table in ULEB128.
-  if (bytes == nullptr || *bytes++ != kOmitted) return true;
+  if (*bytes++ != kOmitted) return true;
   if (*bytes++ != kOmitted) TakeUleb128(bytes);  // Where the caught types are.
   if (*bytes++ != kUleb128) return true;
 

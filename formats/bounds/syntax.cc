@@ -185,9 +185,10 @@ class Parser {
   std::optional<Syntax> Declarator() {
     SkipSpecifiers();
     if (!tokens_.at_word()) return std::nullopt;
+    const char* const type_start = tokens_.current().data();
     const std::string_view type = Name();
     while (tokens_.Accept("*") || tokens_.Accept("&") || tokens_.Accept("&&")) SkipSpecifiers();
-    const std::string_view whole_type(type.data(), tokens_.previous_end());
+    const std::string_view whole_type(type_start, tokens_.previous_end());
     const char* const start = tokens_.current().data();
     if (tokens_.at_word()) {
       tokens_.Advance();
@@ -281,10 +282,11 @@ class Parser {
     tokens_.Advance();
     tokens_.Accept("const");
     if (tokens_.at_word()) {
+      const char* const type_start = tokens_.current().data();
       const std::string_view name = Name();
       const bool is_type =
           tokens_.Accept("*") || std::ranges::find(kCastTypes, name) != kCastTypes.end();
-      const std::string_view type(name.data(), tokens_.previous_end());
+      const std::string_view type(type_start, tokens_.previous_end());
       if (is_type && tokens_.Accept(")")) return type;
     }
     tokens_ = start;
