@@ -94,7 +94,7 @@ def catches(edit: Edit, named: str, check: Check = baseline.check) -> Check:
 
 def catches_shim_drift(project: Project) -> list[str]:
     with copy_of(project) as copy:
-        for folder in (*shim.FOLDERS, "schemas", "timing"):
+        for folder in (*shim.FOLDERS, "base", "formats", "schemas"):
             shutil.copytree(project.root / folder, copy.root / folder, dirs_exist_ok=True)
         file = "aoti_shim/exports/tensors/accessor_exports.cc"
         replace(file, "aoti_torch_get_dim,", "aoti_torch_get_dim, int32_t extra,")(copy)
