@@ -7,15 +7,16 @@
 #include <string_view>
 #include <tuple>
 
+#include "base/source_text.h"
 #include "formats/bounds/probe.h"
 
 namespace aoti::formats::bounds {
 namespace {
 
 // These leave out a remainder, so that how much they use depends on the size.
-constexpr auto kTrimming =
-    std::to_array<std::string_view>({"as_strided", "chunk", "getitem", "im2col", "interpolate",
-                                     "narrow", "pool", "slice", "split", "unfold", "upsample"});
+constexpr auto kTrimming = std::to_array<std::string_view>(
+    {"as_strided", "chunk", "getitem", "im2col", "interpolate", "narrow", "pool", "slice", "split",
+     "unfold", "unsafe_index", "upsample"});
 constexpr auto kPicking =
     std::to_array<std::string_view>({"diag", "gather", "index", "pad", "select", "take", "unbind"});
 constexpr auto kReshaping = std::to_array<std::string_view>(
@@ -28,6 +29,20 @@ bool IsOfCall(const Terms& terms, Term term) {
 std::optional<size_t> InputOf(const Trace& trace, TensorId tensor, size_t num_inputs) {
   const TensorId root = trace.tensors[tensor].root;
   return root < num_inputs ? std::optional(root) : std::nullopt;
+}
+
+// A window that is larger than its input leaves a computed size of 0, where eager PyTorch raises.
+void ClaimWindowsFit(Trace& trace, const Step& step, std::vector<Claim>& claims) {
+  Terms& terms = trace.terms;
+  for (const Operand& operand : step.operands) {
+    const std::optional<Layout>& layout = trace.tensors[operand.tensor].layout;
+    if (!layout) continue;
+    for (const Term size : layout->sizes) {
+      if (terms[size].op == Op::kGiven) continue;
+      const Term fits = terms.Implies(step.when, terms.Less(terms.Constant(0), size));
+      claims.push_back({Claim::Kind::kSize, fits});
+    }
+  }
 }
 
 // An index is a multiple of a stride plus a place in the row. `values` are those of a probe.
@@ -107,6 +122,11 @@ std::vector<Claim> ClaimSafety(Trace& trace, size_t num_inputs) {
       const Term index = terms.Tidy(terms.Add(tensor.offset, *access.index));
       const Term inside = terms.Implies(terms.Tidy(access.when), terms.Within(index, *extent));
       claims.push_back({Claim::Kind::kInside, inside, InputOf(trace, access.tensor, num_inputs)});
+    }
+  }
+  for (const Step& step : trace.steps) {
+    if (step.kind == Step::Kind::kKernel && Contains(step.origins, "pool")) {
+      ClaimWindowsFit(trace, step, claims);
     }
   }
   for (const auto [kind, holds] : trace.premises) {

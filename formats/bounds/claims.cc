@@ -33,7 +33,7 @@ std::string Reason(const Claim& claim, std::span<const std::string> names) {
       return Concat("its package does not show which strides of ", tensor,
                     " it was compiled for; export it with aoti_runner.export, which records them");
     case Claim::Kind::kSize:
-      return "one of its own sizes would be negative";
+      return "one of its own sizes would be too small";
     case Claim::Kind::kDivisor:
       return "it would divide by zero";
     case Claim::Kind::kInside:

@@ -56,14 +56,10 @@ def _between_nans(tensor):
     return inner, memory
 
 
-def _misfits_view(module, inputs):
-    """Beside a slice or a pooling, a stock package cannot show that a remainder is an error."""
-    try:
-        module(*inputs)
-    except (RuntimeError, IndexError) as error:
-        trims = any(":" in step or "pool" in step for step in module.program.steps)
-        return trims and "is invalid for input of size" in str(error)
-    return False
+def _may_hide_a_misfit(program):
+    """Beside a step that may leave a remainder, a stock package cannot show that a view does."""
+    text = " ".join(program.steps)
+    return "reshape" in text and any(word in text for word in (":", "pool", "interpolate"))
 
 
 def _faults(model, eager, exported):
@@ -82,7 +78,7 @@ def _faults(model, eager, exported):
             continue
         # Eager refuses some empty tensors, as too vague to reshape or pool.
         is_harmless = expected is None and 0 in sizes[:2] and actual[0].nan_to_num().eq(0).all()
-        if exported is not eager and expected is None and _misfits_view(eager, inputs):
+        if exported is not eager and expected is None and _may_hide_a_misfit(eager.program):
             continue
         if not (
             is_harmless or _agree(actual, expected) or _agree(actual, _answer(exported, inputs))
