@@ -124,11 +124,6 @@ std::vector<Claim> ClaimSafety(Trace& trace, size_t num_inputs) {
       claims.push_back({Claim::Kind::kInside, inside, InputOf(trace, access.tensor, num_inputs)});
     }
   }
-  for (const Step& step : trace.steps) {
-    if (step.kind == Step::Kind::kKernel && Contains(step.origins, "pool")) {
-      ClaimWindowsFit(trace, step, claims);
-    }
-  }
   for (const auto [kind, holds] : trace.premises) {
     if (kind == Premise::Kind::kDivisor) claims.push_back({Claim::Kind::kDivisor, holds});
     if (kind == Premise::Kind::kSize) claims.push_back({Claim::Kind::kSize, holds});
@@ -183,12 +178,20 @@ std::vector<Claim> ClaimWholeViews(Trace& trace, const Signature& signature) {
       if (claim && IsOfCall(trace.terms, claim->term)) claims.push_back(*claim);
     }
   }
+  std::vector<Claim> windows;
+  for (const Step& step : trace.steps) {
+    if (step.kind == Step::Kind::kKernel && Contains(step.origins, "pool")) {
+      ClaimWindowsFit(trace, step, windows);
+    }
+  }
+  std::erase_if(windows, [&](const Claim& claim) { return !IsOfCall(trace.terms, claim.term); });
   Probe round(trace, signature, DivisibleSymbols(signature.num_symbols()));
   Probe odd(trace, signature, PrimeSymbols(signature.num_symbols()));
   std::erase_if(claims, [&](const Claim& claim) {
     if (is_unstated(claim.input)) return false;
     return round.Holds(claim.term) || !odd.Holds(claim.term);
   });
+  claims.insert(claims.end(), windows.begin(), windows.end());
   return claims;
 }
 
