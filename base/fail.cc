@@ -9,6 +9,13 @@
 
 namespace aoti {
 
+void Append(std::string& out, std::string_view text) { out += text; }
+void Append(std::string& out, const char* text) { out += text; }
+void Append(std::string& out, char letter) { out += letter; }
+void Append(std::string& out, DType dtype) { out += Name(dtype); }
+void Append(std::string& out, int64_t number) { out += std::to_string(number); }
+void Append(std::string& out, uint64_t number) { out += std::to_string(number); }
+
 void Append(std::string& out, double number) {
   std::array<char, 32> digits{};
   out.append(digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr);
@@ -17,6 +24,8 @@ void Append(std::string& out, double number) {
 void Append(std::string& out, std::span<const int64_t> numbers) {
   out += Concat('[', Join(numbers), ']');
 }
+
+void Throw(ErrorCode code, const std::string& message) { throw Error(code, message); }
 
 void FailWithErrno(std::string_view action) {
   const int number = errno;

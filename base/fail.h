@@ -9,20 +9,23 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <type_traits>
 
 namespace aoti {
 
 // The parts that Concat understands. Another type joins them by overloading
-// Append in its own namespace.
-inline void Append(std::string& out, std::string_view text) { out += text; }
-inline void Append(std::string& out, const char* text) { out += text; }
-inline void Append(std::string& out, char letter) { out += letter; }
-inline void Append(std::string& out, DType dtype) { out += Name(dtype); }
+// Append in its own namespace. Nearly every file builds messages, so little of this is inline.
+void Append(std::string& out, std::string_view text);
+void Append(std::string& out, const char* text);
+void Append(std::string& out, char letter);
+void Append(std::string& out, DType dtype);
+void Append(std::string& out, int64_t number);
+void Append(std::string& out, uint64_t number);
 void Append(std::string& out, double number);
 void Append(std::string& out, std::span<const int64_t> numbers);  // "[2, 3]"
 template <std::integral T>
 void Append(std::string& out, T number) {
-  out += std::to_string(number);
+  Append(out, static_cast<std::conditional_t<std::is_signed_v<T>, int64_t, uint64_t>>(number));
 }
 
 template <typename... Parts>
@@ -45,11 +48,15 @@ std::string Join(const Range& items, std::string_view separator = ", ") {
   return out;
 }
 
+[[noreturn]] void Throw(ErrorCode code, const std::string& message);
+
 // Throws an Error whose message is the concatenated parts. Kept out of line, so
 // that a check costs its caller one branch.
 template <typename... Parts>
 [[noreturn, gnu::cold, gnu::noinline]] void Fail(ErrorCode code, const Parts&... parts) {
-  throw Error(code, Concat(parts...));
+  std::string message;
+  (Append(message, parts), ...);
+  Throw(code, message);
 }
 
 // Throws for the system call that has just set errno: "<action>: <reason>".

@@ -49,12 +49,12 @@ std::optional<int32_t> CapabilityOfCubin(const formats::Member& file) {
 std::optional<Need> NeedOf(const CompiledModel& model) {
   if (!model.elf.Imports("cuModuleGetFunction")) return std::nullopt;
   const std::vector<formats::Member>& binaries = model.files.kernel_binaries;
-  const std::vector<std::string>& named = model.named_kernel_binaries;
+  const std::optional<std::vector<std::string>>& named = model.facts.kernel_binaries;
   const std::string& text = model.files.metadata.compute_capability;
   // A folder may hold other models' too, so one that the source does not name is the last resort.
   const auto own = std::ranges::find_if(binaries, [&](const formats::Member& file) {
-    if (!model.files.source) return text.empty();
-    return !named.empty() && file.file_name() == named.front();
+    if (!named) return text.empty();
+    return !named->empty() && file.file_name() == named->front();
   });
   const std::optional<int32_t> of_cubin =
       own != binaries.end() ? CapabilityOfCubin(*own) : std::nullopt;
@@ -65,7 +65,8 @@ std::optional<Need> NeedOf(const CompiledModel& model) {
 }
 
 void CheckKernelBinaries(const CompiledModel& model, std::vector<Finding>& findings) {
-  Names missing(model.named_kernel_binaries.begin(), model.named_kernel_binaries.end());
+  Names missing;
+  if (const auto& named = model.facts.kernel_binaries) missing.insert(named->begin(), named->end());
   for (const formats::Member& file : model.files.kernel_binaries) missing.erase(file.file_name());
   const bool has_none = model.files.kernel_binaries.empty() && model.elf.Imports("cuModuleLoad");
   if (missing.empty() && !has_none) return;

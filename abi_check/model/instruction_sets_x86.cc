@@ -23,14 +23,9 @@ constexpr auto kCompilerFlags = std::to_array<Clue>({{" -mavx2 ", "AVX2"},
 constexpr auto kSleefWidths =
     std::to_array<Clue>({{"f8", "AVX2"}, {"d4", "AVX2"}, {"f16", "AVX512"}, {"d8", "AVX512"}});
 
-// PyTorch appends its commands to the source, as comments.
-void AddFromCompileCommand(const formats::Member& source, Names& names) {
-  constexpr uint64_t kTailBytes = uint64_t{64} << 10;
-  std::string tail(std::min(source.size(), kTailBytes), '\0');
-  source.Read(source.size() - tail.size(), std::as_writable_bytes(std::span(tail)));
-  const size_t command = tail.rfind("\n// Compile cmd\n");
+void AddFromCompileCommand(std::string_view command, Names& names) {
   for (const auto& [flag, name] : kCompilerFlags) {
-    if (tail.find(flag, command) != std::string::npos) names.emplace(name);
+    if (command.find(flag) != std::string_view::npos) names.emplace(name);
   }
 }
 
@@ -73,7 +68,7 @@ Names DeclaredInstructionSets(const formats::CompiledModel& model) {
   Names names;
   std::istringstream words(model.files.metadata.cpu_isa);
   for (std::string word; words >> word;) names.insert(word);
-  if (names.empty() && model.files.source) AddFromCompileCommand(*model.files.source, names);
+  if (names.empty()) AddFromCompileCommand(model.facts.compile_command.value_or(""), names);
   return names;
 }
 

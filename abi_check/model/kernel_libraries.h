@@ -12,8 +12,8 @@ struct KernelLibrary {
   std::string_view file;
   // It defines the imports that begin with this. Empty if models reach it only through the shim.
   std::string_view symbol_prefix;
-  // The shim functions and built-in ops that call it.
-  std::span<const std::string_view> callers;
+  // Whether a model calls an operator that uses it. Null if no operator needs it.
+  bool (*is_called_by)(const formats::CompiledModel& model) = nullptr;
   // Loads it, or throws. Null if binding an import does that.
   void (*load)() = nullptr;
 

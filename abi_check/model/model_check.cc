@@ -11,6 +11,7 @@
 #include "abi_check/model/instruction_sets.h"
 #include "abi_check/model/link_check.h"
 #include "abi_check/model/weights_check.h"
+#include "aoti_shim/adapter/symbol_table.h"
 #include "aoti_shim/core/device_backend.h"
 #include "base/fail.h"
 #include "base/newer_pytorch.h"
@@ -73,14 +74,10 @@ void CheckEntryPoints(const CompiledModel& model, std::vector<Finding>& findings
                       "compile the model with PyTorch 2.6 or newer"});
 }
 
-// These have no device in their names, and no CUDA kernel behind them.
 void CheckHostOnlyFunctions(const CompiledModel& model, std::vector<Finding>& findings) {
-  constexpr auto kHostOnly = std::to_array<std::string_view>(
-      {"aoti_torch_index_put_out", "aoti_torch_nonzero", "aoti_torch_repeat_interleave_Tensor",
-       "aoti_torch_scatter_out", "aoti_torch_scatter_reduce_out"});
   Names called;
   for (const formats::ElfImport& import : model.elf.imports()) {
-    if (std::ranges::count(kHostOnly, import.name) > 0) called.emplace(import.name);
+    if (shim::HasTrait(import.name, shim::kHostOnly)) called.emplace(import.name);
   }
   if (called.empty()) return;
   findings.push_back({"shim_symbol",
@@ -91,7 +88,7 @@ void CheckHostOnlyFunctions(const CompiledModel& model, std::vector<Finding>& fi
 // Empty where only each call can tell.
 std::optional<DeviceType> DeviceOfEveryOp(const CompiledModel& model) {
   if (!model.is_for_cuda()) return DeviceType::kCpu;
-  return model.may_use_host_tensors ? std::nullopt : std::optional(DeviceType::kCuda);
+  return model.facts.uses_host_tensors.possibly() ? std::nullopt : std::optional(DeviceType::kCuda);
 }
 
 std::string HowToSupply(const schemas::OpSchema& op) {

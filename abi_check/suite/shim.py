@@ -13,7 +13,7 @@ from abi_check.suite.project import SUITE, Argument, Project, ToolError, headers
 MACROS = """\
 #define AOTI_SHIM_FUNCTION(Result, name, ...) @name@Result(__VA_ARGS__)@
 #define AOTI_SHIM_OP(name, schema, ...) @name@int32_t(__VA_ARGS__)@
-#define AOTI_SHIM_FUSED_OP(name, ...) @name@int32_t(__VA_ARGS__)@
+#define AOTI_SHIM_FUNCTION_THAT(traits, name, ...) @name@int32_t(__VA_ARGS__)@
 """
 FOLDERS = ("aoti_shim", "proxy_executor")
 TYPES = SUITE / "shim_types.inc"

@@ -25,7 +25,7 @@ std::string ObstacleToGraph(const formats::CompiledModel& model) {
       return Concat("the input ", input.name, " has a dynamic size");
     }
   }
-  if (model.may_use_host_tensors) return "some of its tensors are on the CPU";
+  if (model.facts.uses_host_tensors.possibly()) return "some of its tensors are on the CPU";
   if (model.elf.Imports("aoti_torch_cuda_randint_low_out")) return "it draws random numbers";
   // Such a model refuses to be captured, and this is how it asks.
   if (model.elf.Imports("cudaStreamIsCapturing")) return "it uses several streams";

@@ -11,9 +11,12 @@ namespace {
 
 bool Calls(const formats::CompiledModel& model, std::string_view op) {
   const auto imports = [&](const formats::ElfImport& each) { return Contains(each.name, op); };
-  const auto* calls = reinterpret_cast<const char*>(model.op_call_bytes.data());
+  const auto targets = [&](const schemas::fb::Node* node) {
+    return Contains(flatbuffers::GetStringView(node->target()), op);
+  };
+  const auto& nodes = *model.op_calls().nodes();
   return std::ranges::any_of(model.elf.imports(), imports) ||
-         Contains({calls, model.op_call_bytes.size()}, op);
+         std::any_of(nodes.begin(), nodes.end(), targets);
 }
 
 }  // namespace

@@ -59,9 +59,9 @@ Program::Program(const formats::CompiledModel& model, const LoadSettings& settin
       executor(model.op_calls(), ops,
                model.signature() != nullptr ? model.source->buffers : proxy::BufferSpecs()),
       links_cuda_runtime(LinksCudaRuntime(model.elf)),
-      may_divide_integers(model.may_divide_integers),
+      may_divide_integers(model.facts.divides_integers.possibly()),
       loses_handles(LosesHandles(model.elf)) {
-  if (model.may_use_matrix_unit) EnableMatrixUnit();
+  if (model.facts.uses_matrix_unit.possibly()) EnableMatrixUnit();
   std::span<std::byte> weights_in_library = weight_bytes;
   if (storage == formats::WeightStorage::kBlob) {
     model.files.weights_blob.value().ReadInto(std::array{weight_bytes});

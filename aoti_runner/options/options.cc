@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "aoti_runner/options/ops_handle.h"
+#include "aoti_shim/adapter/symbol_table.h"
 #include "aoti_shim/core/device_backend.h"
 #include "base/fail.h"
 #include "base/sized_struct.h"
@@ -65,14 +66,16 @@ std::optional<formats::Member> NodeFile(const AotiLoadOptions& options) {
 
 LoadSettings ReadOptions(const AotiLoadOptions* options) {
   const AotiLoadOptions given = ReadSizedStruct(options, "AotiLoadOptions");
-  CheckFlags(given.flags, AOTI_LOAD_NO_FALLBACK_CHECKS | AOTI_LOAD_IGNORE_UNKNOWN_WEIGHTS |
-                              AOTI_LOAD_CUDA_TF32 | AOTI_LOAD_CUDA_GRAPH |
-                              AOTI_LOAD_CUDA_SHARED_WORKSPACE);
+  uint32_t known_flags = 0;
+  const auto flag = [&](uint32_t bit) {
+    known_flags |= bit;
+    return (given.flags & bit) != 0;
+  };
   LoadSettings settings;
   if (given.model_name != nullptr) settings.model_name = given.model_name;
   if (given.device != nullptr) settings.device = shim::ParseDevice(given.device);
   settings.num_threads = CheckedThreadCount(given.num_threads);
-  settings.fallback_checks = (given.flags & AOTI_LOAD_NO_FALLBACK_CHECKS) == 0;
+  settings.fallback_checks = !flag(AOTI_LOAD_NO_FALLBACK_CHECKS);
   if (given.ops != nullptr) settings.ops = given.ops->registry;
   settings.nodes = NodeFile(given);
   settings.seed = SeedOf(given.seed);
@@ -86,12 +89,13 @@ LoadSettings ReadOptions(const AotiLoadOptions* options) {
     settings.tuning = OpenFile(given.tuning_path);
   }
   settings.weights = ReadUpdate(given.weights, given.num_weights, 0);
-  settings.weights.ignore_unknown = (given.flags & AOTI_LOAD_IGNORE_UNKNOWN_WEIGHTS) != 0;
+  settings.weights.ignore_unknown = flag(AOTI_LOAD_IGNORE_UNKNOWN_WEIGHTS);
   if (given.label != nullptr) settings.label = given.label;
   settings.observe = ReadOptions(given.observe);
-  settings.cuda = {.allow_tf32 = (given.flags & AOTI_LOAD_CUDA_TF32) != 0,
-                   .share_workspace = (given.flags & AOTI_LOAD_CUDA_SHARED_WORKSPACE) != 0};
-  settings.cuda_graph = (given.flags & AOTI_LOAD_CUDA_GRAPH) != 0;
+  settings.cuda = {.allow_tf32 = flag(AOTI_LOAD_CUDA_TF32),
+                   .share_workspace = flag(AOTI_LOAD_CUDA_SHARED_WORKSPACE)};
+  settings.cuda_graph = flag(AOTI_LOAD_CUDA_GRAPH);
+  CheckFlags(given.flags, known_flags);
   return settings;
 }
 
@@ -164,7 +168,7 @@ WeightUpdate ReadUpdate(const AotiWeightValue* values, size_t count, uint32_t fl
 formats::CompiledModel ReadModel(const formats::Package& package, const LoadSettings& settings) {
   formats::ModelFiles files = package.Select(settings.model_name);
   if (settings.nodes) files.nodes = settings.nodes;
-  return formats::CompiledModel(std::move(files));
+  return formats::CompiledModel(std::move(files), shim::EffectOf);
 }
 
 }  // namespace aoti::runner

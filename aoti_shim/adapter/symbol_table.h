@@ -1,4 +1,5 @@
-// The table of C functions that models import from libtorch.
+// The table of C functions that models import from libtorch, with all that the rest of the runtime
+// needs to know about each. An entry stands beside its function, so there is no list to edit.
 //
 // None of them is exported to the dynamic linker, where it would collide with a
 // PyTorch in the same process. PrivateLibrary binds imports from this table.
@@ -12,6 +13,8 @@
 #include <utility>
 #include <variant>
 
+#include "formats/source/effect.h"
+
 namespace aoti::shim {
 
 // An argument of an operator's C function, in one of the types that those take.
@@ -24,12 +27,31 @@ struct CSignature {
   int32_t (*call)(void* function, const CArgument* arguments);
 };
 
-struct ShimSymbol {
+// Bits that describe a function.
+enum Trait : uint8_t {
+  kWritesAny = 0,
+  kOnlyReads = 1,  // See formats::Effect. An operator's schema implies its effect.
+  kWritesFirst = 2,
+  kNeedsNumerics = 4,  // It calls libaoti_numerics.so.
+  kHostOnly = 8,       // Its name has no device, yet it has no kernel for CUDA.
+};
+
+struct Description {
+  constexpr Description(const char* its_schema, unsigned its_traits = 0)
+      : schema(its_schema), traits(its_traits) {}
+
+  const char* schema;  // Set for an operator that PyTorch also knows by an "aten::" name.
+  unsigned traits;
+};
+
+constexpr Description NeedsNumerics(const char* schema) { return {schema, kNeedsNumerics}; }
+
+struct ShimSymbol : Description {
+  bool Has(Trait trait) const { return (traits & trait) != 0; }
+
   const char* name;
   void* address;
-  // These are set for an operator that PyTorch also knows by an "aten::" name.
-  const char* schema = nullptr;
-  const CSignature* signature = nullptr;
+  const CSignature* signature;  // Set where the schema is.
 };
 
 // Every function defined with the macros below, sorted by name.
@@ -37,6 +59,12 @@ std::span<const ShimSymbol> ShimSymbols();
 
 // Null if the shim has no such function.
 void* FindShimSymbol(std::string_view name);
+
+// False if the shim has no such function.
+bool HasTrait(std::string_view name, Trait trait);
+
+// A function for CUDA that says nothing itself has the effect of the CPU's function of that name.
+formats::Effect EffectOf(std::string_view name);
 
 constexpr bool NamesAnOperator(std::string_view function) {
   return function.starts_with("aoti_torch_cpu_") || function.starts_with("aoti_torch_aten_");
@@ -68,10 +96,10 @@ struct CSignatureOf<int32_t(Parameters...)> {
 }  // namespace aoti::shim
 
 // Entries are gathered by the linker, so the target that holds one needs `alwayslink`.
-#define AOTI_SHIM_ENTRY(name, ...)                                                             \
+#define AOTI_SHIM_ENTRY(name, description, signature)                                          \
   [[gnu::used, gnu::retain,                                                                    \
     gnu::section("aoti_shim_symbols")]] static const ::aoti::shim::ShimSymbol name##_entry = { \
-      #name, reinterpret_cast<void*>(&(name)), __VA_ARGS__}
+      description, #name, reinterpret_cast<void*>(&(name)), signature}
 
 // Begins the definition of a C function, and enters it in the table.
 //
@@ -79,22 +107,26 @@ struct CSignatureOf<int32_t(Parameters...)> {
 #define AOTI_SHIM_FUNCTION(Result, name, ...)                                          \
   static_assert(!::aoti::shim::NamesAnOperator(#name), "define it with AOTI_SHIM_OP"); \
   extern "C" Result name(__VA_ARGS__);                                                 \
-  AOTI_SHIM_ENTRY(name, nullptr, nullptr);                                             \
+  AOTI_SHIM_ENTRY(name, ::aoti::shim::Description(nullptr), nullptr);                  \
   extern "C" Result name(__VA_ARGS__)
 
 // The same for an operator. PyTorch's schema for it also makes it a built-in op, which models reach
 // through the proxy executor and op libraries through the dispatcher. A function for CUDA needs no
-// schema where the CPU's function of that name has one.
+// schema where the CPU's function of that name has one. Wrap the schema in NeedsNumerics if it
+// does.
 //
 //   AOTI_SHIM_OP(aoti_torch_cpu_abs, "aten::abs(Tensor self) -> Tensor", AtenTensorHandle self,
 //                AtenTensorHandle* out) { ... }
-#define AOTI_SHIM_OP(name, schema, ...)                                               \
-  extern "C" int32_t name(__VA_ARGS__);                                               \
-  AOTI_SHIM_ENTRY(name, schema, &::aoti::shim::CSignatureOf<decltype(name)>::kValue); \
+#define AOTI_SHIM_OP(name, schema, ...)                                 \
+  extern "C" int32_t name(__VA_ARGS__);                                 \
+  AOTI_SHIM_ENTRY(name, ::aoti::shim::Description(schema),              \
+                  &::aoti::shim::CSignatureOf<decltype(name)>::kValue); \
   extern "C" int32_t name(__VA_ARGS__)
 
-// The same for an operator that is not ATen's: Inductor fuses these, and calls them only as C.
-#define AOTI_SHIM_FUSED_OP(name, ...)      \
-  extern "C" int32_t name(__VA_ARGS__);    \
-  AOTI_SHIM_ENTRY(name, nullptr, nullptr); \
+// The same for a function that has traits but no schema, such as an operator that Inductor fuses.
+//
+//   AOTI_SHIM_FUNCTION_THAT(kOnlyReads, aoti_torch_clone, AtenTensorHandle self, ...) { ... }
+#define AOTI_SHIM_FUNCTION_THAT(traits, name, ...)                            \
+  extern "C" int32_t name(__VA_ARGS__);                                       \
+  AOTI_SHIM_ENTRY(name, ::aoti::shim::Description(nullptr, traits), nullptr); \
   extern "C" int32_t name(__VA_ARGS__)

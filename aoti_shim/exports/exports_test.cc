@@ -37,6 +37,21 @@ std::string Call(const char* name, Args&&... args) {
   return error ? error->what() : "no message";
 }
 
+TEST(SymbolTableTest, SaysWhatEachFunctionDoesToItsTensors) {
+  using formats::Effect;
+  for (const char* name : {"cpu_sort", "cuda_sort", "cpu_add_Tensor", "clone", "item_int64",
+                           "cpu__linear_pointwise"}) {
+    EXPECT_EQ(EffectOf(Concat("aoti_torch_", name)), Effect::kOnlyReads) << name;
+  }
+  for (const char* name : {"cpu_mm_out", "cuda_addmm_out", "cpu__int_mm_out", "copy_"}) {
+    EXPECT_EQ(EffectOf(Concat("aoti_torch_", name)), Effect::kWritesFirst) << name;
+  }
+  for (const char* name : {"cpu_reshape", "cuda_narrow", "cpu_set__source_Tensor", "zero_",
+                           "cpu_mkldnn__convolution_pointwise_binary_", "absent"}) {
+    EXPECT_EQ(EffectOf(Concat("aoti_torch_", name)), Effect::kUnknown) << name;
+  }
+}
+
 Tensor Adopt(AtenTensorHandle handle) {
   Tensor tensor = Slot(handle);
   DeleteHandle(handle);

@@ -178,6 +178,16 @@ std::vector<Claim> ClaimWholeViews(Trace& trace, const Signature& signature) {
       if (claim && IsOfCall(trace.terms, claim->term)) claims.push_back(*claim);
     }
   }
+  Probe round(trace, signature, DivisibleSymbols(signature.num_symbols()));
+  Probe odd(trace, signature, PrimeSymbols(signature.num_symbols()));
+  std::erase_if(claims, [&](const Claim& claim) {
+    if (is_unstated(claim.input)) return false;
+    return round.Holds(claim.term) || !odd.Holds(claim.term);
+  });
+  return claims;
+}
+
+std::vector<Claim> ClaimPoolingWindows(Trace& trace) {
   std::vector<Claim> windows;
   for (const Step& step : trace.steps) {
     if (step.kind == Step::Kind::kKernel && Contains(step.origins, "pool")) {
@@ -185,14 +195,7 @@ std::vector<Claim> ClaimWholeViews(Trace& trace, const Signature& signature) {
     }
   }
   std::erase_if(windows, [&](const Claim& claim) { return !IsOfCall(trace.terms, claim.term); });
-  Probe round(trace, signature, DivisibleSymbols(signature.num_symbols()));
-  Probe odd(trace, signature, PrimeSymbols(signature.num_symbols()));
-  std::erase_if(claims, [&](const Claim& claim) {
-    if (is_unstated(claim.input)) return false;
-    return round.Holds(claim.term) || !odd.Holds(claim.term);
-  });
-  claims.insert(claims.end(), windows.begin(), windows.end());
-  return claims;
+  return windows;
 }
 
 std::vector<Claim> ClaimUsualPlaces(Trace& trace, const Signature& signature) {

@@ -15,6 +15,9 @@ namespace aoti::formats::bounds {
 // left out.
 std::vector<Claim> ClaimSafety(Trace& trace, size_t num_inputs);
 
+// That each pooling window fits its input. It goes by a kernel's name, so a contract is better.
+std::vector<Claim> ClaimPoolingWindows(Trace& trace);
+
 // That no divisor which depends on a tensor's values is 0.
 std::vector<Claim> ClaimFoundDivisors(const Trace& trace);
 

@@ -94,6 +94,29 @@ std::set<std::vector<int64_t>> WithZerosFilled(std::span<const int64_t> symbols)
   return all;
 }
 
+// False if it stopped early. What the steps before that do is still so, and stays in `trace`.
+bool TraceAsFarAsReadable(const ModelText& text, const WrapperSource& source, Trace& trace) {
+  try {
+    TraceRun(text, source, /*only_dynamic=*/true, trace);
+    return true;
+  } catch (const Unreadable&) {
+    return false;
+  }
+}
+
+// Works out from the code what a contract would have stated.
+void InferLostConditions(Trace& trace, int64_t least_size, Signature& signature,
+                         std::vector<Claim>& claims) {
+  std::vector<InputSpec> inputs = signature.inputs();
+  Append(claims, DeriveLayouts(trace, signature, inputs));
+  signature = Signature(inputs);
+  Append(claims, ClaimWholeViews(trace, signature));
+  Append(claims, ClaimPoolingWindows(trace));
+  Append(claims, ClaimUsualPlaces(trace, signature));
+  LowerMinimums(trace, signature, least_size, inputs);
+  signature = Signature(std::move(inputs));
+}
+
 void ChooseExample(const Claims& claims, const Contract* contract, Signature& signature) {
   const auto take = [&](std::span<const int64_t> symbols) {
     Signature::Sample sample = signature.SampleAt(symbols);
@@ -138,26 +161,21 @@ SizeRules ReadSizeRules(const ModelSource& text, const Contract* contract, Wrapp
   if (!HasVaryingSizes(signature, run_impl)) return {};
 
   SizeRules rules;
-  std::vector<InputSpec> inputs = signature.inputs();
-  Trace trace = TraceInputs(inputs.size(), &signature);
+  const size_t count = signature.inputs().size();
+  Trace trace = TraceInputs(count, &signature);
   std::vector<Claim> claims =
       contract != nullptr ? ClaimGuards(*contract, trace) : std::vector<Claim>();
   try {
-    TraceRun({run_impl, text.kernels}, source, /*only_dynamic=*/true, trace);
-    rules.is_partial = HasUnreadKernel(trace);
+    const bool is_whole = TraceAsFarAsReadable({run_impl, text.kernels}, source, trace);
+    rules.is_partial = !is_whole || HasUnreadKernel(trace);
+    Append(claims, ClaimSafety(trace, count));
     rules.during_run = Claims(trace, ClaimFoundDivisors(trace));
     rules.outputs_have_elements = Claims(trace, ClaimOutputsHaveElements(trace));
-    Append(claims, ClaimSafety(trace, inputs.size()));
-    if (contract == nullptr) {
-      Append(claims, DeriveLayouts(trace, signature, inputs));
-      signature = Signature(inputs);
-      Append(claims, ClaimWholeViews(trace, signature));
-    }
-    Append(claims, ClaimUsualPlaces(trace, signature));
-    if (contract == nullptr) {
+    if (is_whole && contract == nullptr) {
       // PyTorch's templates and its GPU kernels are right for one row, but may not be for none.
-      LowerMinimums(trace, signature, rules.is_partial ? 1 : 0, inputs);
-      signature = Signature(std::move(inputs));
+      InferLostConditions(trace, /*least_size=*/rules.is_partial ? 1 : 0, signature, claims);
+    } else {
+      Append(claims, ClaimUsualPlaces(trace, signature));
     }
   } catch (const Unreadable&) {
     rules.is_partial = true;  // The minimums stay as PyTorch recorded them.

@@ -7,7 +7,6 @@
 
 #include "base/fail.h"
 #include "base/newer_pytorch.h"
-#include "base/source_text.h"
 #include "formats/package/entry_point_names.h"
 
 namespace aoti::formats {
@@ -83,15 +82,15 @@ std::vector<ExportedFunction> ExportedFunctions(const ElfFile& elf) {
   return functions;
 }
 
-void ReadSource(CompiledModel& model, std::string_view text) {
+void ReadSource(CompiledModel& model, std::string_view text, EffectLookup effect_of) {
   if (!model.files.source) {
     model.no_signature_reason = "the model comes without its generated source";
     return;
   }
-  ParsedWrapperSource parsed = ParseWrapperSource(text);
+  ParsedWrapperSource parsed = ParseWrapperSource(text, effect_of);
   if (!parsed.source) {
     // Versions after 2.6 write those checks, and keep the kernels in a file of their own.
-    const bool is_oldest = !model.files.kernel_source && !Contains(text, "check_input_");
+    const bool is_oldest = !model.files.kernel_source && !model.facts.checks_own_inputs.possibly();
     model.no_signature_reason = Concat("the model's generated source gives no signature (",
                                        parsed.reason, is_oldest ? "" : kFromNewerPyTorch, ")");
   }
@@ -116,25 +115,19 @@ void ReadSizeRules(CompiledModel& model, const bounds::ModelSource& text) {
     return;
   }
   // A model's own checks know its inputs better than its kernels do.
-  const bool has_checks = Contains(text.wrapper, "check_input_");
+  const bool has_checks = model.facts.checks_own_inputs.certainly();
   model.size_rules =
       bounds::ReadSizeRulesWithoutSignature(text, contract, has_checks ? nullptr : source);
 }
 
-void ReadGpuFacts(CompiledModel& model, std::string_view text) {
-  const Signature* signature = model.signature();
-  model.may_use_host_tensors = signature == nullptr ||
-                               Contains(text, "cached_torch_device_type_cpu") ||
-                               Contains(text, "aoti_torch_cpu_") ||
-                               std::ranges::any_of(signature->inputs(), &InputSpec::on_host);
-  while (SkipPast(text, "= loadKernel(\"")) {
-    const std::string_view path = text.substr(0, text.find('"'));
-    model.named_kernel_binaries.emplace_back(path.substr(path.rfind('/') + 1));
-    text.remove_prefix(path.size());
-  }
+// The source names the device of each tensor that the code makes, and the signature of each input.
+Fact UsesHostTensors(Fact in_code, const Signature* signature) {
+  if (in_code.possibly()) return in_code;
+  return signature != nullptr ? Fact(std::ranges::any_of(signature->inputs(), &InputSpec::on_host))
+                              : Fact();
 }
 
-void ReadNodes(CompiledModel& model, std::string_view source_text) {
+void ReadNodes(CompiledModel& model) {
   const bool calls_ops = model.elf.Imports("aoti_torch_proxy_executor_call_function");
   const std::optional<Member>& file = model.files.nodes;
   try {
@@ -147,34 +140,34 @@ void ReadNodes(CompiledModel& model, std::string_view source_text) {
 
   if (!file) {
     model.node_coverage = NodeCoverage::kNoFile;
-  } else if (CountProxyCalls(source_text) > model.op_calls().nodes()->size()) {
+  } else if (model.facts.proxy_calls > model.op_calls().nodes()->size()) {
+    // Without the source, each call is still compared with its node as it is made.
     model.node_coverage = NodeCoverage::kIncomplete;
   }
 }
 
 }  // namespace
 
-CompiledModel::CompiledModel(ModelFiles model_files)
+CompiledModel::CompiledModel(ModelFiles model_files, EffectLookup effect_of)
     : files(std::move(model_files)), elf(ReadLibrary(files.library)) {
   const std::string text = files.source ? files.source->ReadAll() : "";
   const std::string kernel_text = files.kernel_source ? files.kernel_source->ReadAll() : "";
   const std::string_view kernels = files.kernel_source ? kernel_text : text;
   team_rules = TeamRules(kernels, ExportedFunctions(elf));
-  // A wrapper holds the kernels up to PyTorch 2.6, and later only declares them.
-  const bool has_kernel_source = files.kernel_source || Contains(text, "#pragma omp");
-  may_use_matrix_unit = !has_kernel_source || Contains(kernels, "_tile_loadd(");
-  may_divide_integers =
-      !files.source || MayDivideIntegers(kernels) || Contains(text, "aoti_torch_item_");
+  GeneratedSource generated;
+  if (files.source) generated.wrapper = text;
+  if (files.kernel_source) generated.kernel_file = kernel_text;
+  facts = ReadSourceFacts(generated, is_for_cuda());
   contract = ReadContract(files.contract);
-  ReadSource(*this, text);
+  ReadSource(*this, text, effect_of);
   ReadSizeRules(*this, {text, kernels});
   weights = LocateWeights(files.library, elf, source);
   if (source && !source->weights_included && !source->weights.empty() &&
       weights.storage != WeightStorage::kBlob) {
     weights = {WeightStorage::kAbsent};
   }
-  ReadNodes(*this, text);
-  if (is_for_cuda()) ReadGpuFacts(*this, text);
+  ReadNodes(*this);
+  facts.uses_host_tensors = UsesHostTensors(facts.uses_host_tensors, signature());
 }
 
 std::string CompiledModel::Device() const {

@@ -12,6 +12,7 @@
 #include "formats/package/package.h"
 #include "formats/signature/contract.h"
 #include "formats/source/kernel_source.h"
+#include "formats/source/source_facts.h"
 #include "formats/source/wrapper_source.h"
 #include "schemas/op_calls.h"
 
@@ -48,7 +49,7 @@ enum class NodeCoverage : uint8_t {
 struct CompiledModel {
   // Reads the library's tables and the packaged source. Throws if they are
   // damaged, or if the library is not a model.
-  explicit CompiledModel(ModelFiles model_files);
+  explicit CompiledModel(ModelFiles model_files, EffectLookup effect_of = NoKnownEffect);
 
   // "cpu" or "cuda", from the metadata or else from the library's imports.
   std::string Device() const;
@@ -78,12 +79,7 @@ struct CompiledModel {
   std::optional<Contract> contract;
   bounds::SizeRules size_rules;
   TeamRules team_rules;
-  bool may_use_matrix_unit = false;  // Also where there is no source to tell.
-  bool may_divide_integers = true;   // By a number that its inputs' values decide.
-  // For a CUDA model: whether any of its tensors is on the CPU, or there is no source to tell.
-  bool may_use_host_tensors = true;
-  // The names of the kernel binaries that its source loads from files.
-  std::vector<std::string> named_kernel_binaries;
+  SourceFacts facts;
   std::vector<uint8_t> op_call_bytes;
   NodeCoverage node_coverage = NodeCoverage::kComplete;
 };

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <string>
 #include <unordered_map>
+#include <utility>
 
 #include "base/source_text.h"
 
@@ -30,59 +31,6 @@ constexpr auto kReadingMethods = std::to_array<std::string_view>({
     ".strides()",
     ".size(",
     ".stride(",
-});
-
-// Functions that read every tensor they are given and return no view of one.
-// A name alone cannot tell that: reshape aliases, and batch norm mutates. "cpu" stands for any
-// device.
-constexpr auto kReaders = std::to_array<std::string_view>({
-    "assert_size_stride",
-    "aoti_torch_clone",
-    "aoti_torch_clone_preserve_strides",
-    "aoti_torch_get_dtype",
-    "aoti_torch_get_size",
-    "aoti_torch_get_sizes",
-    "aoti_torch_get_storage_offset",
-    "aoti_torch_get_stride",
-    "aoti_torch_get_strides",
-    "aoti_torch_cpu__adaptive_avg_pool2d",
-    "aoti_torch_cpu__cdist_forward",
-    "aoti_torch_cpu__embedding_bag",
-    "aoti_torch_cpu__embedding_bag_forward_only",
-    "aoti_torch_cpu__linear_pointwise",
-    "aoti_torch_cpu__linear_pointwise_binary",
-    "aoti_torch_cpu__mkl_linear",
-    "aoti_torch_cpu__scaled_dot_product_cudnn_attention",
-    "aoti_torch_cpu__scaled_dot_product_efficient_attention",
-    "aoti_torch_cpu__scaled_dot_product_flash_attention",
-    "aoti_torch_cpu__scaled_dot_product_flash_attention_for_cpu",
-    "aoti_torch_cpu_adaptive_max_pool2d",
-    "aoti_torch_cpu_avg_pool2d",
-    "aoti_torch_cpu_convolution",
-    "aoti_torch_cpu_cummax",
-    "aoti_torch_cpu_cummin",
-    "aoti_torch_cpu_cumprod",
-    "aoti_torch_cpu_cumsum",
-    "aoti_torch_cpu_index_Tensor",
-    "aoti_torch_cpu_masked_select",
-    "aoti_torch_cpu_max_pool2d_with_indices",
-    "aoti_torch_cpu_mkldnn__convolution_pointwise",
-    "aoti_torch_cpu_mkldnn__convolution_pointwise_binary",
-    "aoti_torch_cpu_mkldnn__convolution_transpose_pointwise",
-    "aoti_torch_cpu_nonzero",
-    "aoti_torch_cpu_sort",
-    "aoti_torch_cpu_sort_stable",
-    "aoti_torch_cpu_topk",
-});
-
-// The same, except that they write to their first argument.
-constexpr auto kWritersOfFirst = std::to_array<std::string_view>({
-    "aoti_torch_copy_",
-    "aoti_torch_cpu__int_mm_out",
-    "aoti_torch_cpu_addmm_out",
-    "aoti_torch_cpu_baddbmm_out",
-    "aoti_torch_cpu_bmm_out",
-    "aoti_torch_cpu_mm_out",
 });
 
 // The text on either side of an expression, within its line.
@@ -143,17 +91,22 @@ KernelReads ReadKernelLaunchers(std::string_view text) {
   return launchers;
 }
 
-bool IsReadBy(std::string_view function, size_t position, const KernelReads& launchers) {
-  if (const auto found = launchers.find(function); found != launchers.end()) {
+// The functions that the source calls.
+struct Callees {
+  KernelReads launchers;
+  EffectLookup effect_of;
+};
+
+bool IsReadBy(std::string_view function, size_t position, const Callees& callees) {
+  if (const auto found = callees.launchers.find(function); found != callees.launchers.end()) {
     return position < found->second.size() && found->second[position];
   }
-  std::string name(function);
-  if (Consume(function, "aoti_torch_cuda_")) name = "aoti_torch_cpu_" + std::string(function);
-  return name.starts_with("aoti_torch_item_") || std::ranges::count(kReaders, name) > 0 ||
-         (position > 0 && std::ranges::count(kWritersOfFirst, name) > 0);
+  if (function == "assert_size_stride") return true;  // The model defines it.
+  const Effect effect = callees.effect_of(function);
+  return effect == Effect::kOnlyReads || (effect == Effect::kWritesFirst && position > 0);
 }
 
-bool IsReadOperand(const Use& use, const KernelReads& launchers) {
+bool IsReadOperand(const Use& use, const Callees& callees) {
   if (!use.after.starts_with(',') && !use.after.starts_with(')')) return false;
   int depth = 0;
   size_t position = 0;
@@ -162,7 +115,7 @@ bool IsReadOperand(const Use& use, const KernelReads& launchers) {
     if (c == ')' || c == '}') ++depth;
     if (c == ',' && depth == 0) ++position;
     if ((c != '(' && c != '{') || depth-- > 0) continue;
-    return IsReadBy(LastWord(use.before.substr(0, i)), position, launchers);
+    return IsReadBy(LastWord(use.before.substr(0, i)), position, callees);
   }
   return false;
 }
@@ -180,18 +133,18 @@ bool IsRealigned(const Use& use) {
           use.after.ends_with("_aligned));"));
 }
 
-bool IsRead(const Use& use, const KernelReads& launchers) {
+bool IsRead(const Use& use, const Callees& callees) {
   return std::ranges::any_of(kReadingMethods,
                              [&](std::string_view name) { return use.after.starts_with(name); }) ||
          KernelElementType(use).starts_with("const ") || IsReturned(use) || IsRealigned(use) ||
-         IsReadOperand(use, launchers);
+         IsReadOperand(use, callees);
 }
 
 // For a use that is not a read.
-bool IsCertainWrite(const Use& use) {
+bool IsCertainWrite(const Use& use, const Callees& callees) {
   const std::string_view callee = use.before.substr(0, use.before.size() - 1);
   return !KernelElementType(use).empty() ||
-         (use.before.ends_with('(') && std::ranges::count(kWritersOfFirst, LastWord(callee)) > 0);
+         (use.before.ends_with('(') && callees.effect_of(LastWord(callee)) == Effect::kWritesFirst);
 }
 
 // The "alias" of "auto alias = <use>;", or nothing.
@@ -203,8 +156,8 @@ std::string_view DefinedAlias(Use use) {
 
 class WriteFinder {
  public:
-  WriteFinder(std::span<const std::string> argument_names, std::string_view preamble)
-      : launchers_(ReadKernelLaunchers(preamble)),
+  WriteFinder(std::span<const std::string> argument_names, Callees callees)
+      : callees_(std::move(callees)),
         unpacked_(argument_names.size()),
         written_(argument_names.size()) {
     for (size_t i = 0; i < argument_names.size(); ++i) Track(argument_names[i], i);
@@ -252,12 +205,12 @@ class WriteFinder {
     const Use use = Unwrap(name);
     if (const std::string_view alias = DefinedAlias(use); !alias.empty()) {
       Track(alias, input);
-    } else if (!IsRead(use, launchers_)) {
-      Note(input, IsCertainWrite(use) ? Writes::kCertainly : Writes::kPerhaps);
+    } else if (!IsRead(use, callees_)) {
+      Note(input, IsCertainWrite(use, callees_) ? Writes::kCertainly : Writes::kPerhaps);
     }
   }
 
-  KernelReads launchers_;
+  Callees callees_;
   std::unordered_map<std::string_view, size_t> input_of_;  // By argument or alias.
   std::bitset<256> initials_;                              // Of those names, to spare most lookups.
   std::vector<bool> unpacked_;
@@ -268,8 +221,8 @@ class WriteFinder {
 
 std::vector<Writes> FindWrittenInputs(std::string_view run_impl,
                                       std::span<const std::string> argument_names,
-                                      std::string_view preamble) {
-  WriteFinder finder(argument_names, preamble);
+                                      EffectLookup effect_of, std::string_view preamble) {
+  WriteFinder finder(argument_names, {ReadKernelLaunchers(preamble), effect_of});
   for (std::string_view line = TakeLine(run_impl); !line.empty(); line = TakeLine(run_impl)) {
     if (!line.starts_with("//")) finder.ReadLine(line);
   }

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "formats/source/effect.h"
+
 namespace aoti::formats {
 
 enum class Writes : uint8_t { kNever, kPerhaps, kCertainly };
@@ -16,6 +18,6 @@ enum class Writes : uint8_t { kNever, kPerhaps, kCertainly };
 // defines the functions that launch Triton kernels.
 std::vector<Writes> FindWrittenInputs(std::string_view run_impl,
                                       std::span<const std::string> argument_names,
-                                      std::string_view preamble = {});
+                                      EffectLookup effect_of, std::string_view preamble = {});
 
 }  // namespace aoti::formats

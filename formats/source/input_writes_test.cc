@@ -7,9 +7,15 @@
 namespace aoti::formats {
 namespace {
 
+Effect EffectOf(std::string_view function) {
+  if (function == "aoti_torch_clone") return Effect::kOnlyReads;
+  const bool writes = function.ends_with("_out") || function == "aoti_torch_copy_";
+  return writes ? Effect::kWritesFirst : Effect::kUnknown;
+}
+
 Writes Written(const std::string& body) {
   return FindWrittenInputs("auto x = std::move(inputs[0]);\n" + body,
-                           std::array<std::string, 1>{"x"})[0];
+                           std::array<std::string, 1>{"x"}, EffectOf)[0];
 }
 
 TEST(InputWritesTest, KnowsReads) {
@@ -20,6 +26,7 @@ TEST(InputWritesTest, KnowsReads) {
            "kernel((const float*)(x.data_ptr()), (float*)(xy.data_ptr()));",
            "CHECK(aoti_torch_cpu_mm_out(buf0, reinterpret_tensor_wrapper(x, 2, a, b, 0L), w));",
            "auto y = std::move(x);\nkernel((const at::Half*)(y.data_ptr()));",
+           "CHECK(aoti_torch_clone(x, &buf0_handle));",
            "output_handles[4] = x.release();",
        }) {
     EXPECT_EQ(Written(body), Writes::kNever) << body;
@@ -45,14 +52,14 @@ TEST(InputWritesTest, AnythingElseMayWrite) {
        }) {
     EXPECT_EQ(Written(body), Writes::kPerhaps) << body;
   }
-  EXPECT_EQ(FindWrittenInputs("use(inputs[0]);", std::array<std::string, 1>{"x"})[0],
+  EXPECT_EQ(FindWrittenInputs("use(inputs[0]);", std::array<std::string, 1>{"x"}, EffectOf)[0],
             Writes::kPerhaps);
 }
 
 TEST(InputWritesTest, KnowsWhichArgumentsATritonKernelOnlyReads) {
   const auto written = [](const std::string& body) -> bool {
     return FindWrittenInputs("auto x = std::move(inputs[0]);\n" + body,
-                             std::array<std::string, 1>{"x"},
+                             std::array<std::string, 1>{"x"}, EffectOf,
                              "static inline void call_triton_poi_0(\n"
                              "    const in_out_ptr0_type_& in_out_ptr0,\n"
                              "    const in_ptr0_type_& in_ptr0,\n"

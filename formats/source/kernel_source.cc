@@ -227,13 +227,4 @@ const TeamRule& TeamRules::At(uint64_t address) const {
   return inside ? std::prev(after)->rule : strictest_;
 }
 
-bool MayDivideIntegers(std::string_view source) {
-  const auto has = [&](std::string_view part) { return Contains(source, part); };
-  constexpr auto kIntegers =
-      std::to_array<std::string_view>({"_t* ", "bool* ", "convert<int", "convert<uint"});
-  constexpr auto kDivisions =
-      std::to_array<std::string_view>({"/ tmp", "% tmp", "mod(", "div_floor"});
-  return std::ranges::any_of(kIntegers, has) && std::ranges::any_of(kDivisions, has);
-}
-
 }  // namespace aoti::formats

@@ -59,7 +59,4 @@ class TeamRules {
   TeamRule strictest_;
 };
 
-// False if no kernel both handles integer elements and divides by a computed value.
-bool MayDivideIntegers(std::string_view source);
-
 }  // namespace aoti::formats

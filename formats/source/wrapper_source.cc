@@ -186,7 +186,7 @@ size_t CountTracedWeights(const std::vector<WeightSpec>& weights) {
 }
 
 // Sets the signature and the buffers, or neither.
-void ReadRunImpl(std::string_view text, WrapperSource& source) {
+void ReadRunImpl(std::string_view text, EffectLookup effect_of, WrapperSource& source) {
   const std::string_view run_impl = FindRunImpl(text);
   if (run_impl.empty()) Fail(ErrorCode::kBadFormat, "run_impl is missing");
   const auto start = static_cast<size_t>(run_impl.data() - text.data());
@@ -196,7 +196,8 @@ void ReadRunImpl(std::string_view text, WrapperSource& source) {
   const std::vector<std::string>& arguments = source.argument_names;
   std::vector<InputSpec> inputs = ReadInputChecks(text.substr(0, start), arguments);
   const SizeVariables variables = ReadInputDims(run_impl, arguments, inputs);
-  const std::vector<Writes> written = FindWrittenInputs(run_impl, arguments, text.substr(0, start));
+  const std::vector<Writes> written =
+      FindWrittenInputs(run_impl, arguments, effect_of, text.substr(0, start));
   Names names = CertainInputNames(source.possible_input_names, inputs.size());
   for (size_t i = 0; i < inputs.size(); ++i) {
     inputs[i].name = std::move(names[i]);
@@ -209,7 +210,7 @@ void ReadRunImpl(std::string_view text, WrapperSource& source) {
 
 }  // namespace
 
-ParsedWrapperSource ParseWrapperSource(std::string_view text) {
+ParsedWrapperSource ParseWrapperSource(std::string_view text, EffectLookup effect_of) {
   ParsedWrapperSource parsed;
   try {
     WrapperSource& source = parsed.without_signature.emplace(ReadConstructor(text));
@@ -217,7 +218,7 @@ ParsedWrapperSource ParseWrapperSource(std::string_view text) {
     source.possible_input_names =
         PossibleInputNames(source.in_spec, source.argument_names.size(), clues);
     source.input_leaves = FindInputLeaves(source.in_spec, clues);
-    ReadRunImpl(text, source);
+    ReadRunImpl(text, effect_of, source);
     parsed.source.swap(parsed.without_signature);
   } catch (const Error& error) {
     parsed.reason = error.what();

@@ -13,6 +13,7 @@
 #include "formats/signature/call_spec.h"
 #include "formats/signature/signature.h"
 #include "formats/source/buffer_specs.h"
+#include "formats/source/effect.h"
 
 namespace aoti::formats {
 
@@ -60,7 +61,8 @@ struct ParsedWrapperSource {
 
 // Takes time linear in `text`. Whatever it does not recognise gives a reason;
 // it neither throws for that nor guesses.
-ParsedWrapperSource ParseWrapperSource(std::string_view text);
+ParsedWrapperSource ParseWrapperSource(std::string_view text,
+                                       EffectLookup effect_of = NoKnownEffect);
 
 // The source from the name of the function that runs the model. Empty if there is none.
 std::string_view FindRunImpl(std::string_view text);

@@ -1,4 +1,5 @@
 #include <span>
+#include <utility>
 
 #include "proxy_executor/aten/family.h"
 #include "proxy_executor/aten/shim_op.h"
@@ -7,17 +8,31 @@
 namespace aoti::proxy {
 
 // The linker defines these around the entries of AOTI_ATEN_OPS.
-[[gnu::visibility("hidden")]] extern const DefineFamily kFirstFamily[] asm(
-    "__start_aoti_aten_families");
-[[gnu::visibility("hidden")]] extern const DefineFamily kEndOfFamilies[] asm(
-    "__stop_aoti_aten_families");
+[[gnu::visibility("hidden")]] extern const Family kFirstFamily[] asm("__start_aoti_aten_families");
+[[gnu::visibility("hidden")]] extern const Family kEndOfFamilies[] asm("__stop_aoti_aten_families");
 
 namespace {
 
+class FamilyDefiner final : public OpDefiner {
+ public:
+  FamilyDefiner(const Family& family, OpRegistry& ops) : family_(family), ops_(ops) {}
+
+  void Define(const AotiOpDefinition& definition) override {
+    Op op = MakeOp(definition);
+    op.needs_numerics = family_.needs_numerics;
+    ops_.Add(std::move(op));
+  }
+
+ private:
+  const Family& family_;
+  OpRegistry& ops_;
+};
+
 OpRegistry DefineFamilies() {
   OpRegistry ops;
-  for (const DefineFamily define : std::span(+kFirstFamily, +kEndOfFamilies)) {
-    define(ops);
+  for (const Family& family : std::span(+kFirstFamily, +kEndOfFamilies)) {
+    FamilyDefiner definer(family, ops);
+    family.define(definer);
   }
   AddShimOps(ops);
   return ops;

@@ -1,4 +1,3 @@
-#include "aoti_shim/cpu/linalg/failures.h"
 #include "aoti_shim/cpu/linalg/lu.h"
 #include "aoti_shim/cpu/linalg/matrix_exp.h"
 #include "aoti_shim/cpu/linalg/qr.h"
@@ -8,9 +7,7 @@
 
 namespace aoti::proxy {
 
-AOTI_ATEN_OPS(ops) {
-  ops.Def<cpu::CheckLinalgErrors>("aten::_linalg_check_errors",
-                                  "(Tensor info, str api_name, *, bool is_matrix) -> ()");
+AOTI_ATEN_NUMERICS_OPS(ops) {
   ops.Def<cpu::InverseEx>(
       "aten::linalg_inv_ex",
       "(Tensor A, *, bool check_errors=False) -> (Tensor inverse, Tensor info)");

@@ -32,16 +32,24 @@ namespace proxy {
 
 namespace cpu = shim::cpu;
 
-using DefineFamily = void (*)(OpDefiner&);
+struct Family {
+  void (*define)(OpDefiner&);
+  bool needs_numerics;
+};
 
 }  // namespace proxy
 }  // namespace aoti
 
+#define AOTI_ATEN_FAMILY(definer, needs_numerics)                                           \
+  static void DefineAtenOps(::aoti::OpDefiner& definer);                                    \
+  [[gnu::used, gnu::retain,                                                                 \
+    gnu::section("aoti_aten_families")]] static const ::aoti::proxy::Family kAtenFamily = { \
+      DefineAtenOps, needs_numerics};                                                       \
+  static void DefineAtenOps(::aoti::OpDefiner& definer)
+
 // Begins the block that defines a file's ops through `definer`, an OpDefiner&.
 // It runs when a built-in op is first looked up, and not at start-up.
-#define AOTI_ATEN_OPS(definer)                                                                  \
-  static void DefineAtenOps(::aoti::OpDefiner& definer);                                        \
-  [[gnu::used, gnu::retain,                                                                     \
-    gnu::section("aoti_aten_families")]] static const ::aoti::proxy::DefineFamily kAtenFamily = \
-      DefineAtenOps;                                                                            \
-  static void DefineAtenOps(::aoti::OpDefiner& definer)
+#define AOTI_ATEN_OPS(definer) AOTI_ATEN_FAMILY(definer, false)
+
+// The same for ops that call libaoti_numerics.so. A model that uses one loads only with it.
+#define AOTI_ATEN_NUMERICS_OPS(definer) AOTI_ATEN_FAMILY(definer, true)

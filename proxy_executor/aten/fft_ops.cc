@@ -3,7 +3,7 @@
 
 namespace aoti::proxy {
 
-AOTI_ATEN_OPS(ops) {
+AOTI_ATEN_NUMERICS_OPS(ops) {
   ops.Def<cpu::FftComplexToReal>(
       "aten::_fft_c2r",
       "(Tensor self, int[] dim, int normalization, SymInt last_dim_size) -> Tensor");

@@ -1,3 +1,4 @@
+#include "aoti_shim/cpu/linalg/failures.h"
 #include "aoti_shim/cpu/linalg/products.h"
 #include "proxy_executor/aten/family.h"
 
@@ -5,6 +6,8 @@ namespace aoti::proxy {
 
 AOTI_ATEN_OPS(ops) {
   ops.Def<cpu::Matmul>("aten::matmul", "(Tensor self, Tensor other) -> Tensor");
+  ops.Def<cpu::CheckLinalgErrors>("aten::_linalg_check_errors",
+                                  "(Tensor info, str api_name, *, bool is_matrix) -> ()");
 }
 
 }  // namespace aoti::proxy

@@ -201,6 +201,7 @@ void AddShimOps(OpRegistry& ops) {
     Op op{schema.name, schema, RunShimOp,
           std::make_shared<ShimOp>(schema, symbol.signature, cpu, cuda)};
     op.devices = (cpu != nullptr ? AOTI_OP_ON_CPU : 0) | (cuda != nullptr ? AOTI_OP_ON_CUDA : 0);
+    op.needs_numerics = symbol.Has(shim::kNeedsNumerics);
     ops.AddBuiltin(std::move(op));
   }
 }

@@ -34,6 +34,7 @@ struct Op {
   AotiOpFunction function = nullptr;
   std::shared_ptr<void> state;
   uint64_t devices = AOTI_OP_ON_CPU;
+  bool needs_numerics = false;  // Whether it is built in, and calls libaoti_numerics.so.
 };
 
 // Validates a definition and takes its state, even if it throws.

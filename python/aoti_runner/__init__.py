@@ -18,8 +18,9 @@ from ._errors import (
 )
 from ._export import export
 from ._export_check import ExportError
+from ._load import load
 from ._metrics import metrics, prometheus_metrics
-from ._model import Model, load
+from ._model import Model
 from ._ops import Ops
 from ._options import scope
 from ._pytree import Record

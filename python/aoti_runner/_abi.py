@@ -26,11 +26,6 @@ from typing import Any
 #: What `./dev install` gives: bin/aoti, the libraries, and the headers for writing a plugin.
 PREFIX = Path(__file__).resolve().with_name("prefix")
 
-LOAD_NO_FALLBACK_CHECKS = 1
-LOAD_IGNORE_UNKNOWN_WEIGHTS = 2
-LOAD_CUDA_TF32 = 4
-LOAD_CUDA_GRAPH = 8
-LOAD_CUDA_SHARED_WORKSPACE = 16
 UPDATE_IGNORE_UNKNOWN = 1
 SWITCHES = {None: 0, True: 1, False: 2}
 DLPACK_READ_ONLY = 1

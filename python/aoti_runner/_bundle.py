@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from ._errors import UnsupportedError
-from ._model import Model, load
+from ._load import load
+from ._model import Model
 from ._ops import Ops, StrPath, as_ops
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from ._errors import Error, UnsupportedError
 from ._export_contract import Interface
-from ._model import load
+from ._load import load
 from ._ops import OpsLike
 from ._torch_ops import with_python_kernels
 

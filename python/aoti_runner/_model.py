@@ -1,11 +1,9 @@
-"""Loads and runs a model."""
+"""Runs a loaded model."""
 
 import ctypes
 import itertools
-import os
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from typing import IO, Any
+from typing import Any
 
 from . import _abi, _cuda, _tensors
 from ._arguments import Arguments
@@ -13,11 +11,10 @@ from ._attachments import Files, read_metadata
 from ._errors import InvalidArgumentError, check
 from ._metrics import model_metrics
 from ._op_call import guarding_callbacks
-from ._ops import OpsLike, StrPath, as_ops
-from ._options import checked_integer, observe_pointer, seed_pointer
+from ._options import checked_integer, seed_pointer
 from ._pytree import Tree
 from ._signature import read_signature
-from ._weights import Weights, weight_values
+from ._weights import Weights
 
 
 class Model:
@@ -140,98 +137,3 @@ class Model:
 
     def __repr__(self) -> str:
         return f"<aoti_runner.Model {self.signature}>"
-
-
-def _read_whole(file: Any) -> bytes:
-    """PyTorch leaves a file at its end once it has written a package to it."""
-    if getattr(file, "seekable", bool)():
-        file.seek(0)
-    if not isinstance(file.read(0), bytes):
-        raise TypeError(f'{file!r} gives text; open the package with "rb"')
-    return bytes(file.read())
-
-
-def load(
-    source: StrPath | bytes | bytearray | memoryview | IO[bytes],
-    *,
-    model_name: str | None = None,
-    device: str | None = None,
-    threads: int | None = None,
-    max_instances: int | None = None,
-    ops: "OpsLike | None" = None,
-    nodes: StrPath | None = None,
-    weights: Mapping[str, Any] | None = None,
-    ignore_unknown_weights: bool = False,
-    tuning: StrPath | None = None,
-    seed: int | None = None,
-    fallback_checks: bool = True,
-    label: str | None = None,
-    trace: bool | None = None,
-    check_nan: bool | None = None,
-    timing: bool | None = None,
-    cuda_graph: bool = False,
-    cuda_tf32: bool = False,
-    cuda_shared_workspace: bool = False,
-) -> Model:
-    """Loads a .pt2 package, a folder that holds an unpacked one, or a bare .so.
-
-    This executes the model's code, so load only what you trust.
-
-    Args:
-        source: A path, the bytes of a package, or a binary file, which is read from its start.
-        model_name: Which model of a package that has several.
-        device: "cpu", "cuda" or "cuda:N". The default is the kind that it was compiled for.
-        threads: For each run. The default is OMP_NUM_THREADS, or every core within the CPU quota.
-        max_instances: How many runs may overlap. The default is the number of CPUs, and at least 2.
-        ops: Its custom ops: libraries' paths, Python functions by name, or an `Ops`.
-        nodes: The node file of a bare .so, if it is not beside that.
-        weights: In place of the package's, or that it came without.
-        ignore_unknown_weights: Skip those that the model does not have.
-        tuning: A file from `aoti tune`.
-        seed: For the model's random numbers.
-        fallback_checks: Whether the inputs of a model without a signature are checked as far as
-            they can be. One that cannot be checked at all loads only with False.
-        label: Names it in traces and metrics. The default is its path.
-        trace: Print each operator to standard error. The default is AOTI_TRACE.
-        check_nan: Fail a run at its first NaN or infinity. The default is AOTI_CHECK_NAN.
-        timing: Add each run's time to the metrics. The default is AOTI_TIMING.
-        cuda_graph: Replay a CUDA model of fixed sizes as one graph.
-        cuda_tf32: Let float32 products and convolutions on a GPU use TF32.
-        cuda_shared_workspace: Give cuBLAS and cuBLASLt one workspace, and not one each.
-    """
-    if not isinstance(source, str | os.PathLike) and hasattr(source, "read"):
-        source = _read_whole(source)
-    op_set = as_ops(ops)
-    keep: list[Any] = []
-    entries = weight_values(weights or {}, keep)
-    options = _abi.AotiLoadOptions(
-        model_name=_abi.c_string(model_name),
-        device=_abi.c_string(device),
-        num_threads=checked_integer("threads", threads),
-        flags=(0 if fallback_checks else _abi.LOAD_NO_FALLBACK_CHECKS)
-        | (_abi.LOAD_IGNORE_UNKNOWN_WEIGHTS if ignore_unknown_weights else 0)
-        | (_abi.LOAD_CUDA_GRAPH if cuda_graph else 0)
-        | (_abi.LOAD_CUDA_TF32 if cuda_tf32 else 0)
-        | (_abi.LOAD_CUDA_SHARED_WORKSPACE if cuda_shared_workspace else 0),
-        ops=op_set._handle._as_parameter_,
-        nodes_path=_abi.c_string(nodes),
-        seed=seed_pointer(seed),
-        max_instances=checked_integer("max_instances", max_instances),
-        tuning_path=_abi.c_string(tuning),
-        weights=entries,
-        num_weights=len(entries),
-        label=_abi.c_string(label),
-        observe=observe_pointer(trace, check_nan, timing),
-    )
-    address = ctypes.c_void_p()
-    outputs = ctypes.byref(options), ctypes.byref(address)
-    with op_set._lock:
-        if isinstance(source, bytes | bytearray | memoryview):
-            package = bytes(source)
-            check(_abi.model_load_from_memory(package, len(package), *outputs))
-        else:
-            check(_abi.model_load(_abi.c_string(source), *outputs))
-    handle = _abi.Handle(address.value, _abi.model_release, needs=op_set._handle)
-    for warning in _abi.listed(_abi.model_warning, handle):
-        warnings.warn(_abi.text(warning), stacklevel=2)
-    return Model(handle, calls_python=bool(op_set.functions))

@@ -11,9 +11,25 @@ def _rpaths_to(libraries):
         for library in libraries
     ]
 
+def _with_precompiled(deps = [], copts = [], **kwargs):
+    """Adds a precompiled header to the arguments of a rule that compiles plain C++."""
+    if not [source for source in kwargs.get("srcs", []) if source.endswith(".cc")]:
+        return kwargs | {"copts": copts, "deps": deps}
+    uses_gtest = "//third_party:gtest" in deps or "//third_party:gtest_main" in deps
+    header = "//tools/bazel:precompiled_" + ("test" if uses_gtest else "library")
+    return kwargs | {
+        "copts": copts + ["-include", "$(location {})".format(header)],
+        "deps": deps + [header],
+    }
+
 def aoti_cc_library(name, visibility = None, **kwargs):
     """A static library, by default for its own layer and those above."""
-    cc_library(name = name, linkstatic = True, visibility = visibility or layer_visibility(), **kwargs)
+    cc_library(
+        name = name,
+        linkstatic = True,
+        visibility = visibility or layer_visibility(),
+        **_with_precompiled(**kwargs)
+    )
 
 def aoti_cc_binary(name, kernel_libraries = [], data = [], linkopts = [], **kwargs):
     """A program, or with `linkshared` a shared library.
@@ -29,7 +45,7 @@ def aoti_cc_binary(name, kernel_libraries = [], data = [], linkopts = [], **kwar
         name = name,
         data = data + kernel_libraries,
         linkopts = linkopts + _rpaths_to(kernel_libraries),
-        **kwargs
+        **_with_precompiled(**kwargs)
     )
 
 def aoti_kernel_library(name, linkopts = [], **kwargs):
@@ -45,7 +61,7 @@ def aoti_kernel_library(name, linkopts = [], **kwargs):
         linkopts = linkopts + ["-Wl,-soname," + name, "-Wl,-z,defs"],
         linkshared = True,
         visibility = layer_visibility(),
-        **kwargs
+        **_with_precompiled(**kwargs)
     )
 
 def aoti_cc_test(
@@ -78,13 +94,12 @@ def aoti_cc_test(
         data = data + kernel_libraries +
                (["@fixtures//:stamp"] if fixtures else []) +
                (["//:install_tree"] if install_tree else []),
-        deps = deps + ["//third_party:gtest_main"],
         env = env | ({"AOTI_PREFIX": "install_tree"} if install_tree else {}),
         env_inherit = ["AOTI_TEST_ALL"] + (["AOTI_FIXTURES"] if fixtures else []),
         linkopts = linkopts + _rpaths_to(kernel_libraries),
         linkstatic = True,
         tags = tags + (["fixtures"] if fixtures else []),
-        **kwargs
+        **_with_precompiled(deps = deps + ["//third_party:gtest_main"], **kwargs)
     )
 
 def aoti_folder(

@@ -75,7 +75,8 @@ create_env() {
   installer=$(find_installer)
   say "installing $name tools into $prefix (first use only)"
   rm -rf "$prefix"
-  "$installer" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
+  # Python keeps its compiled files in the cache instead.
+  MAMBA_COMPILE_PYC=false "$installer" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
     --file "$spec" || die "$installer could not install the packages in $spec"
   if (($#)); then
     say "downloading PyTorch's wheels (about 3 GB)"

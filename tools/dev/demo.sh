@@ -5,8 +5,11 @@ source "$(dirname "$0")/common.sh"
 folder=$CACHE/demo
 
 say "[1/3] building aoti, and examples/nms/nms_op.cc as a plugin (a few minutes the first time)"
-"$ROOT/dev" bazel build --show_result=0 //:install_tree //examples/nms:libnms_op.so
-aoti=$ROOT/bazel-bin/install_tree/bin/aoti
+env_prefix build >/dev/null
+torch_prefix "$DEFAULT_TORCH" >/dev/null & # Downloads while the build runs.
+"$ROOT/dev" bazel build --show_result=0 //aoti_runner/cli:aoti //examples/nms:libnms_op.so
+wait $!
+aoti=$ROOT/bazel-bin/aoti_runner/cli/aoti
 plugin=$ROOT/bazel-bin/examples/nms/libnms_op.so
 
 say "[2/3] compiling examples/nms/detector.py with PyTorch $DEFAULT_TORCH (about a minute)"

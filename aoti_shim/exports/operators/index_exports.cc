@@ -41,9 +41,9 @@ AOTI_SHIM_OP(aoti_torch_cpu_index_put,
                 OptionalTensorList{indices, indices_size}, values, accumulate != 0);
 }
 
-AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_index_put_out, AtenTensorHandle out,
-                   AtenTensorHandle self, const AtenTensorHandle* indices, uint32_t indices_size,
-                   AtenTensorHandle values, bool accumulate) {
+AOTI_SHIM_FUNCTION_THAT(kHostOnly, aoti_torch_index_put_out, AtenTensorHandle out,
+                        AtenTensorHandle self, const AtenTensorHandle* indices,
+                        uint32_t indices_size, AtenTensorHandle values, bool accumulate) {
   return CallOp("index_put", cpu::IndexPutOut, Returns(), Out{out}, self,
                 NullableHandles{indices, indices_size}, values, accumulate);
 }
@@ -65,9 +65,9 @@ AOTI_SHIM_OP(aoti_torch_cpu_scatter_src_out,
   return CallOp("scatter", cpu::ScatterOut, Returns(), Out{out}, self, dim, index, src);
 }
 
-AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_scatter_out, AtenTensorHandle out,
-                   AtenTensorHandle self, int64_t dim, AtenTensorHandle index,
-                   AtenTensorHandle src) {
+AOTI_SHIM_FUNCTION_THAT(kHostOnly, aoti_torch_scatter_out, AtenTensorHandle out,
+                        AtenTensorHandle self, int64_t dim, AtenTensorHandle index,
+                        AtenTensorHandle src) {
   return aoti_torch_cpu_scatter_src_out(out, self, dim, index, src);
 }
 
@@ -88,9 +88,9 @@ AOTI_SHIM_OP(aoti_torch_cpu_scatter_reduce_two_out,
                 reduce, include_self != 0);
 }
 
-AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_scatter_reduce_out, AtenTensorHandle out,
-                   AtenTensorHandle self, int64_t dim, AtenTensorHandle index, AtenTensorHandle src,
-                   const char* reduce, int32_t include_self) {
+AOTI_SHIM_FUNCTION_THAT(kHostOnly, aoti_torch_scatter_reduce_out, AtenTensorHandle out,
+                        AtenTensorHandle self, int64_t dim, AtenTensorHandle index,
+                        AtenTensorHandle src, const char* reduce, int32_t include_self) {
   return aoti_torch_cpu_scatter_reduce_two_out(out, self, dim, index, src, reduce, include_self);
 }
 

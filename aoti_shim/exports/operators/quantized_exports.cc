@@ -97,9 +97,9 @@ AOTI_SHIM_OP(aoti_torch_cpu__weight_int8pack_mm,
   return CallOp("_weight_int8pack_mm", cpu::WeightInt8PackMm, Returns(ret0), self, mat2, scales);
 }
 
-AOTI_SHIM_FUSED_OP(aoti_torch_cpu__weight_int4pack_mm_cpu_tensor, AtenTensorHandle self,
-                   AtenTensorHandle mat2, AtenTensorHandle group_size,
-                   AtenTensorHandle scales_and_zeros, AtenTensorHandle* ret0) {
+AOTI_SHIM_FUNCTION_THAT(kOnlyReads, aoti_torch_cpu__weight_int4pack_mm_cpu_tensor,
+                        AtenTensorHandle self, AtenTensorHandle mat2, AtenTensorHandle group_size,
+                        AtenTensorHandle scales_and_zeros, AtenTensorHandle* ret0) {
   const auto multiply = [](const Tensor& x, const Tensor& packed, const Tensor& size,
                            const Tensor& factors) {
     return cpu::WeightInt4PackMm(x, packed, Item<int64_t>(size), factors);
@@ -149,12 +149,13 @@ AOTI_SHIM_OP(aoti_torch_cpu__scaled_mm_out,
                 bias, scale_result, OptionalDTypeCode{out_dtype});
 }
 
-AOTI_SHIM_FUSED_OP(aoti_torch_cpu__qlinear_pointwise_tensor, AtenTensorHandle x,
-                   AtenTensorHandle x_scale, AtenTensorHandle x_zero_point, AtenTensorHandle weight,
-                   AtenTensorHandle weight_scales, AtenTensorHandle weight_zero_points,
-                   AtenTensorHandle* bias, double output_scale, int64_t output_zero_point,
-                   const int32_t* output_dtype, const char* activation, const double** scalars,
-                   int64_t scalar_count, const char* algorithm, AtenTensorHandle* ret0) {
+AOTI_SHIM_FUNCTION_THAT(kOnlyReads, aoti_torch_cpu__qlinear_pointwise_tensor, AtenTensorHandle x,
+                        AtenTensorHandle x_scale, AtenTensorHandle x_zero_point,
+                        AtenTensorHandle weight, AtenTensorHandle weight_scales,
+                        AtenTensorHandle weight_zero_points, AtenTensorHandle* bias,
+                        double output_scale, int64_t output_zero_point, const int32_t* output_dtype,
+                        const char* activation, const double** scalars, int64_t scalar_count,
+                        const char* algorithm, AtenTensorHandle* ret0) {
   return CallOp(
       "qlinear_pointwise", cpu::QuantizedLinear, Returns(ret0),
       OperandHandles{x, x_scale, x_zero_point, weight, weight_scales, weight_zero_points, bias},
@@ -164,14 +165,15 @@ AOTI_SHIM_FUSED_OP(aoti_torch_cpu__qlinear_pointwise_tensor, AtenTensorHandle x,
                  output_dtype});
 }
 
-AOTI_SHIM_FUSED_OP(aoti_torch_cpu__qlinear_pointwise_binary_tensor, AtenTensorHandle x,
-                   AtenTensorHandle x_scale, AtenTensorHandle x_zero_point, AtenTensorHandle weight,
-                   AtenTensorHandle weight_scales, AtenTensorHandle weight_zero_points,
-                   AtenTensorHandle* other, AtenTensorHandle* bias, double output_scale,
-                   int64_t output_zero_point, const int32_t* output_dtype, double other_scale,
-                   int64_t other_zero_point, const char* binary, double alpha,
-                   const char* activation, const double** scalars, int64_t scalar_count,
-                   const char* algorithm, AtenTensorHandle* ret0) {
+AOTI_SHIM_FUNCTION_THAT(kWritesAny, aoti_torch_cpu__qlinear_pointwise_binary_tensor,
+                        AtenTensorHandle x, AtenTensorHandle x_scale, AtenTensorHandle x_zero_point,
+                        AtenTensorHandle weight, AtenTensorHandle weight_scales,
+                        AtenTensorHandle weight_zero_points, AtenTensorHandle* other,
+                        AtenTensorHandle* bias, double output_scale, int64_t output_zero_point,
+                        const int32_t* output_dtype, double other_scale, int64_t other_zero_point,
+                        const char* binary, double alpha, const char* activation,
+                        const double** scalars, int64_t scalar_count, const char* algorithm,
+                        AtenTensorHandle* ret0) {
   return CallOp(
       "qlinear_pointwise", cpu::QuantizedLinear, Returns(ret0),
       OperandHandles{x, x_scale, x_zero_point, weight, weight_scales, weight_zero_points, bias},
@@ -182,9 +184,9 @@ AOTI_SHIM_FUSED_OP(aoti_torch_cpu__qlinear_pointwise_binary_tensor, AtenTensorHa
 }
 
 #define AOTI_SHIM_QCONV(name)                                                                      \
-  AOTI_SHIM_FUSED_OP(                                                                              \
-      name, AtenTensorHandle x, AtenTensorHandle x_scale, AtenTensorHandle x_zero_point,           \
-      AtenTensorHandle weight, AtenTensorHandle weight_scales,                                     \
+  AOTI_SHIM_FUNCTION_THAT(                                                                         \
+      kOnlyReads, name, AtenTensorHandle x, AtenTensorHandle x_scale,                              \
+      AtenTensorHandle x_zero_point, AtenTensorHandle weight, AtenTensorHandle weight_scales,      \
       AtenTensorHandle weight_zero_points, AtenTensorHandle* bias, const int64_t* stride,          \
       int64_t stride_size, const int64_t* padding, int64_t padding_size, const int64_t* dilation,  \
       int64_t dilation_size, int64_t groups, double output_scale, int64_t output_zero_point,       \
@@ -204,16 +206,17 @@ AOTI_SHIM_QCONV(aoti_torch_cpu__qconv_pointwise_tensor)
 // The name that PyTorch 2.6 uses.
 AOTI_SHIM_QCONV(aoti_torch_cpu__qconv2d_pointwise_tensor)
 
-AOTI_SHIM_FUSED_OP(aoti_torch_cpu__qconv2d_pointwise_binary_tensor, AtenTensorHandle x,
-                   AtenTensorHandle x_scale, AtenTensorHandle x_zero_point, AtenTensorHandle weight,
-                   AtenTensorHandle weight_scales, AtenTensorHandle weight_zero_points,
-                   AtenTensorHandle other, AtenTensorHandle* bias, const int64_t* stride,
-                   int64_t stride_size, const int64_t* padding, int64_t padding_size,
-                   const int64_t* dilation, int64_t dilation_size, int64_t groups,
-                   double output_scale, int64_t output_zero_point, const int32_t* output_dtype,
-                   double other_scale, int64_t other_zero_point, const char* binary, double* alpha,
-                   const char** activation, const double** scalars, int64_t scalar_count,
-                   const char** algorithm, AtenTensorHandle* ret0) {
+AOTI_SHIM_FUNCTION_THAT(kWritesAny, aoti_torch_cpu__qconv2d_pointwise_binary_tensor,
+                        AtenTensorHandle x, AtenTensorHandle x_scale, AtenTensorHandle x_zero_point,
+                        AtenTensorHandle weight, AtenTensorHandle weight_scales,
+                        AtenTensorHandle weight_zero_points, AtenTensorHandle other,
+                        AtenTensorHandle* bias, const int64_t* stride, int64_t stride_size,
+                        const int64_t* padding, int64_t padding_size, const int64_t* dilation,
+                        int64_t dilation_size, int64_t groups, double output_scale,
+                        int64_t output_zero_point, const int32_t* output_dtype, double other_scale,
+                        int64_t other_zero_point, const char* binary, double* alpha,
+                        const char** activation, const double** scalars, int64_t scalar_count,
+                        const char** algorithm, AtenTensorHandle* ret0) {
   return CallOp(
       "qconv2d_pointwise", cpu::QuantizedConvolution, Returns(ret0),
       OperandHandles{x, x_scale, x_zero_point, weight, weight_scales, weight_zero_points, bias},

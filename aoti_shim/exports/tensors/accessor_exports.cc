@@ -29,8 +29,8 @@ AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_get_storage_numel, AtenTensorHandl
   return Get(tensor, out, [](const Tensor& t) { return t.storage().nbytes() / t.element_size(); });
 }
 
-AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_get_storage_offset, AtenTensorHandle tensor,
-                   int64_t* out) {
+AOTI_SHIM_FUNCTION_THAT(kOnlyReads, aoti_torch_get_storage_offset, AtenTensorHandle tensor,
+                        int64_t* out) {
   return Get(tensor, out, [](const Tensor& t) { return t.offset(); });
 }
 
@@ -42,25 +42,26 @@ AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_get_numel, AtenTensorHandle tensor
   return Get(tensor, out, [](const Tensor& t) { return t.numel(); });
 }
 
-AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_get_sizes, AtenTensorHandle tensor, int64_t** out) {
+AOTI_SHIM_FUNCTION_THAT(kOnlyReads, aoti_torch_get_sizes, AtenTensorHandle tensor, int64_t** out) {
   return Get(tensor, out, [](const Tensor& t) { return const_cast<int64_t*>(t.sizes().data()); });
 }
 
-AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_get_size, AtenTensorHandle tensor, int64_t dim,
-                   int64_t* out) {
+AOTI_SHIM_FUNCTION_THAT(kOnlyReads, aoti_torch_get_size, AtenTensorHandle tensor, int64_t dim,
+                        int64_t* out) {
   return Get(tensor, out, [dim](const Tensor& t) { return t.size(dim); });
 }
 
-AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_get_strides, AtenTensorHandle tensor, int64_t** out) {
+AOTI_SHIM_FUNCTION_THAT(kOnlyReads, aoti_torch_get_strides, AtenTensorHandle tensor,
+                        int64_t** out) {
   return Get(tensor, out, [](const Tensor& t) { return const_cast<int64_t*>(t.strides().data()); });
 }
 
-AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_get_stride, AtenTensorHandle tensor, int64_t dim,
-                   int64_t* out) {
+AOTI_SHIM_FUNCTION_THAT(kOnlyReads, aoti_torch_get_stride, AtenTensorHandle tensor, int64_t dim,
+                        int64_t* out) {
   return Get(tensor, out, [dim](const Tensor& t) { return t.stride(dim); });
 }
 
-AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_get_dtype, AtenTensorHandle tensor, int32_t* out) {
+AOTI_SHIM_FUNCTION_THAT(kOnlyReads, aoti_torch_get_dtype, AtenTensorHandle tensor, int32_t* out) {
   return Get(tensor, out, [](const Tensor& t) { return t.dtype(); });
 }
 

@@ -8,8 +8,8 @@
 
 namespace aoti::shim {
 
-AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_copy_, AtenTensorHandle self, AtenTensorHandle source,
-                   int32_t /*non_blocking*/) {
+AOTI_SHIM_FUNCTION_THAT(kWritesFirst, aoti_torch_copy_, AtenTensorHandle self,
+                        AtenTensorHandle source, int32_t /*non_blocking*/) {
   return CallDeviceOp("copy_", Copy, Returns(), Out{self}, source);
 }
 
@@ -32,13 +32,14 @@ AOTI_SHIM_OP(aoti_torch__foreach_copy_,
                       Operands{source, source_len});
 }
 
-AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_clone, AtenTensorHandle self, AtenTensorHandle* out) {
+AOTI_SHIM_FUNCTION_THAT(kOnlyReads, aoti_torch_clone, AtenTensorHandle self,
+                        AtenTensorHandle* out) {
   return CallDeviceOp(
       "clone", [](const Tensor& tensor) { return Clone(tensor); }, Returns(out), self);
 }
 
-AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_clone_preserve_strides, AtenTensorHandle self,
-                   AtenTensorHandle* out) {
+AOTI_SHIM_FUNCTION_THAT(kOnlyReads, aoti_torch_clone_preserve_strides, AtenTensorHandle self,
+                        AtenTensorHandle* out) {
   return CallDeviceOp("clone_preserve_strides", CloneWithStrides, Returns(out), self);
 }
 
