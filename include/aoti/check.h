@@ -1,5 +1,6 @@
-// Tells whether a model will load: C++ over <aoti/c/check.h>, which gives the
-// contracts. Each function returns JSON. Failures throw aoti::Error.
+/// @file
+/// Tells whether a model will load: C++ over <aoti/c/check.h>, which gives the
+/// contracts. Each function returns JSON. Failures throw aoti::Error.
 #pragma once
 
 #include <aoti/c/check.h>
@@ -9,7 +10,7 @@
 
 namespace aoti {
 
-// See aoti_check. An empty `manifest` stands for this runtime and host.
+/// See aoti_check. An empty `manifest` stands for this runtime and host.
 inline std::string Check(const std::string& path, const LoadOptions& options = {},
                          const std::string& manifest = "") {
   const AotiLoadOptions c_options = detail::ToC(options);
@@ -18,14 +19,14 @@ inline std::string Check(const std::string& path, const LoadOptions& options = {
   return detail::TakeString(json);
 }
 
-// See aoti_abi_dump. `ops` comes from aoti::Ops::get().
+/// See aoti_abi_dump. `ops` comes from aoti::Ops::get().
 inline std::string AbiDump(const AotiOps* ops = nullptr) {
   char* json = nullptr;
   ThrowIfError(aoti_abi_dump(ops, &json));
   return detail::TakeString(json);
 }
 
-// See aoti_abi_diff.
+/// See aoti_abi_diff.
 inline std::string AbiDiff(const std::string& old_manifest, const std::string& new_manifest) {
   char* json = nullptr;
   ThrowIfError(aoti_abi_diff(old_manifest.c_str(), new_manifest.c_str(), &json));

@@ -1,5 +1,6 @@
-// Counters and times of loads and runs: C++ over <aoti/c/counters.h>, which gives
-// the contracts. Failures throw aoti::Error.
+/// @file
+/// Counters and times of loads and runs: C++ over <aoti/c/counters.h>, which gives
+/// the contracts. Failures throw aoti::Error.
 #pragma once
 
 #include <aoti/c/counters.h>
@@ -11,7 +12,7 @@
 
 namespace aoti {
 
-// A phase of AotiTiming, under the name that reports give it.
+/// A phase of AotiTiming, under the name that reports give it.
 struct TimingPhase {
   const char* name;
   int64_t AotiTiming::* nanoseconds;
@@ -29,11 +30,12 @@ inline constexpr std::array<TimingPhase, 9> kTimingPhases = {{
     {"io", &AotiTiming::io_ns},
 }};
 
-// All zero, and ready to be filled in through RunOptions::timing.
+/// All zero, and ready to be filled in through RunOptions::timing.
 struct Timing : AotiTiming {
   Timing() noexcept : AotiTiming{} { struct_size = sizeof(AotiTiming); }
 };
 
+/// The counts, with the summed times of the loads and of the timed runs.
 struct Counters : AotiCounters {
   Counters() noexcept : AotiCounters{} { struct_size = sizeof(AotiCounters); }
 
@@ -51,19 +53,23 @@ inline Counters ReadCounters(const AotiModel* model) {
 
 }  // namespace detail
 
+/// Those of the whole process, released models included; see aoti_counters_read.
 inline Counters ProcessCounters() { return detail::ReadCounters(nullptr); }
 
+/// Those of `model`, which other threads may be running.
 inline Counters ModelCounters(const Model& model) {
   model.signature();  // Refuses one that was moved from.
   return detail::ReadCounters(model.get());
 }
 
+/// See aoti_counters_json.
 inline std::string CountersAsJson() {
   char* text = nullptr;
   ThrowIfError(aoti_counters_json(&text));
   return detail::TakeString(text);
 }
 
+/// See aoti_counters_prometheus.
 inline std::string CountersAsPrometheus() {
   char* text = nullptr;
   ThrowIfError(aoti_counters_prometheus(&text));

@@ -1,4 +1,5 @@
-// Devices, layouts and memory formats, as PyTorch names them.
+/// @file
+/// Devices, layouts and memory formats, as PyTorch names them.
 #pragma once
 
 #include <aoti/c/types.h>
@@ -17,9 +18,10 @@ enum class DeviceType : int32_t {
   kPrivateUse1 = AOTI_DEVICE_PRIVATEUSE1,
 };
 
+/// A device, as torch.device is.
 struct Device {
   DeviceType type = DeviceType::kCpu;
-  int32_t index = -1;  // -1 where none was given, as in "cuda".
+  int32_t index = -1;  ///< -1 where none was given, as in "cuda".
 
   friend constexpr bool operator==(Device a, Device b) noexcept {
     return a.type == b.type && a.index == b.index;

@@ -1,4 +1,5 @@
-// Element types: their names, sizes and DLPack codes.
+/// @file
+/// Element types: their names, sizes and DLPack codes.
 #pragma once
 
 #include <aoti/c/types.h>
@@ -14,6 +15,7 @@
 
 namespace aoti {
 
+/// The type of a tensor's elements.
 enum class DType : int32_t {
   kUInt8 = AOTI_DTYPE_UINT8,
   kInt8 = AOTI_DTYPE_INT8,
@@ -39,9 +41,10 @@ enum class DType : int32_t {
   kFloat4E2M1FNx2 = AOTI_DTYPE_FLOAT4_E2M1FN_X2,
 };
 
+/// One row of kDTypes.
 struct DTypeInfo {
   DType dtype;
-  std::string_view name;  // As PyTorch spells it, without "torch.".
+  std::string_view name;  ///< As PyTorch spells it, without "torch.".
   DLDataType dlpack;
 };
 
@@ -70,7 +73,7 @@ inline constexpr std::array<DTypeInfo, 22> kDTypes = {{
     {DType::kFloat4E2M1FNx2, "float4_e2m1fn_x2", {kDLFloat4_e2m1fn, 4, 2}},
 }};
 
-// Null if `dtype` is not one of the enumerators.
+/// Null if `dtype` is not one of the enumerators.
 constexpr const DTypeInfo* FindDType(DType dtype) noexcept {
   for (const DTypeInfo& info : kDTypes) {
     if (info.dtype == dtype) return &info;
@@ -78,6 +81,7 @@ constexpr const DTypeInfo* FindDType(DType dtype) noexcept {
   return nullptr;
 }
 
+/// As PyTorch spells `dtype`, such as "float32".
 constexpr std::string_view Name(DType dtype) noexcept {
   for (const DTypeInfo& info : kDTypes) {
     if (info.dtype == dtype) return info.name;
@@ -85,21 +89,23 @@ constexpr std::string_view Name(DType dtype) noexcept {
   return "unknown dtype";
 }
 
-// All zero for an unknown dtype. Not through FindDType: under -fsanitize=undefined, GCC does not
-// take a comparison with null for a constant expression.
+/// All zero for an unknown dtype.
 constexpr DLDataType ToDLPack(DType dtype) noexcept {
+  // Not through FindDType: under -fsanitize=undefined, GCC does not take a comparison with null for
+  // a constant expression.
   for (const DTypeInfo& info : kDTypes) {
     if (info.dtype == dtype) return info.dlpack;
   }
   return {};
 }
 
-// In bytes; 0 for an unknown dtype.
+/// In bytes; 0 for an unknown dtype.
 constexpr size_t ElementSize(DType dtype) noexcept {
   const DLDataType type = ToDLPack(dtype);
   return size_t{type.bits} * type.lanes / 8;
 }
 
+/// Empty if `name` is not a result of Name.
 constexpr std::optional<DType> DTypeFromName(std::string_view name) noexcept {
   for (const DTypeInfo& info : kDTypes) {
     if (info.name == name) return info.dtype;
@@ -107,6 +113,7 @@ constexpr std::optional<DType> DTypeFromName(std::string_view name) noexcept {
   return std::nullopt;
 }
 
+/// Empty if PyTorch has no such `type`.
 constexpr std::optional<DType> DTypeFromDLPack(DLDataType type) noexcept {
   for (const DTypeInfo& info : kDTypes) {
     if (info.dlpack.code == type.code && info.dlpack.bits == type.bits &&
@@ -117,8 +124,8 @@ constexpr std::optional<DType> DTypeFromDLPack(DLDataType type) noexcept {
   return std::nullopt;
 }
 
-// Maps a C++ element type to its dtype. Specialise it for your own half or
-// bfloat16 type.
+/// Maps a C++ element type to its dtype. Specialise it for your own half or
+/// bfloat16 type.
 template <typename T>
 struct DTypeTraits;
 

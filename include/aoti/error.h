@@ -1,4 +1,5 @@
-// The exception that the C++ API throws.
+/// @file
+/// The exception that the C++ API throws.
 #pragma once
 
 #include <aoti/c/error.h>
@@ -9,7 +10,7 @@
 
 namespace aoti {
 
-// The AOTI_ERROR_* codes, which <aoti/c/error.h> describes.
+/// The AOTI_ERROR_* codes, which <aoti/c/error.h> describes.
 enum class ErrorCode : int32_t {
   kInvalidArgument = AOTI_ERROR_INVALID_ARGUMENT,
   kNotFound = AOTI_ERROR_NOT_FOUND,
@@ -21,6 +22,7 @@ enum class ErrorCode : int32_t {
   kInternal = AOTI_ERROR_INTERNAL,
 };
 
+/// What every function of the C++ API throws. Its message names the cause.
 class Error : public std::runtime_error {
  public:
   Error(ErrorCode code, const std::string& message) : std::runtime_error(message), code_(code) {}

@@ -1,10 +1,11 @@
-// Loads and runs a model: RAII over <aoti/c/model.h>, which gives the contracts.
-// Failures throw aoti::Error.
-//
-//   aoti::Model model("mlp.pt2");
-//   std::vector<float> x(8 * 10);
-//   std::vector<aoti::Tensor> y = model.Run({aoti::Tensor::Borrow(x.data(), {8, 10})});
-//   const float* scores = y[0].data<float>();
+/// @file
+/// Loads and runs a model: RAII over <aoti/c/model.h>, which gives the contracts.
+/// Failures throw aoti::Error.
+///
+///     aoti::Model model("mlp.pt2");
+///     std::vector<float> x(8 * 10);
+///     std::vector<aoti::Tensor> y = model.Run({aoti::Tensor::Borrow(x.data(), {8, 10})});
+///     const float* scores = y[0].data<float>();
 #pragma once
 
 #include <aoti/c/model.h>
@@ -25,36 +26,36 @@
 
 namespace aoti {
 
-// Turns the result of a C API call into an exception, and frees it.
+/// Turns the result of a C API call into an exception, and frees it.
 inline void ThrowIfError(AotiError* error) {
   if (error == nullptr) return;
   const std::unique_ptr<AotiError, void (*)(AotiError*)> owner(error, aoti_error_release);
   throw Error(static_cast<ErrorCode>(aoti_error_code(error)), aoti_error_message(error));
 }
 
-// See AotiWeightValue. It borrows the tensor.
+/// See AotiWeightValue. It borrows the tensor.
 struct WeightValue {
   std::string name;
   TensorView tensor;
 };
 
-// See AotiObserveOptions. An empty switch inherits.
+/// See AotiObserveOptions. An empty switch inherits.
 struct ObserveOptions {
   std::optional<bool> trace;
   std::optional<bool> check_nan;
   std::optional<bool> timing;
-  std::vector<AotiObserver*> observers;  // From aoti::Observer::get().
+  std::vector<AotiObserver*> observers;  ///< From aoti::Observer::get().
   int64_t (*clock)(void* state) = nullptr;
   void* clock_state = nullptr;
 };
 
-// See AotiLoadOptions. An empty string or 0 is the default.
+/// See AotiLoadOptions. An empty string or 0 is the default.
 struct LoadOptions {
   std::string model_name;
   std::string device;
   int32_t num_threads = 0;
   bool fallback_checks = true;
-  const AotiOps* ops = nullptr;  // From aoti::Ops::get().
+  const AotiOps* ops = nullptr;  ///< From aoti::Ops::get().
   std::string nodes_path;
   std::string nodes_json;
   std::optional<uint64_t> seed;
@@ -69,13 +70,13 @@ struct LoadOptions {
   bool cuda_shared_workspace = false;
 };
 
-// See AotiRunOptions.
+/// See AotiRunOptions.
 struct RunOptions {
   void* stream = nullptr;
   int32_t num_threads = 0;
   std::optional<uint64_t> seed = std::nullopt;
   const ObserveOptions* observe = nullptr;
-  AotiTiming* timing = nullptr;  // An aoti::Timing, from <aoti/counters.h>.
+  AotiTiming* timing = nullptr;  ///< An aoti::Timing, from <aoti/counters.h>.
 };
 
 namespace detail {
@@ -194,23 +195,33 @@ inline std::string TakeString(char* string) {
 
 }  // namespace detail
 
+/// A loaded model, which it closes when destroyed. It can be moved, and not copied. Any number of
+/// threads may use its const members at once.
 class Model {
  public:
-  // Loads a .pt2 package, a folder that holds an unpacked one, or a bare .so.
+  /// Loads a model, which executes its code.
+  ///
+  /// @param path A .pt2 package, a folder that holds an unpacked one, or a bare .so.
+  /// @param options They are read during the call, and not kept.
   explicit Model(const std::string& path, const LoadOptions& options = {})
       : model_(Load(options, aoti_model_load, path.c_str())) {}
 
-  // Loads the bytes of a .pt2 package or a bare .so, and keeps no pointer to them.
+  /// Loads a model from memory.
+  ///
+  /// @param bytes A .pt2 package or a bare .so. No pointer to them is kept.
+  /// @param size Their number.
+  /// @param options They are read during the call, and not kept.
   static Model FromMemory(const void* bytes, size_t size, const LoadOptions& options = {}) {
     return Model(Load(options, aoti_model_load_from_memory, bytes, size));
   }
 
+  /// What it takes and returns. The result lives as long as the model.
   const AotiSignature& signature() const {
     if (!model_) throw Error(ErrorCode::kInvalidArgument, "the model was moved from");
     return *aoti_model_signature(model_.get());
   }
 
-  // What went wrong at load but left the model usable.
+  /// What went wrong at load but left the model usable.
   std::vector<std::string> warnings() const {
     std::vector<std::string> all;
     while (const char* warning = aoti_model_warning(model_.get(), all.size())) {
@@ -219,7 +230,7 @@ class Model {
     return all;
   }
 
-  // PyTorch's strings, such as "AOTI_DEVICE_KEY", and those that the owner added.
+  /// PyTorch's strings, such as "AOTI_DEVICE_KEY", and those that the owner added.
   std::map<std::string, std::string> metadata() const {
     std::map<std::string, std::string> all;
     for (size_t i = 0; const char* key = aoti_model_metadata_key(model_.get(), i); ++i) {
@@ -230,7 +241,7 @@ class Model {
     return all;
   }
 
-  // The names of the package's extra files, sorted.
+  /// The names of the package's extra files, sorted.
   std::vector<std::string> file_names() const {
     std::vector<std::string> all;
     while (const char* name = aoti_model_file_name(model_.get(), all.size()))
@@ -238,7 +249,7 @@ class Model {
     return all;
   }
 
-  // The bytes of one, which last as long as the model.
+  /// The bytes of the extra file `name`, which last as long as the model.
   std::string_view File(const std::string& name) const {
     const char* bytes = nullptr;
     size_t size = 0;
@@ -246,8 +257,12 @@ class Model {
     return {bytes, size};
   }
 
-  // Takes the inputs in the signature's order. Safe to call from many threads.
-  // An output that is None holds nothing, and so converts to false.
+  /// Runs the model once; see aoti_model_run. Any number of threads may call it at once.
+  ///
+  /// @param inputs In the signature's order. They are borrowed for the call.
+  /// @param options For this run alone.
+  /// @return The outputs, which own their memory and may outlive the model. One that is None holds
+  ///     nothing, and so converts to false.
   std::vector<Tensor> Run(Span<TensorView> inputs, const RunOptions& options = {}) const {
     return RunOn(inputs, options);
   }
@@ -259,16 +274,16 @@ class Model {
     return RunOn(inputs, options);
   }
 
-  // The same, with the inputs by name: model.RunNamed({{"input_ids", ids}, {"mask", mask}}).
+  /// The same, with the inputs by name: model.RunNamed({{"input_ids", ids}, {"mask", mask}}).
   std::vector<Tensor> RunNamed(const std::map<std::string, TensorView>& inputs,
                                const RunOptions& options = {}) const {
     return RunOn(detail::InOrder(signature(), inputs), options);
   }
 
-  // Gives the memory that it keeps for its next runs back to the system.
+  /// Gives the memory that it keeps for its next runs back to the system.
   void ReleaseIdleMemory() const noexcept { aoti_model_release_idle_memory(model_.get()); }
 
-  // The C handle, which this object still owns.
+  /// The C handle, which this object still owns.
   AotiModel* get() const noexcept { return model_.get(); }
 
  private:
@@ -321,7 +336,7 @@ class Model {
   std::unique_ptr<AotiModel, Close> model_;
 };
 
-// Describes a model as JSON; see aoti_inspect.
+/// Describes a model as JSON; see aoti_inspect.
 inline std::string Inspect(const std::string& path, const LoadOptions& options = {}) {
   const AotiLoadOptions c_options = detail::ToC(options);
   char* json = nullptr;

@@ -1,9 +1,10 @@
-// Looks inside runs: RAII over <aoti/c/observe.h>, which gives the contracts.
-// Failures throw aoti::Error.
-//
-//   aoti::Observer trace = aoti::Observer::Trace("run.log");
-//   aoti::Scope scope(trace);
-//   model.Run(inputs);
+/// @file
+/// Looks inside runs: RAII over <aoti/c/observe.h>, which gives the contracts.
+/// Failures throw aoti::Error.
+///
+///     aoti::Observer trace = aoti::Observer::Trace("run.log");
+///     aoti::Scope scope(trace);
+///     model.Run(inputs);
 #pragma once
 
 #include <aoti/c/observe.h>
@@ -22,7 +23,7 @@
 
 namespace aoti {
 
-// The tensors among `values`, those in lists included. They borrow from the values.
+/// The tensors among `values`, those in lists included. They borrow from the values.
 inline std::vector<TensorView> TensorsOf(Span<AotiValue> values) {
   std::vector<TensorView> tensors;
   for (const AotiValue& value : values) {
@@ -36,12 +37,14 @@ inline std::vector<TensorView> TensorsOf(Span<AotiValue> values) {
   return tensors;
 }
 
+/// The arguments of `op`, borrowed for the callback.
 inline Span<AotiValue> ArgumentsOf(const AotiOpEvent& op) {
   return {op.arguments, op.num_arguments};
 }
+/// The results of `op`, borrowed for the callback.
 inline Span<AotiValue> ResultsOf(const AotiOpEvent& op) { return {op.results, op.num_results}; }
 
-// See AotiObserverDefinition. Any may be empty. One fails the run by throwing.
+/// See AotiObserverDefinition. Any may be empty. One fails the run by throwing.
 struct ObserverCallbacks {
   std::function<void(const AotiRunEvent&)> before_run;
   std::function<void(const AotiOpEvent&)> before_op;
@@ -77,9 +80,11 @@ const char* CallObserver(void* state, const Event* event) noexcept {
 
 }  // namespace detail
 
-// An empty filter admits every operator.
+/// Looks inside runs. One may serve any number of models and threads, and those that have it keep
+/// it alive. A `filter` is as for aoti_observer_create; an empty one admits every operator.
 class Observer {
  public:
+  /// Keeps `callbacks`, and calls them for the operators that `filter` admits.
   explicit Observer(ObserverCallbacks callbacks, const std::string& filter = "") {
     AotiObserverDefinition definition{};
     definition.struct_size = sizeof(definition);
@@ -92,32 +97,35 @@ class Observer {
     *this = Create(aoti_observer_create, &definition, filter.c_str());
   }
 
-  // An empty path is standard error.
+  /// Writes a line for each call to `path`, or to standard error if that is empty.
   static Observer Trace(const std::string& path = "", const std::string& filter = "") {
     return Create(aoti_observer_create_trace, detail::NullIfEmpty(path), filter.c_str());
   }
+  /// See aoti_observer_create_nan_check.
   static Observer NanCheck(const std::string& filter = "") {
     return Create(aoti_observer_create_nan_check, filter.c_str());
   }
+  /// Saves tensors in `folder`; see aoti_observer_create_dump.
   static Observer Dump(const std::string& folder, const std::string& filter = "") {
     return Create(aoti_observer_create_dump, folder.c_str(), filter.c_str());
   }
+  /// Records to `path`; see aoti_observer_create_recorder.
   static Observer Recorder(const std::string& path, const std::string& filter = "") {
     return Create(aoti_observer_create_recorder, path.c_str(), filter.c_str());
   }
-  // With an empty path, it only reports.
+  /// Sums the time of each operator. Finishing writes a Chrome trace to `path`, if there is one.
   static Observer Profile(const std::string& path = "") {
     return Create(aoti_observer_create_profile, detail::NullIfEmpty(path));
   }
 
-  // Returns the report, as JSON; see aoti_observer_finish.
+  /// Returns the report, as JSON; see aoti_observer_finish.
   std::string Finish() const {
     char* report = nullptr;
     ThrowIfError(aoti_observer_finish(observer_.get(), &report));
     return detail::TakeString(report);
   }
 
-  // The C handle, which this object still owns.
+  /// The C handle, which this object still owns.
   AotiObserver* get() const noexcept { return observer_.get(); }
 
  private:
@@ -137,21 +145,22 @@ class Observer {
   std::unique_ptr<AotiObserver, Release> observer_;
 };
 
-// See AotiScopeOptions.
+/// See AotiScopeOptions.
 struct ScopeOptions {
   int32_t num_threads = 0;
   ObserveOptions observe;
 };
 
-// Applies to each run that this thread makes while it exists.
+/// Applies to each run that this thread makes while it exists.
 class Scope {
  public:
+  /// Applies `options`. Destroy it on the thread that made it.
   explicit Scope(const ScopeOptions& options) {
     const AotiObserveOptions observe = detail::ToC(options.observe);
     const AotiScopeOptions c_options{sizeof(c_options), options.num_threads, 0, &observe};
     ThrowIfError(aoti_scope_begin(&c_options, &scope_));
   }
-  // Only adds an observer.
+  /// Only adds an observer.
   explicit Scope(const Observer& observer) : Scope(Adding(observer)) {}
   Scope(const Scope&) = delete;
   Scope& operator=(const Scope&) = delete;

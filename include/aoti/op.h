@@ -1,12 +1,13 @@
-// Writes custom ops as plain C++ functions. Needs no library.
-//
-//   aoti::Tensor Scale(aoti::Context& context, aoti::TensorView x, double alpha) { ... }
-//
-//   AOTI_PLUGIN(demo, ops) { ops.Def<Scale>("demo::scale"); }
-//
-// The op's types come from its signature (see <aoti/op_types.h>) and are checked
-// against the model when it loads. The Context parameter is optional. An op
-// reports a failure by throwing, and may be called from several threads at once.
+/// @file
+/// Writes custom ops as plain C++ functions. Needs no library.
+///
+///     aoti::Tensor Scale(aoti::Context& context, aoti::TensorView x, double alpha) { ... }
+///
+///     AOTI_PLUGIN(demo, ops) { ops.Def<Scale>("demo::scale"); }
+///
+/// The op's types come from its signature (see <aoti/op_types.h>) and are checked
+/// against the model when it loads. The Context parameter is optional. An op
+/// reports a failure by throwing, and may be called from several threads at once.
 #pragma once
 
 #include <aoti/c/plugin.h>
@@ -27,19 +28,20 @@
 
 namespace aoti {
 
-// What the host offers one call of an op. Use it on the op's own thread.
+/// What the host offers one call of an op. Use it on the op's own thread.
 class Context {
  public:
   explicit Context(AotiOpContext& context) noexcept : context_(context) {}
 
+  /// Where this call runs.
   Device device() const noexcept {
     return {static_cast<DeviceType>(context_.device.type), context_.device.index};
   }
-  // The stream to enqueue device work on; null on the CPU.
+  /// The stream to enqueue device work on; null on the CPU.
   void* stream() const noexcept { return context_.stream; }
 
-  // An uninitialised tensor on device(). It comes from the model's pool, which is much cheaper
-  // than Tensor::Empty. No strides means contiguous.
+  /// An uninitialised tensor on device(). It comes from the model's pool, which is much cheaper
+  /// than Tensor::Empty. No strides means contiguous.
   Tensor Empty(DType dtype, Span<int64_t> sizes, Span<int64_t> strides = {}) const {
     if (!strides.empty() && strides.size() != sizes.size()) {
       throw Error(ErrorCode::kInvalidArgument, "a tensor needs one stride for each size");
@@ -53,11 +55,11 @@ class Context {
     return Tensor(tensor);
   }
 
-  // A contiguous tensor with the dtype and sizes of `tensor`.
+  /// A contiguous tensor with the dtype and sizes of `tensor`.
   Tensor EmptyLike(const TensorView& tensor) const { return Empty(tensor.dtype(), tensor.sizes()); }
 
-  // Calls `body(first, last)` on ranges of at least `grain` items that cover
-  // [begin, end), on the run's threads. Rethrows one of its exceptions.
+  /// Calls `body(first, last)` on ranges of at least `grain` items that cover
+  /// [begin, end), on the run's threads. Rethrows one of its exceptions.
   template <typename Body>
   void ParallelFor(int64_t begin, int64_t end, int64_t grain, const Body& body) const {
     struct Loop {
@@ -77,6 +79,7 @@ class Context {
     if (loop.error) std::rethrow_exception(loop.error);
   }
 
+  /// The C context, valid until the op returns.
   AotiOpContext& get() const noexcept { return context_; }
 
  private:
@@ -191,7 +194,7 @@ using OpOf = decltype(DeduceOp(std::function(std::declval<Function>())));
 
 }  // namespace detail
 
-// Where an op's function can run.
+/// Where an op's function can run.
 enum class OpDevices : uint8_t {
   kCpu = AOTI_OP_ON_CPU,
   kCuda = AOTI_OP_ON_CUDA,
@@ -200,13 +203,14 @@ enum class OpDevices : uint8_t {
 
 class DeviceOpDefiner;
 
-// Defines ops from typed functions. `name` is "namespace::op", with ".overload"
-// if it has one. `schema` is optional, as "(Tensor x, *, float alpha=1.0) -> Tensor";
-// it gives the parameters names, and defaults for arguments that a model omits.
+/// Defines ops from typed functions. `name` is "namespace::op", with ".overload"
+/// if it has one. `schema` is optional, as "(Tensor x, *, float alpha=1.0) -> Tensor";
+/// it gives the parameters names, and defaults for arguments that a model omits.
 class OpDefiner {
  public:
   virtual ~OpDefiner() = default;
 
+  /// Defines the op `name` as the function kFunction.
   template <auto kFunction>
   void Def(const std::string& name, const char* schema = nullptr) {
     using Op = detail::OpOf<decltype(kFunction)>;
@@ -216,7 +220,7 @@ class OpDefiner {
             nullptr, 0});
   }
 
-  // Takes a lambda or any other callable, and keeps it while a model uses it.
+  /// Takes a lambda or any other callable, and keeps it while a model uses it.
   template <typename Function>
   void Def(const std::string& name, Function function, const char* schema = nullptr) {
     using Op = detail::OpOf<Function>;
@@ -230,16 +234,16 @@ class OpDefiner {
             new Function(std::move(function)), destroy, 0});
   }
 
-  // An op runs on the CPU, unless it is defined through this:
-  //
-  //   ops.On(aoti::OpDevices::kCuda).Def<ScaleOnGpu>("demo::scale");
+  /// An op runs on the CPU, unless it is defined through this:
+  ///
+  ///     ops.On(aoti::OpDevices::kCuda).Def<ScaleOnGpu>("demo::scale");
   DeviceOpDefiner On(OpDevices devices);
 
-  // Defines an op from its C form. Throws if it is refused.
+  /// Defines an op from its C form. Throws if it is refused.
   virtual void Define(const AotiOpDefinition& definition) = 0;
 };
 
-// Hands each op on to another definer, which it borrows, as one for these devices.
+/// Hands each op on to another definer, which it borrows, as one for these devices.
 class DeviceOpDefiner final : public OpDefiner {
  public:
   DeviceOpDefiner(OpDefiner& definer, OpDevices devices) : definer_(&definer), devices_(devices) {}
@@ -287,8 +291,8 @@ class PluginDefiner final : public OpDefiner {
 }  // namespace detail
 }  // namespace aoti
 
-// Makes this library a plugin. The block that follows defines its ops through
-// `definer`, an OpDefiner&. Use it once in a library, outside any namespace.
+/// Makes this library a plugin. The block that follows defines its ops through
+/// `definer`, an OpDefiner&. Use it once in a library, outside any namespace.
 // NOLINTBEGIN(bugprone-macro-parentheses): `definer` names a parameter.
 #define AOTI_PLUGIN(name, definer)                                                              \
   static void AotiDefineOps(::aoti::OpDefiner& definer);                                        \

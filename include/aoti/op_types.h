@@ -1,19 +1,20 @@
-// The C++ types that an op can take and return, with one trait for each.
-//
-//   PyTorch's schema          Parameter
-//   Tensor, Tensor(a!)        TensorView, MutableTensorView
-//   int, SymInt               int64_t
-//   float, bool, str          double, bool, std::string_view
-//   Scalar                    Scalar
-//   ScalarType, Device        DType, Device
-//   Layout, MemoryFormat      Layout, MemoryFormat
-//   int[], float[]            Span<int64_t>, Span<double>
-//   any other T[]             List<T>
-//   T?                        std::optional<T>
-//
-// std::string and std::vector<T> work too, at the cost of a copy. An op returns
-// void, Tensor, std::optional<Tensor>, std::vector<Tensor>, int64_t, or a
-// std::tuple of those.
+/// @file
+/// The C++ types that an op can take and return, with one trait for each.
+///
+///     PyTorch's schema          Parameter
+///     Tensor, Tensor(a!)        TensorView, MutableTensorView
+///     int, SymInt               int64_t
+///     float, bool, str          double, bool, std::string_view
+///     Scalar                    Scalar
+///     ScalarType, Device        DType, Device
+///     Layout, MemoryFormat      Layout, MemoryFormat
+///     int[], float[]            Span<int64_t>, Span<double>
+///     any other T[]             List<T>
+///     T?                        std::optional<T>
+///
+/// std::string and std::vector<T> work too, at the cost of a copy. An op returns
+/// void, Tensor, std::optional<Tensor>, std::vector<Tensor>, int64_t, or a
+/// std::tuple of those.
 #pragma once
 
 #include <aoti/c/plugin.h>
@@ -34,7 +35,7 @@
 
 namespace aoti {
 
-// A number that the model gives as an integer, a float or a bool.
+/// A number that the model gives as an integer, a float or a bool.
 class Scalar {
  public:
   explicit Scalar(const AotiValue& value) noexcept : value_(value) {}
@@ -42,7 +43,7 @@ class Scalar {
   bool is_float() const noexcept { return value_.kind == AOTI_VALUE_FLOAT; }
   bool is_bool() const noexcept { return value_.kind == AOTI_VALUE_BOOL; }
 
-  // Converts as static_cast does.
+  /// Converts as static_cast does.
   template <typename T>
   T to() const noexcept {
     return is_float() ? static_cast<T>(value_.as.real) : static_cast<T>(value_.as.integer);
@@ -52,22 +53,22 @@ class Scalar {
   AotiValue value_;
 };
 
-// Specialisations give Type(), the type in PyTorch's syntax, and From(value).
+/// Specialisations give Type(), the type in PyTorch's syntax, and From(value).
 template <typename T, typename = void>
 struct OpArgument {
   static_assert(sizeof(T) == 0,
                 "an op cannot take this type; <aoti/op_types.h> lists those it can");
 };
 
-// Specialisations give Type(), and Emit(result, set), which calls `set` once with
-// an AotiValue whose tensors it has given up.
+/// Specialisations give Type(), and Emit(result, set), which calls `set` once with
+/// an AotiValue whose tensors it has given up.
 template <typename T, typename = void>
 struct OpResult {
   static_assert(sizeof(T) == 0,
                 "an op cannot return this type; <aoti/op_types.h> lists those it can");
 };
 
-// A borrowed list whose elements are made as they are read.
+/// A borrowed list whose elements are made as they are read.
 template <typename T>
 class List {
  public:

@@ -1,11 +1,12 @@
-// Supplies a model's custom ops: RAII over <aoti/c/ops.h>, which gives the contracts.
-//
-//   aoti::Ops ops;
-//   ops.LoadLibrary("libmy_ops.so");
-//   ops.Def("demo::log", [&](aoti::TensorView x) { ... });
-//   aoti::LoadOptions options;
-//   options.ops = ops.get();
-//   aoti::Model model("model.pt2", options);
+/// @file
+/// Supplies a model's custom ops: RAII over <aoti/c/ops.h>, which gives the contracts.
+///
+///     aoti::Ops ops;
+///     ops.LoadLibrary("libmy_ops.so");
+///     ops.Def("demo::log", [&](aoti::TensorView x) { ... });
+///     aoti::LoadOptions options;
+///     options.ops = ops.get();
+///     aoti::Model model("model.pt2", options);
 #pragma once
 
 #include <aoti/c/ops.h>
@@ -17,6 +18,8 @@
 
 namespace aoti {
 
+/// A set of custom ops. Loads may share it across threads, but not while it is being changed. A
+/// model keeps the ops that it was loaded with, so the set may be destroyed first.
 class Ops final : public OpDefiner {
  public:
   Ops() {
@@ -25,6 +28,7 @@ class Ops final : public OpDefiner {
     ops_.reset(ops);
   }
 
+  /// Adds the ops of the library at `path`; see aoti_ops_load_library.
   void LoadLibrary(const std::string& path) {
     ThrowIfError(aoti_ops_load_library(ops_.get(), path.c_str()));
   }
@@ -33,7 +37,7 @@ class Ops final : public OpDefiner {
     ThrowIfError(aoti_ops_define(ops_.get(), &definition));
   }
 
-  // The C handle, which this object still owns.
+  /// The C handle, which this object still owns.
   AotiOps* get() const noexcept { return ops_.get(); }
 
  private:
@@ -44,7 +48,7 @@ class Ops final : public OpDefiner {
   std::unique_ptr<AotiOps, Release> ops_;
 };
 
-// The source of a plugin skeleton for a model's missing ops; see aoti_ops_write_stubs.
+/// The source of a plugin skeleton for a model's missing ops; see aoti_ops_write_stubs.
 inline std::string OpStubs(const std::string& path, const LoadOptions& options = {}) {
   const AotiLoadOptions c_options = detail::ToC(options);
   char* source = nullptr;

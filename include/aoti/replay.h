@@ -1,5 +1,6 @@
-// Runs recorded op calls again: C++ over <aoti/c/replay.h>, which gives the
-// contracts. Failures throw aoti::Error.
+/// @file
+/// Runs recorded op calls again: C++ over <aoti/c/replay.h>, which gives the
+/// contracts. Failures throw aoti::Error.
 #pragma once
 
 #include <aoti/c/replay.h>
@@ -11,9 +12,9 @@
 
 namespace aoti {
 
-// See AotiReplayOptions.
+/// See AotiReplayOptions.
 struct ReplayOptions {
-  const AotiOps* ops = nullptr;  // From aoti::Ops::get().
+  const AotiOps* ops = nullptr;  ///< From aoti::Ops::get().
   std::string filter;
   std::optional<double> rtol;
   std::optional<double> atol;
@@ -22,7 +23,7 @@ struct ReplayOptions {
   ObserveOptions observe;
 };
 
-// Returns the report, as JSON; see aoti_replay.
+/// Returns the report, as JSON; see aoti_replay.
 inline std::string Replay(const std::string& path, const ReplayOptions& options = {}) {
   const AotiObserveOptions observe = detail::ToC(options.observe);
   AotiReplayOptions c_options{};

@@ -1,4 +1,5 @@
-// A detail of the other headers.
+/// @file
+/// A detail of the other headers.
 #pragma once
 
 #include <array>
@@ -7,7 +8,7 @@
 
 namespace aoti::detail {
 
-// An uninitialised array that is on the stack at ordinary lengths.
+/// An uninitialised array that is on the stack at ordinary lengths.
 template <typename T, size_t kInlineSize = 16>
 class ScratchArray {
  public:

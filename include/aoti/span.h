@@ -1,4 +1,5 @@
-// A read-only std::span for C++17.
+/// @file
+/// A read-only std::span for C++17.
 #pragma once
 
 #include <cstddef>
@@ -10,8 +11,8 @@
 
 namespace aoti {
 
-// Borrows a contiguous array. One made from a braced list is valid until the
-// end of the statement, which suits a function argument.
+/// Borrows a contiguous array. One made from a braced list is valid until the
+/// end of the statement, which suits a function argument.
 template <typename T>
 class Span {
  public:
@@ -21,7 +22,7 @@ class Span {
   constexpr Span() noexcept = default;
   constexpr Span(std::initializer_list<T> list) noexcept : Span(list.begin(), list.size()) {}
 
-  // A template, so that {0, 2} is a list and not a null pointer with a size.
+  /// A template, so that {0, 2} is a list and not a null pointer with a size.
   template <typename U, typename = std::enable_if_t<std::is_same_v<const U, const T>>>
   constexpr Span(U* data, size_t size) noexcept : data_(data), size_(size) {}
 

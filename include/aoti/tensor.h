@@ -1,4 +1,5 @@
-// Tensors as DLPack: a view that borrows and a tensor that owns. Needs no library.
+/// @file
+/// Tensors as DLPack: a view that borrows and a tensor that owns. Needs no library.
 #pragma once
 
 #include <aoti/dtype.h>
@@ -19,13 +20,14 @@
 
 namespace aoti {
 
-// Borrows a tensor's memory and its arrays of sizes and strides.
+/// Borrows a tensor's memory and its arrays of sizes and strides.
 class TensorView {
  public:
-  // `flags` holds DLPACK_FLAG_BITMASK_* bits.
+  /// `flags` holds DLPACK_FLAG_BITMASK_* bits.
   explicit TensorView(const DLTensor& tensor, uint64_t flags = 0) noexcept
       : managed_{{DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION}, nullptr, nullptr, flags, tensor} {}
 
+  /// Throws if DLPack's type is not one of PyTorch's.
   DType dtype() const {
     if (const std::optional<DType> dtype = DTypeFromDLPack(dl().dtype)) return *dtype;
     throw Error(ErrorCode::kInvalidArgument, "the tensor's DLPack type is not a PyTorch dtype");
@@ -34,19 +36,20 @@ class TensorView {
   size_t rank() const noexcept { return static_cast<size_t>(dl().ndim); }
   Span<int64_t> sizes() const noexcept { return {dl().shape, rank()}; }
 
-  // In elements. Empty only for a scalar, or for a contiguous tensor from a
-  // producer older than DLPack 1.2; stride() is right for those too.
+  /// In elements. Empty only for a scalar, or for a contiguous tensor from a
+  /// producer older than DLPack 1.2; stride() is right for those too.
   Span<int64_t> strides() const noexcept {
     return {dl().strides, dl().strides != nullptr ? rank() : 0};
   }
 
-  // A negative `dim` counts from the end. Throws if it is out of range.
+  /// A negative `dim` counts from the end. Throws if it is out of range.
   int64_t size(int64_t dim) const { return dl().shape[Axis(dim)]; }
   int64_t stride(int64_t dim) const {
     const size_t axis = Axis(dim);
     return dl().strides != nullptr ? dl().strides[axis] : ElementsFrom(axis + 1);
   }
 
+  /// The number of elements.
   int64_t numel() const noexcept { return ElementsFrom(0); }
 
   bool is_contiguous() const noexcept {
@@ -63,24 +66,24 @@ class TensorView {
     return (managed_.flags & DLPACK_FLAG_BITMASK_READ_ONLY) != 0;
   }
 
-  // The first element. The others lie where the strides say.
+  /// The first element. The others lie where the strides say.
   const void* raw_data() const noexcept { return FirstElement(); }
 
-  // As raw_data(), but throws unless T is the tensor's element type.
+  /// As raw_data(), but throws unless T is the tensor's element type.
   template <typename T>
   const T* data() const {
     CheckDType(kDTypeOf<T>);
     return static_cast<const T*>(raw_data());
   }
 
-  // One element of a host tensor, whatever the strides. Throws if the type or
-  // an index is wrong.
+  /// One element of a host tensor, whatever the strides. Throws if the type or
+  /// an index is wrong.
   template <typename T>
   const T& at(Span<int64_t> index) const {
     return data<T>()[OffsetOf(index)];
   }
 
-  // The view as DLPack, with no deleter.
+  /// The view as DLPack, with no deleter.
   const DLManagedTensorVersioned& dlpack() const noexcept { return managed_; }
 
  protected:
@@ -130,12 +133,12 @@ class TensorView {
   DLManagedTensorVersioned managed_;
 };
 
-// A view through which elements can be written.
+/// A view through which elements can be written.
 class MutableTensorView : public TensorView {
  public:
   using TensorView::TensorView;
 
-  // These throw if the tensor is read-only.
+  /// These throw if the tensor is read-only.
   void* mutable_raw_data() const {
     if (is_read_only()) throw Error(ErrorCode::kInvalidArgument, "the tensor is read-only");
     return FirstElement();
@@ -151,13 +154,13 @@ class MutableTensorView : public TensorView {
   }
 };
 
-// Owns a DLPack tensor and calls its deleter.
+/// Owns a DLPack tensor and calls its deleter.
 class Tensor : public MutableTensorView {
  public:
-  // Holds nothing, as does a tensor that was moved from.
+  /// Holds nothing, as does a tensor that was moved from.
   Tensor() noexcept : MutableTensorView(DLTensor{}) {}
 
-  // Takes ownership of `owned`, and holds nothing if that is null.
+  /// Takes ownership of `owned`, and holds nothing if that is null.
   explicit Tensor(DLManagedTensorVersioned* owned) noexcept
       : MutableTensorView(owned != nullptr ? owned->dl_tensor : DLTensor{},
                           owned != nullptr ? owned->flags : 0),
@@ -174,19 +177,20 @@ class Tensor : public MutableTensorView {
   Tensor& operator=(const Tensor&) = delete;
   ~Tensor() = default;
 
-  // Allocates an uninitialised, contiguous host tensor.
+  /// Allocates an uninitialised, contiguous host tensor.
   static Tensor Empty(DType dtype, Span<int64_t> sizes) {
     auto host = std::make_unique<HostTensor>(dtype, sizes, Span<int64_t>());
     host->Allocate();
     return Tensor(&host.release()->managed);
   }
 
-  // Wraps host memory, which must outlive the tensor, without copying it. No
-  // strides means contiguous. A pointer to const makes a read-only tensor.
+  /// Wraps host memory, which must outlive the tensor, without copying it. No
+  /// strides means contiguous. A pointer to const makes a read-only tensor.
   template <typename T>
   static Tensor Borrow(T* data, Span<int64_t> sizes, Span<int64_t> strides = {}) {
     return Borrow(kDTypeOf<T>, data, sizes, strides);
   }
+  /// The same for a type that C++ lacks, such as bfloat16: `dtype` says what `data` holds.
   template <typename T>
   static Tensor Borrow(DType dtype, T* data, Span<int64_t> sizes, Span<int64_t> strides = {}) {
     auto host = std::make_unique<HostTensor>(dtype, sizes, strides);
@@ -195,9 +199,10 @@ class Tensor : public MutableTensorView {
     return Tensor(&host.release()->managed);
   }
 
+  /// Whether it holds a tensor.
   explicit operator bool() const noexcept { return owned_ != nullptr; }
 
-  // Hands the DLPack tensor to the caller, who must call its deleter.
+  /// Hands the DLPack tensor to the caller, who must call its deleter.
   DLManagedTensorVersioned* Release() noexcept {
     MutableTensorView::operator=(MutableTensorView(DLTensor{}));
     return owned_.release();

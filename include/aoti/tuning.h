@@ -1,9 +1,10 @@
-// Finds the fastest kernels for a model: C++ over <aoti/c/tuning.h>, which gives
-// the contracts. Failures throw aoti::Error.
-//
-//   aoti::TuneOptions options;
-//   options.output_path = "bert.tuning";
-//   aoti::Tune(aoti::Model("bert.pt2"), {ids, mask}, options);
+/// @file
+/// Finds the fastest kernels for a model: C++ over <aoti/c/tuning.h>, which gives
+/// the contracts. Failures throw aoti::Error.
+///
+///     aoti::TuneOptions options;
+///     options.output_path = "bert.tuning";
+///     aoti::Tune(aoti::Model("bert.pt2"), {ids, mask}, options);
 #pragma once
 
 #include <aoti/c/tuning.h>
@@ -18,14 +19,14 @@
 
 namespace aoti {
 
-// See AotiTuneOptions. An empty string or 0 is the default.
+/// See AotiTuneOptions. An empty string or 0 is the default.
 struct TuneOptions {
   std::string output_path;
   double seconds = 0;
   int32_t num_threads = 0;
 };
 
-// Returns the report, as JSON; see aoti_model_tune.
+/// Returns the report, as JSON; see aoti_model_tune.
 inline std::string Tune(const Model& model, Span<TensorView> inputs,
                         const TuneOptions& options = {}) {
   std::vector<const DLManagedTensorVersioned*> c_inputs;

@@ -1,9 +1,10 @@
-// Lists, reads and replaces a model's weights: C++ over <aoti/c/weights.h>, which
-// gives the contracts. Failures throw aoti::Error.
-//
-//   aoti::Tensor bias = aoti::ReadWeight(model, "head.bias");
-//   bias.mutable_at<float>({0}) += 1;
-//   aoti::UpdateWeights(model, {{"head.bias", bias}});
+/// @file
+/// Lists, reads and replaces a model's weights: C++ over <aoti/c/weights.h>, which
+/// gives the contracts. Failures throw aoti::Error.
+///
+///     aoti::Tensor bias = aoti::ReadWeight(model, "head.bias");
+///     bias.mutable_at<float>({0}) += 1;
+///     aoti::UpdateWeights(model, {{"head.bias", bias}});
 #pragma once
 
 #include <aoti/c/weights.h>
@@ -19,7 +20,7 @@
 
 namespace aoti {
 
-// See AotiWeightInfo and aoti_model_weight_has_value.
+/// See AotiWeightInfo and aoti_model_weight_has_value.
 struct WeightInfo {
   std::string name;
   DType dtype;
@@ -27,10 +28,12 @@ struct WeightInfo {
   bool has_value;
 };
 
+/// How to update weights.
 struct UpdateOptions {
-  bool ignore_unknown = false;  // See AOTI_UPDATE_IGNORE_UNKNOWN.
+  bool ignore_unknown = false;  ///< See AOTI_UPDATE_IGNORE_UNKNOWN.
 };
 
+/// Describes each weight of `model`.
 inline std::vector<WeightInfo> ListWeights(const Model& model) {
   std::vector<WeightInfo> all;
   while (const AotiWeightInfo* info = aoti_model_weight(model.get(), all.size())) {
@@ -41,7 +44,7 @@ inline std::vector<WeightInfo> ListWeights(const Model& model) {
   return all;
 }
 
-// Copies that are all from one moment.
+/// Copies of the weights of `model` that have these `names`, all from one moment.
 inline std::vector<Tensor> ReadWeights(const Model& model, const std::vector<std::string>& names) {
   std::vector<const char*> c_names;
   c_names.reserve(names.size());
@@ -56,10 +59,13 @@ inline std::vector<Tensor> ReadWeights(const Model& model, const std::vector<std
   return values;
 }
 
+/// A copy of the weight of `model` that has this `name`.
 inline Tensor ReadWeight(const Model& model, const std::string& name) {
   return std::move(ReadWeights(model, {name}).front());
 }
 
+/// Replaces weights of `model` with copies of `values`, all at once, while other threads may be
+/// running it. See aoti_model_update_weights.
 inline void UpdateWeights(const Model& model, const std::vector<WeightValue>& values,
                           const UpdateOptions& options = {}) {
   const std::vector<AotiWeightValue> c_values = detail::ToC(values);

@@ -23,6 +23,14 @@ class DocsTest(unittest.TestCase):
             for line in code_lines(snippet):
                 self.assertIn(line, rest, path)
 
+    def test_each_parameter_of_the_c_api_is_described(self):
+        text = "".join(header.read_text() for header in ROOT.glob("include/aoti/c/*.h"))
+        functions = re.findall(r"/\*\*((?:(?!\*/).)*)\*/\nAOTI_API [^(]*\(([^)]*)\)", text, re.S)
+        self.assertEqual(len(functions), text.count("\nAOTI_API "))
+        for comment, parameters in functions:
+            names = re.findall(r"(\w+)(?:,|$)", parameters.replace("void", ""))
+            self.assertEqual(re.findall(r"@param (\w+)", comment), names)
+
     def test_each_link_leads_somewhere(self):
         for page in PAGES:
             for file, anchor in re.findall(

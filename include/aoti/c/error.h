@@ -1,4 +1,5 @@
-/* Errors and the version of the C API.
+/** @file
+ * Errors and the version of the C API.
  *
  * A function that can fail returns an AotiError*: NULL on success, otherwise an
  * error that the caller owns. After a failure, every output pointer is NULL. */
@@ -7,7 +8,7 @@
 
 #include <stdint.h>
 
-/* The major version is in the SONAME. The minor version grows with every
+/** The major version is in the SONAME. The minor version grows with every
  * addition to the public headers. */
 #define AOTI_VERSION_MAJOR 1
 #define AOTI_VERSION_MINOR 2
@@ -18,39 +19,47 @@
 extern "C" {
 #endif
 
-/* What kind of failure an error reports. Treat an unknown code as
+/** What kind of failure an error reports. Treat an unknown code as
  * AOTI_ERROR_INTERNAL. */
 enum {
-  /* An argument, option or input tensor is wrong. */
+  /** An argument, option or input tensor is wrong. */
   AOTI_ERROR_INVALID_ARGUMENT = 1,
-  /* A file or a named model does not exist. */
+  /** A file or a named model does not exist. */
   AOTI_ERROR_NOT_FOUND = 2,
-  /* A file is damaged, or is not what it should be. */
+  /** A file is damaged, or is not what it should be. */
   AOTI_ERROR_BAD_FORMAT = 3,
-  /* The model needs something that this runtime or this machine lacks. */
+  /** The model needs something that this runtime or this machine lacks. */
   AOTI_ERROR_UNSUPPORTED = 4,
-  /* The model's own code or one of its operators failed. */
+  /** The model's own code or one of its operators failed. */
   AOTI_ERROR_MODEL_FAILED = 5,
   AOTI_ERROR_OUT_OF_MEMORY = 6,
-  /* The operating system refused a request. */
+  /** The operating system refused a request. */
   AOTI_ERROR_SYSTEM = 7,
-  /* A defect in this library. */
+  /** A defect in this library. */
   AOTI_ERROR_INTERNAL = 8
 };
 
+/** A failure. It never changes, so any thread may read or free it. */
 typedef struct AotiError AotiError;
 
-/* One of the AOTI_ERROR_* codes, or 0 for NULL. */
+/** One of the AOTI_ERROR_* codes, or 0 for NULL.
+ *
+ * @param error May be NULL. */
 AOTI_API int32_t aoti_error_code(const AotiError* error);
 
-/* A UTF-8 message that lives as long as `error`; empty for NULL. */
+/** A UTF-8 message that lives as long as `error`; empty for NULL.
+ *
+ * @param error May be NULL. */
 AOTI_API const char* aoti_error_message(const AotiError* error);
 
-/* Frees an error. Accepts NULL. */
+/** Frees an error.
+ *
+ * @param error May be NULL. */
 AOTI_API void aoti_error_release(AotiError* error);
 
-/* The version of the loaded library, which may be newer than these headers. */
+/** The major version of the loaded library. */
 AOTI_API uint32_t aoti_version_major(void);
+/** The minor version of the loaded library, which may be newer than these headers. */
 AOTI_API uint32_t aoti_version_minor(void);
 
 #ifdef __cplusplus

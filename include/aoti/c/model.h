@@ -1,4 +1,5 @@
-/* Loads and runs a model that PyTorch's AOTInductor compiled.
+/** @file
+ * Loads and runs a model that PyTorch's AOTInductor compiled.
  *
  * A struct that starts with `struct_size` may grow. When you pass one in, zero
  * it and set `struct_size` to its sizeof: zero is every field's default. When
@@ -16,188 +17,191 @@
 extern "C" {
 #endif
 
-/* A loaded model. Any thread may use it, and several may at once. */
+/** A loaded model. Any thread may use it, and several may at once. */
 typedef struct AotiModel AotiModel;
 
-/* A set of custom ops; see <aoti/c/ops.h>. */
+/** A set of custom ops; see <aoti/c/ops.h>. */
 typedef struct AotiOps AotiOps;
 
-/* Callbacks around each operator; see <aoti/c/observe.h>. */
+/** Callbacks around each operator; see <aoti/c/observe.h>. */
 typedef struct AotiObserver AotiObserver;
 
-/* The time of a load or a run, by phase; see <aoti/c/counters.h>. */
+/** The time of a load or a run, by phase; see <aoti/c/counters.h>. */
 typedef struct AotiTiming AotiTiming;
 
-/* The values of a switch. */
+/** The values of a switch. */
 enum { AOTI_SWITCH_INHERIT = 0, AOTI_SWITCH_ON = 1, AOTI_SWITCH_OFF = 2 };
 
-/* How runs are observed. Each of these overrides or adds to those before it: the environment
+/** How runs are observed. Each of these overrides or adds to those before it: the environment
  * when the model was loaded, the load's options, the thread's scopes, and the run's options. */
 typedef struct AotiObserveOptions {
   size_t struct_size;
-  /* Switches. Off drops an inherited trace or NaN check. On adds one if there is none: the trace
+  /** Switches. Off drops an inherited trace or NaN check. On adds one if there is none: the trace
    * that AOTI_TRACE_FILE and AOTI_TRACE_FILTER describe, or a check of every operator. */
   int32_t trace;
   int32_t check_nan;
-  /* A switch: whether runs add their time to the counters. A run that has an observer, or
+  /** A switch: whether runs add their time to the counters. A run that has an observer, or
    * whose options ask for its timing, always does. */
   int32_t timing;
-  /* No bits are defined; must be 0. */
+  /** No bits are defined; must be 0. */
   uint32_t flags;
-  /* To add. A model or a scope keeps them for as long as it needs them. */
+  /** To add. A model or a scope keeps them for as long as it needs them. */
   AotiObserver* const* observers;
   size_t num_observers;
-  /* Returns nanoseconds, in place of the system's steady clock. Called on the threads that
+  /** Returns nanoseconds, in place of the system's steady clock. Called on the threads that
    * load and run, for as long as the options apply. NULL inherits. */
   int64_t (*clock)(void* state);
   void* clock_state;
 } AotiObserveOptions;
 
-/* A value for the weight of that name; see <aoti/c/weights.h>. Frozen. The tensor
+/** A value for the weight of that name; see <aoti/c/weights.h>. Frozen. The tensor
  * is borrowed for the call: its deleter is never called. */
 typedef struct AotiWeightValue {
   const char* name;
   const DLManagedTensorVersioned* tensor;
 } AotiWeightValue;
 
-/* Bits of AotiLoadOptions.flags. */
+/** Bits of AotiLoadOptions.flags. */
 enum {
-  /* Where the package gives no signature, do not check inputs at all. You then answer for their
+  /** Where the package gives no signature, do not check inputs at all. You then answer for their
    * dtypes, sizes and strides: a wrong one can corrupt memory. A model that cannot be checked loads
    * only with this. Has no effect on a model with a signature. */
   AOTI_LOAD_NO_FALLBACK_CHECKS = 1,
-  /* Skip an entry of `weights` whose name the model does not have; see
+  /** Skip an entry of `weights` whose name the model does not have; see
    * AOTI_UPDATE_IGNORE_UNKNOWN. */
   AOTI_LOAD_IGNORE_UNKNOWN_WEIGHTS = 2,
 
   /* These have no effect on a CPU model. */
 
-  /* Let float32 matrix products and convolutions round their operands to TF32. */
+  /** Let float32 matrix products and convolutions round their operands to TF32. */
   AOTI_LOAD_CUDA_TF32 = 4,
-  /* Record each instance's first run as a CUDA graph, and replay that for later runs. The load
+  /** Record each instance's first run as a CUDA graph, and replay that for later runs. The load
    * fails for a model with dynamic sizes, or with any part that runs on the CPU. A run that is
    * timed or observed does not use the graph. */
   AOTI_LOAD_CUDA_GRAPH = 8,
-  /* Give cuBLAS and cuBLASLt one workspace on each stream, and not one each. */
+  /** Give cuBLAS and cuBLASLt one workspace on each stream, and not one each. */
   AOTI_LOAD_CUDA_SHARED_WORKSPACE = 16
 };
 
+/** How to load a model. */
 typedef struct AotiLoadOptions {
   size_t struct_size;
-  /* Which model of the package to load. NULL picks the only one, or else the
+  /** Which model of the package to load. NULL picks the only one, or else the
    * one named "model". */
   const char* model_name;
-  /* "cpu", "cuda" or "cuda:N". NULL is the kind that it was compiled for, and with no N
+  /** "cpu", "cuda" or "cuda:N". NULL is the kind that it was compiled for, and with no N
    * the calling thread's current CUDA device is meant. */
   const char* device;
-  /* Threads for each run. 0 is OpenMP's count for the calling thread. Unless someone has set
+  /** Threads for each run. 0 is OpenMP's count for the calling thread. Unless someone has set
    * that, it is the number of CPUs, or the container's CPU quota if that is lower. */
   int32_t num_threads;
-  /* AOTI_LOAD_* bits. */
+  /** AOTI_LOAD_* bits. */
   uint32_t flags;
-  /* The custom ops that the model calls, or NULL. */
+  /** The custom ops that the model calls, or NULL. */
   const AotiOps* ops;
-  /* The node file, which describes those calls, by path or as its text. At most
+  /** The node file, which describes those calls, by path or as its text. At most
    * one may be set. The default is the file in the package, or the .json beside
    * a bare library. */
   const char* nodes_path;
   const char* nodes_json;
-  /* Seeds the model's random numbers, as torch.manual_seed would. NULL takes a
+  /** Seeds the model's random numbers, as torch.manual_seed would. NULL takes a
    * seed from the system. */
   const uint64_t* seed;
-  /* How many runs may overlap; further callers wait. 0 is the number of CPUs that
+  /** How many runs may overlap; further callers wait. 0 is the number of CPUs that
    * the process may use, and at least 2. A model that writes to its buffers has 1. */
   size_t max_instances;
-  /* A file of kernel choices from `aoti tune` or aoti_model_tune, or NULL. One
+  /** A file of kernel choices from `aoti tune` or aoti_model_tune, or NULL. One
    * that cannot be read is an error. One that is damaged, or from another CPU or
    * version, is ignored with a warning. */
   const char* tuning_path;
-  /* Weights to use in place of the package's, or that it came without, as for
+  /** Weights to use in place of the package's, or that it came without, as for
    * aoti_model_update_weights. If they are refused, the load fails. */
   const AotiWeightValue* weights;
   size_t num_weights;
-  /* Names the model in traces, profiles and counters. NULL is its path, then ":" and
+  /** Names the model in traces, profiles and counters. NULL is its path, then ":" and
    * `model_name` if that is set. */
   const char* label;
-  /* For all of its runs. May be NULL. */
+  /** For all of its runs. May be NULL. */
   const AotiObserveOptions* observe;
 } AotiLoadOptions;
 
+/** How to make one run. */
 typedef struct AotiRunOptions {
   size_t struct_size;
-  /* The cudaStream_t to run on, where NULL is the default stream. Must be NULL for a CPU model. */
+  /** The cudaStream_t to run on, where NULL is the default stream. Must be NULL for a CPU model. */
   void* stream;
-  /* Threads for this run. 0 is the scope's count, or else the one that the model was loaded with.
+  /** Threads for this run. 0 is the scope's count, or else the one that the model was loaded with.
    */
   int32_t num_threads;
-  /* No bits are defined; must be 0. */
+  /** No bits are defined; must be 0. */
   uint32_t flags;
-  /* Seeds the model's random numbers again before this run. NULL continues them. */
+  /** Seeds the model's random numbers again before this run. NULL continues them. */
   const uint64_t* seed;
-  /* For this run alone. May be NULL. */
+  /** For this run alone. May be NULL. */
   const AotiObserveOptions* observe;
-  /* Receives the run's time, even if it fails. Set its `struct_size` first. May be NULL. */
+  /** Receives the run's time, even if it fails. Set its `struct_size` first. May be NULL. */
   AotiTiming* timing;
 } AotiRunOptions;
 
-/* One dimension of an input. Frozen. */
+/** One dimension of an input. Frozen. */
 typedef struct AotiDim {
-  /* Inclusive bounds: equal for a fixed size, and INT64_MAX for no maximum. */
+  /** Inclusive bounds: equal for a fixed size, and INT64_MAX for no maximum. */
   int64_t min;
   int64_t max;
-  /* A valid size. The examples of all inputs agree with each other. */
+  /** A valid size. The examples of all inputs agree with each other. */
   int64_t example;
-  /* A dynamic size in terms of symbols that the inputs share, as "s0" or
+  /** A dynamic size in terms of symbols that the inputs share, as "s0" or
    * "2*s0 + 1". NULL for a fixed size, or where the package does not say. */
   const char* expression;
-  /* The stride that the compiled code uses, or -1 where it varies with the
+  /** The stride that the compiled code uses, or -1 where it varies with the
    * sizes. Inputs with other strides are accepted, at the cost of a copy. */
   int64_t stride;
 } AotiDim;
 
-/* One input, in the flat order that aoti_model_run takes. */
+/** One input, in the flat order that aoti_model_run takes. */
 typedef struct AotiInputInfo {
   size_t struct_size;
-  /* The argument's name, with its path if nested ("mask", "cache.0.key"). A stock package does not
+  /** The argument's name, with its path if nested ("mask", "cache.0.key"). A stock package does not
    * record that of a positional one, which is then "inputN". */
   const char* name;
-  /* An AotiDType, or -1 where the package gives no signature. */
+  /** An AotiDType, or -1 where the package gives no signature. */
   int32_t dtype;
-  /* The length of `dims`, or -1 where the package gives no signature. */
+  /** The length of `dims`, or -1 where the package gives no signature. */
   int32_t rank;
   const AotiDim* dims;
-  /* Where the tensor must be. A CUDA model may take some inputs on the CPU. */
+  /** Where the tensor must be. A CUDA model may take some inputs on the CPU. */
   DLDevice device;
-  /* Its place among the leaves of `input_spec`, of which the others were compiled in as constants.
+  /** Its place among the leaves of `input_spec`, of which the others were compiled in as constants.
    * A stock package may give only a range, along which all inputs move together. Both are -1 where
    * it gives nothing. Since ABI 1.1. */
   int32_t min_leaf;
   int32_t max_leaf;
 } AotiInputInfo;
 
+/** One output, in the flat order that aoti_model_run gives. */
 typedef struct AotiOutputInfo {
   size_t struct_size;
-  /* The output's path in what the model returns ("logits", "hidden.1"), or
+  /** The output's path in what the model returns ("logits", "hidden.1"), or
    * "outputN" where it has none. */
   const char* name;
 } AotiOutputInfo;
 
-/* What a model takes and returns. Everything in it lives as long as the model. */
+/** What a model takes and returns. Everything in it lives as long as the model. */
 typedef struct AotiSignature {
   size_t struct_size;
   size_t num_inputs;
   const AotiInputInfo* const* inputs;
   size_t num_outputs;
   const AotiOutputInfo* const* outputs;
-  /* How inputs and outputs nest, as PyTorch's pytree JSON. */
+  /** How inputs and outputs nest, as PyTorch's pytree JSON. */
   const char* input_spec;
   const char* output_spec;
-  /* NULL if dtypes and sizes are known. Otherwise, why they are not and what
+  /** NULL if dtypes and sizes are known. Otherwise, why they are not and what
    * checks the inputs get instead. */
   const char* incomplete_reason;
-  /* Where the model runs. */
+  /** Where the model runs. */
   DLDevice device;
-  /* A stock package does not say which of a call's keywords were constants. Where several choices
+  /** A stock package does not say which of a call's keywords were constants. Where several choices
    * fit, the inputs are named "inputN", and each of these lists has `num_inputs` names that they
    * may have. The right one is that with the keywords that were tensors. A package from
    * aoti_runner.export has the real names, and the one list holds those that a stock package would
@@ -205,78 +209,121 @@ typedef struct AotiSignature {
    */
   size_t num_possible_names;
   const char* const* const* possible_names;
-  /* The JSON that aoti_runner.export recorded, or NULL for a stock package. Since ABI 1.1. */
+  /** The JSON that aoti_runner.export recorded, or NULL for a stock package. Since ABI 1.1. */
   const char* contract;
 } AotiSignature;
 
-/* Loads a .pt2 package, a folder that holds an unpacked one, or a bare .so.
- * This executes the model's code. The files may change or go once it returns.
- * `options` may be NULL. */
+/** Loads a model. This executes the model's code. The files may change or go once it returns. Any
+ * number of threads may load at once.
+ *
+ * @param path A package, a folder that holds an unpacked one, or a bare library.
+ * @param options May be NULL. It is read during the call, and not kept.
+ * @param model Receives the model. Free it with aoti_model_release. */
 AOTI_API AotiError* aoti_model_load(const char* path, const AotiLoadOptions* options,
                                     AotiModel** model);
 
-/* Loads the bytes of a .pt2 package or a bare .so, and keeps no pointer to them. */
+/** Loads a model from memory, as aoti_model_load does from a file.
+ *
+ * @param bytes A .pt2 package or a bare .so. No pointer to them is kept.
+ * @param size Their number.
+ * @param options May be NULL. It is read during the call, and not kept.
+ * @param model Receives the model. Free it with aoti_model_release. */
 AOTI_API AotiError* aoti_model_load_from_memory(const void* bytes, size_t size,
                                                 const AotiLoadOptions* options, AotiModel** model);
 
-/* Closes a model that no thread is running. Its outputs stay valid. Accepts NULL. For a CUDA
- * model, it waits for the device. */
+/** Closes a model that no thread is using. Its outputs stay valid. For a CUDA model, it waits for
+ * the device.
+ *
+ * @param model May be NULL. */
 AOTI_API void aoti_model_release(AotiModel* model);
 
-/* Gives the host memory that the model keeps for its next runs back to the system. Runs in flight
- * keep theirs, and later ones allocate again. Accepts NULL. */
+/** Gives the host memory that the model keeps for its next runs back to the system. Runs in flight
+ * keep theirs, and later ones allocate again.
+ *
+ * @param model May be NULL. */
 AOTI_API void aoti_model_release_idle_memory(AotiModel* model);
 
-/* Returns NULL only for NULL. */
+/** Says what the model takes and returns. The result lives as long as the model.
+ *
+ * @param model If it is NULL, so is the result. */
 AOTI_API const AotiSignature* aoti_model_signature(const AotiModel* model);
 
-/* One of the things that went wrong at load but left the model usable, counting
- * from 0. Returns NULL after the last, and for NULL. It lives as long as the model. */
+/** One of the things that went wrong at load but left the model usable, or NULL after the last. It
+ * lives as long as the model.
+ *
+ * @param model If it is NULL, so is the result.
+ * @param index Counts from 0. */
 AOTI_API const char* aoti_model_warning(const AotiModel* model, size_t index);
 
-/* The metadata is a set of strings by key: PyTorch's own, such as "AOTI_DEVICE_KEY", and those
- * that the owner gave as aot_inductor.metadata. Extra files are those given to package_pt2. What
- * these four functions return lives as long as the model. */
-
-/* One of the keys in sorted order, counting from 0. Returns NULL after the last, and for NULL. */
+/** One of the keys of the metadata in sorted order, or NULL after the last. The metadata holds
+ * PyTorch's own strings, such as "AOTI_DEVICE_KEY", and those that the owner gave as
+ * aot_inductor.metadata. A key lives as long as the model.
+ *
+ * @param model If it is NULL, so is the result.
+ * @param index Counts from 0. */
 AOTI_API const char* aoti_model_metadata_key(const AotiModel* model, size_t index);
 
-/* Returns NULL if there is no such key. `size`, which may be NULL, receives the value's length. */
+/** The value of a key, or NULL if there is no such key. It lives as long as the model.
+ *
+ * @param model The model.
+ * @param key See aoti_model_metadata_key.
+ * @param size May be NULL. Otherwise it receives the value's length. */
 AOTI_API const char* aoti_model_metadata(const AotiModel* model, const char* key, size_t* size);
 
-/* The name of one of the extra files, counted as the keys are. */
+/** The name of one of the extra files that were given to package_pt2, in sorted order, or NULL
+ * after the last. It lives as long as the model.
+ *
+ * @param model If it is NULL, so is the result.
+ * @param index Counts from 0. */
 AOTI_API const char* aoti_model_file_name(const AotiModel* model, size_t index);
 
-/* Gives a file's `*size` bytes, which a NUL follows. It fails if there is no such file, if it was
- * damaged, or if it did not fit in the 256 MiB that a model keeps of such files. */
+/** Gives an extra file. It fails if there is no such file, if it was damaged, or if it did not fit
+ * in the 256 MiB that a model keeps of such files.
+ *
+ * @param model The model.
+ * @param name See aoti_model_file_name.
+ * @param bytes Receives its bytes, which a NUL follows. They live as long as the model.
+ * @param size Receives their number. */
 AOTI_API AotiError* aoti_model_file(const AotiModel* model, const char* name, const char** bytes,
                                     size_t* size);
 
-/* Runs the model once. `options` may be NULL. The model stays usable after an error.
+/** Runs the model once. The model stays usable after an error.
  *
- * Inputs are borrowed for the call: their deleters are never called. If the
- * model writes to an input, the write reaches the caller's memory. The run fails if that input has
+ * Inputs are borrowed for the call: their deleters are never called. If the model writes to an
+ * input, the write reaches the caller's memory. The run fails if that input has
  * DLPACK_FLAG_BITMASK_READ_ONLY, or shares memory with another.
  *
- * `num_outputs` must match the signature. The caller owns each output and frees
- * it with its deleter, from any thread, before or after the model is closed.
- * Outputs may share memory with each other, but never with inputs or weights.
- * Where the model returns None, the output is NULL.
+ * `num_outputs` must match the signature. The caller owns each output and frees it with its
+ * deleter, from any thread, before or after the model is closed. Outputs may share memory with
+ * each other, but never with inputs or weights. Where the model returns None, the output is NULL.
  *
  * A CUDA model enqueues its work on the run's stream, and does not wait for it. The inputs must
  * be ready on that stream and last until the work is over, and the outputs are ready on it. An
- * output may be freed while work on that stream still uses it, but not work on any other. */
+ * output may be freed while work on that stream still uses it, but not work on any other.
+ *
+ * @param model The model, which other threads may be running too.
+ * @param options May be NULL. It is read during the call, and not kept.
+ * @param inputs One tensor for each input of the signature, in its order. They are borrowed for
+ *     the call.
+ * @param num_inputs The length of `inputs`.
+ * @param outputs An array that receives the outputs.
+ * @param num_outputs The length of `outputs`. */
 AOTI_API AotiError* aoti_model_run(AotiModel* model, const AotiRunOptions* options,
                                    const DLManagedTensorVersioned* const* inputs, size_t num_inputs,
                                    DLManagedTensorVersioned** outputs, size_t num_outputs);
 
-/* Describes a model as JSON, even one that cannot run here; docs/cli.md lists
- * the keys. With no `model_name`, it covers every model of the package.
- * A model that has no packaged source is loaded, if it can be, to
- * learn its inputs and weights. Free `*json` with aoti_string_release. */
+/** Describes a model as JSON, even one that cannot run here; docs/cli.md lists the keys. With no
+ * `model_name`, it covers every model of the package. A model that has no packaged source is
+ * loaded, if it can be, to learn its inputs and weights.
+ *
+ * @param path A package, a folder that holds an unpacked one, or a bare library.
+ * @param options May be NULL. It is read during the call, and not kept.
+ * @param json Receives the text. Free it with aoti_string_release. */
 AOTI_API AotiError* aoti_inspect(const char* path, const AotiLoadOptions* options, char** json);
 
-/* Frees a string that this library returned. Accepts NULL. */
+/** Frees a string that this library returned.
+ *
+ * @param string May be NULL. */
 AOTI_API void aoti_string_release(char* string);
 
 #ifdef __cplusplus

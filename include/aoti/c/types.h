@@ -1,4 +1,5 @@
-/* Enumerations with the numbers that PyTorch uses at run time. Structs and
+/** @file
+ * Enumerations with the numbers that PyTorch uses at run time. Structs and
  * functions carry them as int32_t. */
 #ifndef AOTI_C_TYPES_H_
 #define AOTI_C_TYPES_H_
