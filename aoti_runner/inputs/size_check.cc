@@ -2,8 +2,7 @@
 
 #include <utility>
 
-#include "aoti_shim/adapter/adapter.h"
-#include "aoti_shim/adapter/symbol_table.h"
+#include "aoti_shim/adapter/followed_call.h"
 #include "base/fail.h"
 
 namespace aoti::runner {
@@ -16,14 +15,9 @@ constexpr size_t kMaxRemembered = 4096;
 
 thread_local FoundSizeCheck* current_check = nullptr;
 
-// Calls the shim's function `kName`, whose last argument receives a number.
 template <const std::string_view& kName, typename Number, typename... Arguments>
-AOTITorchError Reporting(Arguments... arguments, Number* number) {
-  static const auto read =
-      reinterpret_cast<AOTITorchError (*)(Arguments..., Number*)>(shim::FindShimSymbol(kName));
-  const AOTITorchError status = read(arguments..., number);
-  return status != 0 ? status : shim::Guard("", [&] { FoundSizeCheck::Report(*number); });
-}
+constexpr auto kReporting =
+    &shim::Followed<kName, FoundSizeCheck::Report, Number, AtenTensorHandle, Arguments...>::Call;
 
 constexpr std::string_view kItem64 = "aoti_torch_item_int64";
 constexpr std::string_view kItem32 = "aoti_torch_item_int32";
@@ -49,12 +43,10 @@ FoundSizeCheck::FoundSizeCheck(const Claims& claims, const CallSizes& call)
 FoundSizeCheck::~FoundSizeCheck() { current_check = outer_; }
 
 void* FoundSizeCheck::FindHook(std::string_view name) {
-  if (name == kItem64)
-    return reinterpret_cast<void*>(&Reporting<kItem64, int64_t, AtenTensorHandle>);
-  if (name == kItem32)
-    return reinterpret_cast<void*>(&Reporting<kItem32, int32_t, AtenTensorHandle>);
+  if (name == kItem64) return reinterpret_cast<void*>(kReporting<kItem64, int64_t>);
+  if (name == kItem32) return reinterpret_cast<void*>(kReporting<kItem32, int32_t>);
   if (name != kSize) return nullptr;
-  return reinterpret_cast<void*>(&Reporting<kSize, int64_t, AtenTensorHandle, int64_t>);
+  return reinterpret_cast<void*>(kReporting<kSize, int64_t, int64_t>);
 }
 
 void FoundSizeCheck::Report(int64_t number) {

@@ -5,6 +5,7 @@
 
 #include "aoti_runner/inputs/size_check.h"
 #include "aoti_runner/weights/weight_binder.h"
+#include "aoti_shim/adapter/followed_call.h"
 #include "aoti_shim/adapter/handle_tracker.h"
 #include "aoti_shim/adapter/symbol_table.h"
 #include "aoti_shim/cuda/client.h"
@@ -30,21 +31,20 @@ constexpr std::string_view kMakeView = "aoti_torch__reinterpret_tensor";
 constexpr std::string_view kMakeHandle = "aoti_torch_new_tensor_handle";
 
 // The model's own way to make a handle. What an op library makes is that library's to keep.
-template <const std::string_view& kName, typename... Arguments>
-AOTITorchError Tracked(AtenTensorHandle base, Arguments... arguments, AtenTensorHandle* result) {
-  using Function = AOTITorchError (*)(AtenTensorHandle, Arguments..., AtenTensorHandle*);
-  static const auto make = reinterpret_cast<Function>(shim::FindShimSymbol(kName));
-  const AOTITorchError status = make(base, arguments..., result);
+void Track(AtenTensorHandle handle) {
   shim::HandleTracker* tracker = shim::HandleTracker::Current();
-  if (status != 0 || tracker == nullptr) return status;
-  return shim::Guard(kName, [&] { tracker->Add(reinterpret_cast<shim::Tensor*>(*result)); });
+  if (tracker != nullptr) tracker->Add(reinterpret_cast<shim::Tensor*>(handle));
 }
 
+template <const std::string_view& kName, typename... Arguments>
+constexpr auto kTracked =
+    &shim::Followed<kName, Track, AtenTensorHandle, AtenTensorHandle, Arguments...>::Call;
+
 void* FindTrackingHook(std::string_view name) {
-  if (name == kMakeHandle) return reinterpret_cast<void*>(&Tracked<kMakeHandle>);
+  if (name == kMakeHandle) return reinterpret_cast<void*>(kTracked<kMakeHandle>);
   if (name != kMakeView) return nullptr;
   return reinterpret_cast<void*>(
-      &Tracked<kMakeView, int64_t, const int64_t*, const int64_t*, int64_t>);
+      kTracked<kMakeView, int64_t, const int64_t*, const int64_t*, int64_t>);
 }
 
 }  // namespace

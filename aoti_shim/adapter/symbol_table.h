@@ -95,9 +95,10 @@ struct CSignatureOf<int32_t(Parameters...)> {
 
 }  // namespace aoti::shim
 
-// Entries are gathered by the linker, so the target that holds one needs `alwayslink`.
+// Entries are gathered by the linker, so the target that holds one needs `alwayslink`. They state
+// their alignment, since GCC would otherwise raise it and leave gaps between them.
 #define AOTI_SHIM_ENTRY(name, description, signature)                                          \
-  [[gnu::used, gnu::retain,                                                                    \
+  [[gnu::used, gnu::retain, gnu::aligned(alignof(::aoti::shim::ShimSymbol)),                   \
     gnu::section("aoti_shim_symbols")]] static const ::aoti::shim::ShimSymbol name##_entry = { \
       description, #name, reinterpret_cast<void*>(&(name)), signature}
 

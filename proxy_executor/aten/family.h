@@ -42,7 +42,7 @@ struct Family {
 
 #define AOTI_ATEN_FAMILY(definer, needs_numerics)                                           \
   static void DefineAtenOps(::aoti::OpDefiner& definer);                                    \
-  [[gnu::used, gnu::retain,                                                                 \
+  [[gnu::used, gnu::retain, gnu::aligned(alignof(::aoti::proxy::Family)),                   \
     gnu::section("aoti_aten_families")]] static const ::aoti::proxy::Family kAtenFamily = { \
       DefineAtenOps, needs_numerics};                                                       \
   static void DefineAtenOps(::aoti::OpDefiner& definer)

@@ -91,6 +91,11 @@ const char* bridge_schemas() {
 
 void* bridge_find(const char* name) { return shim::FindShimSymbol(name); }
 
+bool bridge_needs_numerics(const char* name) {
+  const Op* op = BuiltinOps().Find(name);
+  return op != nullptr ? op->needs_numerics : shim::HasTrait(name, shim::kNeedsNumerics);
+}
+
 void bridge_seed(uint64_t seed) { shim::cpu::Generator::Current().Seed(seed); }
 
 // Takes the pending error. The message lasts until the next call.

@@ -28,6 +28,8 @@ _GIVEN_LAYOUT_ONLY = {
 }
 # Compiled code follows the meta function's strides, and on uint8 PyTorch's kernel can give others.
 _STRIDES_OF_META = {"aten::upsample_bicubic2d"}
+# What PyTorch computes and the runtime may call unsupported. Any other such refusal is a failure.
+_UNSUPPORTED = {"aten::linalg_matrix_exp": {"float16", "bfloat16"}}
 
 
 @dataclasses.dataclass
@@ -55,6 +57,9 @@ class _Tester:
         schema = entry.reference._schema
         self._mutated = [x.name for x in schema.arguments if x.alias_info and x.alias_info.is_write]
         self._out_count = sum(x.is_out for x in entry.op._schema.arguments)
+        # The runtime relies on a C function's schema to tell which inputs a model leaves alone.
+        has_views = any(x.alias_info for x in entry.op._schema.arguments)
+        self._promises_no_view = entry.is_c_function and not has_views
         self.outcome = Outcome()
 
     def test(self, call: Call) -> bool:
@@ -104,6 +109,8 @@ class _Tester:
         self._runtime.seed(_SEED)
         with Invocation(self._runtime, self._entry) as invocation:
             results = invocation.run(call, outs)
+            if invocation.returned_an_input and self._promises_no_view:
+                raise MismatchError("a result shares an input's memory, against the schema")
             mutated = list(leaves([call[name] for name in self._mutated]))
             changed = [x if x is None else invocation.contents(x) for x in mutated]
             for tensor in call.tensors():
@@ -137,8 +144,11 @@ class _Tester:
             actual = self._actual(call, outs)
             compare(self._entry.op_name, call, actual, expected, lambda: self._precise(call))
         except UnsupportedError as error:
-            self.outcome.skipped[dtype] += 1
-            self.outcome.skip_reason = str(error)
+            if dtype in _UNSUPPORTED.get(self._entry.op_name, ()):
+                self.outcome.skipped[dtype] += 1
+                self.outcome.skip_reason = str(error)
+            else:
+                self.outcome.failures.append(f"refused as unsupported: {error}\n      on {call}")
             return False
         except (CallError, MismatchError) as error:
             if isinstance(error, CallError) and self._refused_as_doubles(call):
@@ -185,4 +195,6 @@ def run(
                     break
     if not tester.outcome.compared:
         tester.outcome.failures.append("no sample was compared; add some in samples/")
+    if runtime.uses_numerics_undeclared(entry.name):
+        tester.outcome.failures.append("it calls libaoti_numerics.so, and does not declare that")
     return tester.outcome

@@ -121,6 +121,8 @@ class Invocation:
         self._entry = entry
         self._handles: dict[int, c_void_p] = {}
         self._buffers: list[Any] = []
+        self._input_addresses: set[int] = set()
+        self.returned_an_input = False
 
     def __enter__(self) -> "Invocation":
         return self
@@ -147,6 +149,7 @@ class Invocation:
     def _handle(self, tensor: torch.Tensor) -> c_void_p:
         if id(tensor) not in self._handles:
             self._handles[id(tensor)] = self._runtime.to_handle(tensor)
+            self._input_addresses.add(self._runtime.address(self._handles[id(tensor)]))
         return self._handles[id(tensor)]
 
     def _address(self, buffer: Any) -> int:
@@ -155,6 +158,8 @@ class Invocation:
 
     def _take(self, handle: c_void_p) -> Any:
         tensor = self._runtime.to_tensor(handle)
+        if tensor is not None and tensor.numel() > 0:
+            self.returned_an_input |= self._runtime.address(handle) in self._input_addresses
         self._runtime.release(handle)
         return tensor
 

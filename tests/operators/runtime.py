@@ -2,6 +2,7 @@
 
 import ctypes
 from ctypes import byref, c_bool, c_char_p, c_int32, c_int64, c_uint64, c_void_p
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -34,6 +35,7 @@ class Runtime:
         self.bridge.bridge_schemas.restype = c_char_p
         self.bridge.bridge_find.restype = c_void_p
         self.bridge.bridge_take_error.restype = c_char_p
+        self.bridge.bridge_needs_numerics.restype = c_bool
         self.names = set(self.bridge.bridge_names().decode().split())
         self.schemas = self.bridge.bridge_schemas().decode().splitlines()
         self._functions: dict[str, Any] = {}
@@ -75,6 +77,14 @@ class Runtime:
 
     def seed(self, seed: int) -> None:
         self.bridge.bridge_seed(c_uint64(seed))
+
+    def uses_numerics_undeclared(self, name: str) -> bool:
+        """For a process that has called no other operator than `name`."""
+        is_loaded = "libaoti_numerics.so" in Path("/proc/self/maps").read_text()
+        return is_loaded and not self.bridge.bridge_needs_numerics(name.encode())
+
+    def address(self, handle: c_void_p) -> int:
+        return self.get(c_void_p, "aoti_torch_get_data_ptr", handle).value or 0
 
     def release(self, handle: c_void_p) -> None:
         self.call("aoti_torch_delete_tensor_object", handle)

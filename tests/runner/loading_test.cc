@@ -68,7 +68,9 @@ TEST_P(WeightFormsTest, ClosingReleasesEveryMappingAndDescriptor) {
   for (int i = 0; i < 20; ++i) cycle();
   const std::string maps = io::ReadFile("/proc/self/maps");
   EXPECT_EQ(maps.find("memfd:"), std::string::npos);
-  EXPECT_LT(CountLines(maps), mappings + 20);
+  if (!kSanitized) {  // A sanitizer maps memory for the blocks that it keeps from reuse.
+    EXPECT_LT(CountLines(maps), mappings + 20);
+  }
   EXPECT_EQ(OpenDescriptors(), descriptors);
 }
 

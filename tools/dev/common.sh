@@ -79,7 +79,7 @@ create_env() {
   MAMBA_COMPILE_PYC=false "$installer" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
     --file "$spec" || die "$installer could not install the packages in $spec"
   if (($#)); then
-    say "downloading PyTorch's wheels (about 3 GB)"
+    [[ $name != torch-* ]] || say "downloading PyTorch's wheels (about 3 GB)"
     "$prefix/bin/python" -I -m pip install --quiet --no-compile --no-cache-dir \
       --root-user-action=ignore --no-warn-script-location "$@" ||
       die "pip could not install the packages of $name"

@@ -4,16 +4,15 @@ source "$(dirname "$0")/common.sh"
 (($# == 0)) || usage_error "demo takes no arguments"
 folder=$CACHE/demo
 
-say "[1/3] building aoti, and examples/nms/nms_op.cc as a plugin (a few minutes the first time)"
 env_prefix build >/dev/null
-torch_prefix "$DEFAULT_TORCH" >/dev/null & # Downloads while the build runs.
+say "[1/3] compiling examples/nms/detector.py with PyTorch $DEFAULT_TORCH, in the background"
+"$ROOT/dev" python -W ignore::FutureWarning "$ROOT/examples/nms/detector.py" "$folder" &
+
+say "[2/3] building aoti, and examples/nms/nms_op.cc as a plugin (a few minutes the first time)"
 "$ROOT/dev" bazel build --show_result=0 //aoti_runner/cli:aoti //examples/nms:libnms_op.so
-wait $!
 aoti=$ROOT/bazel-bin/aoti_runner/cli/aoti
 plugin=$ROOT/bazel-bin/examples/nms/libnms_op.so
-
-say "[2/3] compiling examples/nms/detector.py with PyTorch $DEFAULT_TORCH (about a minute)"
-"$ROOT/dev" python -W ignore::FutureWarning "$ROOT/examples/nms/detector.py" "$folder"
+wait $! || die "PyTorch could not compile the model"
 
 say "[3/3] running it with aoti, and comparing with eager PyTorch's answer"
 command=("$aoti" run "$folder/model.pt2" --ops "$plugin" -i "$folder/inputs.safetensors"

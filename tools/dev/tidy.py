@@ -1,22 +1,27 @@
 """Runs clang-tidy with Bazel's compile commands, skipping the units that have passed before.
 
+Most of clang-tidy's time goes to headers, so the sources of one target are first checked as one
+text. Only if that fails, as it does when two of them use a name, is each checked alone.
+
 A pass is remembered under a digest of the unit's command and of every file of ours that it reads.
 The digest holds no path of the checkout, so clones share their results. Run from the root.
 """
 
 import argparse
+import collections
 import functools
 import hashlib
 import json
 import os
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 HEADERS = (".h", ".cuh")
-PROGRESS_STEP = 50
+PROGRESS_STEP = 20
 QUIET = ["--noshow_progress", "--ui_event_filters=-info"]
 
 
@@ -62,6 +67,9 @@ class Unit:
                 source = next(words)
             elif word in ("-o", "-MF"):
                 next(words)
+            elif word == "-include":
+                header = next(words)
+                flags += [] if "precompiled_" in header else [word, header]
             elif word == "-isystem":
                 # Bazel passes our public headers as system headers, which clang-tidy would skip.
                 folder = next(words)
@@ -126,20 +134,52 @@ def select(inputs: dict[Unit, list[str] | None], files: list[str]) -> list[Unit]
     return chosen
 
 
-def tidy(unit: Unit, inputs: list[str] | None, clang_tidy: str, cache: Path) -> bool:
-    """Checks one unit and prints what is found. Returns whether it passed."""
-    contents = map(file_digest, [__file__, ".clang-tidy", *(inputs or [])])
-    key = [clang_tidy, str(unit.compiler), unit.source, *unit.flags, *contents]
-    marker = cache / hashlib.sha256("\0".join(key).encode()).hexdigest()
-    if marker.exists():
-        return True
-    command = [clang_tidy, "--quiet", unit.source, "--", *unit.clang_flags()]
-    result = subprocess.run(command, capture_output=True, text=True)
-    if result.returncode != 0:
-        print(result.stdout or result.stderr, end="", flush=True)
-    elif inputs is not None:
-        marker.touch()
-    return result.returncode == 0
+def batches(units: list[Unit]) -> list[list[Unit]]:
+    """Groups the units that can be read as one text, largest first."""
+    groups = collections.defaultdict(list)
+    for unit in units:
+        path = Path(unit.source)
+        # Highway has a file include itself, once for each instruction set.
+        is_alone = path.suffix != ".cc" or "foreach_target.h" in path.read_text()
+        groups[path if is_alone else path.parent, unit.flags].append(unit)
+    return sorted(groups.values(), key=len, reverse=True)
+
+
+@dataclass(frozen=True)
+class Tidy:
+    program: str
+    cache: Path
+
+    def passes(self, units: list[Unit]) -> bool:
+        """Checks the units of one batch, and prints what is found."""
+        if len(units) > 1:
+            with tempfile.TemporaryDirectory() as scratch:
+                whole = Path(scratch, "batch.cc")
+                whole.write_text("".join(Path(unit.source).read_text() for unit in units))
+                # clang-format finds the includes that one file repeats.
+                options = ["--checks=-readability-duplicate-include"]
+                if not self._findings(replace(units[0], source=str(whole)), options):
+                    return True
+        findings = "".join(self._findings(unit, []) for unit in units)
+        print(findings, end="", flush=True)
+        return not findings
+
+    def _findings(self, unit: Unit, options: list[str]) -> str:
+        inputs = unit.inputs()
+        contents = map(file_digest, [__file__, ".clang-tidy", *(inputs or [])])
+        key = [self.program, str(unit.compiler), *options, *unit.flags, *contents]
+        marker = self.cache / hashlib.sha256("\0".join(key).encode()).hexdigest()
+        if marker.exists():
+            return ""
+        command = [self.program, "--quiet", "--config-file=.clang-tidy", *options, unit.source]
+        result = subprocess.run(
+            [*command, "--", *unit.clang_flags()], capture_output=True, text=True
+        )
+        if result.returncode != 0:
+            return result.stdout or result.stderr or f"{unit.source}: clang-tidy failed\n"
+        if inputs is not None:
+            marker.touch()
+        return ""
 
 
 def main() -> int:
@@ -161,14 +201,15 @@ def main() -> int:
         print(f"{file}: no working Bazel target compiles this file")
 
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        inputs = dict(zip(units, pool.map(Unit.inputs, units), strict=True))
         if args.files:
+            inputs = dict(zip(units, pool.map(Unit.inputs, units), strict=True))
             units = select(inputs, args.files)
+        work = batches(units)
         passed = []
-        for verdict in pool.map(lambda u: tidy(u, inputs[u], args.clang_tidy, args.cache), units):
+        for verdict in pool.map(Tidy(args.clang_tidy, args.cache).passes, work):
             passed.append(verdict)
             if len(passed) % PROGRESS_STEP == 0:
-                print(f"[{len(passed)}/{len(units)}] clang-tidy", file=sys.stderr, flush=True)
+                print(f"[{len(passed)}/{len(work)}] clang-tidy", file=sys.stderr, flush=True)
     return 0 if all(passed) and not unbuilt else 1
 
 
