@@ -89,6 +89,7 @@ def main() -> int:
             report(name, outcome, show=len(outcome.failures), verbose=False)
             outcomes[name] = outcome
 
+    gc.unfreeze()  # Or PyTorch's extensions report leaks at exit.
     compared = sum(outcome.compared.total() for outcome in outcomes.values())
     skipped = sum(outcome.skipped.total() for outcome in outcomes.values())
     print(f"{len(entries)} operators: {compared} samples compared, {skipped} skipped")

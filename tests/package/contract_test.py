@@ -119,6 +119,7 @@ class SizesTest(ContractTest):
         else:
             self.assert_as_eager(torch.tensor([[5.0, 6, 7, 8]]))
 
+    @slow
     def test_a_size_of_one_that_tracing_gets_wrong_is_never_answered(self):
         def forward(x):
             return x.squeeze().softmax(0)
@@ -149,6 +150,7 @@ class SizesTest(ContractTest):
         )
         self.assert_as_eager(torch.rand(9000, 90), *map(torch.randn, (0, 1, 1)))
 
+    @slow
     def test_a_range_that_inductor_narrows_is_restored(self):
         shapes = [{0: Dim("batch", min=1, max=1024)}]
         self.export(nn.Linear(1, 8, bias=False), torch.randn(64, 1), dynamic_shapes=shapes)
@@ -180,6 +182,7 @@ class SizesTest(ContractTest):
 
 
 class ArgumentsTest(ContractTest):
+    @slow
     def test_constants_and_defaults_mean_what_they_say(self):
         def forward(x, k, temperature=1.0, scale=None, bias=None, *, mode="sum"):
             x = x if scale is None else x * scale

@@ -111,15 +111,10 @@ def _check(seed):
 
 
 class RandomProgramsTest(unittest.TestCase):
-    def check(self, seeds):
-        with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
-            faults = [fault for found in pool.map(_check, seeds) for fault in found]
-        self.assertEqual(len(faults), 0, "\n".join(["", *faults]))
-
-    def test_a_few(self):
-        self.check(range(2))
-
     @slow
     def test_hundreds(self):
         """AOTI_SEEDS=first:end chooses others."""
-        self.check(range(*map(int, os.environ.get("AOTI_SEEDS", "2:202").split(":"))))
+        seeds = range(*map(int, os.environ.get("AOTI_SEEDS", "0:200").split(":")))
+        with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
+            faults = [fault for found in pool.map(_check, seeds) for fault in found]
+        self.assertEqual(len(faults), 0, "\n".join(["", *faults]))

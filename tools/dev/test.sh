@@ -22,7 +22,13 @@ fi
 # test run to report.
 readers=$("$ROOT/dev" bazel query --keep_going --noshow_progress --ui_event_filters=-info,-error \
   "attr(tags, '\bfixtures\b', tests(set(${targets[*]})))" || true)
-if [[ -n $readers ]]; then "$ROOT/dev" fixtures "${all[@]}"; fi
+if [[ -n $readers ]]; then
+  # Installing PyTorch leaves the cores idle, so the build goes on meanwhile.
+  "$ROOT/dev" fixtures "${all[@]}" &
+  "$ROOT/dev" bazel build --keep_going --show_result=0 "${options[@]}" -- "${targets[@]}" ||
+    true # The test run reports it.
+  wait $!
+fi
 
 events=$(mktemp) log=$(mktemp)
 trap 'rm -f "$events" "$log"' EXIT
@@ -31,8 +37,10 @@ status=0
   -- "${targets[@]}" || status=$?
 run_suite() { "$ROOT/dev" "$@" | tee -a "$log" | sed -uE '/^[0-9]+ passed, /d' || status=$?; }
 if ((in_python)); then
-  run_suite op-test "${all[@]}"
+  # The packages' tests use one core, so the operators' run beside them.
+  (status=0 && run_suite op-test "${all[@]}" && exit "$status") &
   run_suite package-test "${all[@]}"
+  wait $! || status=$?
   if ((${#all[@]})); then
     run_suite cuda-test
     run_suite gpu-check --device=cpu --small
