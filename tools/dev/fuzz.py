@@ -55,6 +55,7 @@ def link(objects: list[Path], unit: Unit, clang: str, fuzzer: Path) -> None:
     lib = unit.prefix / "lib"
     command = [clang, *toolchain, f"--ld-path={str(unit.compiler).removesuffix('gcc')}ld"]
     command += [*SANITIZERS, "-fsanitize=fuzzer", f"-L{lib}", f"-Wl,-rpath,{lib},--as-needed"]
+    command.append("-Wl,--gc-sections")  # Drops the command's calls of libaoti.
     # A fuzzer that is running keeps its own file.
     draft = fuzzer.with_suffix(".new")
     subprocess.run([*command, *objects, *libraries, "-lgomp", "-o", draft], check=True)
