@@ -162,7 +162,7 @@ class Call(contextlib.ExitStack):
 def copy_to(tensor: Any, device: str, *, stream: Any = None) -> Any:
     """Copies a NumPy array or any DLPack tensor to "cpu", "cuda" or "cuda:N", and waits for that.
 
-    Plain "cuda" is the thread's current device.
+    Plain "cuda" is the thread's current device. The copy comes after the work that is on `stream`.
 
     Returns:
         A NumPy array, a `Tensor` if NumPy lacks the dtype, or a `CudaTensor`.

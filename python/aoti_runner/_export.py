@@ -34,7 +34,7 @@ def export(
     instruction_set: Literal["avx2", "avx512", "native"] = "avx2",
     freezing: bool = False,
     inductor_configs: Mapping[str, Any] | None = None,
-    ops: "OpsLike | None" = None,
+    ops: OpsLike | None = None,
     check: bool = True,
     rtol: float | None = None,
 ) -> Path:
@@ -141,7 +141,7 @@ class _Draft:
 
 
 def _examine(
-    package: Path, interface: Interface, eager: Any, ops: "OpsLike | None", rtol: float | None
+    package: Path, interface: Interface, eager: Any, ops: OpsLike | None, rtol: float | None
 ) -> list[Shortfall]:
     """Adds the contract to the package, as checks against `eager` have narrowed it."""
     try:

@@ -47,7 +47,7 @@ class Comparison:
         package: Path,
         module: Any,
         interface: Interface,
-        ops: "OpsLike | None",
+        ops: OpsLike | None,
         rtol: float | None,
     ) -> None:
         self._package = package

@@ -30,7 +30,7 @@ def load(
     device: str | None = None,
     threads: int | None = None,
     max_instances: int | None = None,
-    ops: "OpsLike | None" = None,
+    ops: OpsLike | None = None,
     nodes: StrPath | None = None,
     weights: Mapping[str, Any] | None = None,
     ignore_unknown_weights: bool = False,

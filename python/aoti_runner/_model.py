@@ -64,7 +64,11 @@ class Model:
     ) -> list[Any]:
         """Runs it on flat lists of tensors, in the order of the signature.
 
-        `stream` is for a CUDA model: PyTorch's or CuPy's stream, or a cudaStream_t as a number.
+        Args:
+            inputs: They are borrowed for the call. The outputs are yours, and outlive the model.
+            threads: For this run. The default is the scope's count, or else the load's.
+            seed: Seeds the model's random numbers again before this run.
+            stream: For a CUDA model: PyTorch's or CuPy's stream, or a cudaStream_t as a number.
         """
         if stream is not None and not self._is_on_gpu:
             raise InvalidArgumentError("a CPU model takes no stream")

@@ -13,8 +13,6 @@ from ._op_schema import infer_schema
 
 StrPath: TypeAlias = str | os.PathLike[str]
 Functions: TypeAlias = Mapping[str, Callable[..., Any]]
-#: An `Ops`, a library's path, Python functions by the ops' names, or a list of the last two.
-OpsLike: TypeAlias = "Ops | StrPath | Functions | Iterable[StrPath | Functions]"
 
 
 class Ops:
@@ -40,7 +38,7 @@ class Ops:
                 self.load_library(source)
 
     def load_library(self, path: StrPath) -> None:
-        """Adds a plugin, or a library for PyTorch's stable ABI. This executes its code."""
+        """Adds the plugin or other op library at `path`. This executes its code."""
         with self._lock:
             check(_abi.ops_load_library(self._handle, _abi.c_string(path)))
             self.libraries.append(os.path.realpath(path))
@@ -65,7 +63,11 @@ class Ops:
             self.functions[name] = function, schema
 
 
-def as_ops(ops: "OpsLike | None") -> Ops:
+#: An `Ops`, a library's path, Python functions by the ops' names, or a list of the last two.
+OpsLike: TypeAlias = Ops | StrPath | Functions | Iterable[StrPath | Functions]
+
+
+def as_ops(ops: OpsLike | None) -> Ops:
     if isinstance(ops, Ops):
         return ops
     return Ops(ops) if isinstance(ops, str | os.PathLike | Mapping) else Ops(*ops or ())

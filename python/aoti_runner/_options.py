@@ -39,7 +39,14 @@ def scope(
     check_nan: bool | None = None,
     timing: bool | None = None,
 ) -> Iterator[None]:
-    """Overrides options for each run that this thread makes in a `with` block. None inherits."""
+    """Overrides options for each run that this thread makes in a `with` block. None inherits.
+
+    Args:
+        threads: For each run.
+        trace: Print each operator to standard error.
+        check_nan: Fail a run at its first NaN or infinity.
+        timing: Add each run's time to the metrics.
+    """
     options = _abi.AotiScopeOptions(
         num_threads=checked_integer("threads", threads),
         observe=observe_pointer(trace, check_nan, timing),

@@ -26,6 +26,7 @@ class Dim:
     expression: str | None
 
     def admits(self, size: int) -> bool:
+        """Whether `size` is within the bounds."""
         return self.min <= size and (self.max is None or size <= self.max)
 
     def __str__(self) -> str:

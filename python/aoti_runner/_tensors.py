@@ -96,6 +96,7 @@ class Tensor:
 
     @property
     def shape(self) -> tuple[int, ...]:
+        """The size of each dimension."""
         return tuple(self.bits.shape)
 
     def __repr__(self) -> str:

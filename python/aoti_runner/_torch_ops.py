@@ -27,7 +27,7 @@ _LAYOUTS = (
 _MEMORY_FORMATS = ("contiguous_format", "preserve_format", "channels_last", "channels_last_3d")
 
 
-def with_python_kernels(package: Path, ops: "OpsLike | None") -> Ops:
+def with_python_kernels(package: Path, ops: OpsLike | None) -> Ops:
     """A copy of `ops`, with each custom op that the package still lacks.
 
     PyTorch's own operators are left out: a user would have no kernel to port for those.

@@ -62,7 +62,7 @@ class Weights(Mapping[str, Any]):
         return self.read([name])[name]
 
     def read(self, names: Iterable[str] | None = None) -> dict[str, Any]:
-        """Copies these weights, or all, from one moment between updates."""
+        """Copies the weights with these `names`, or all, from one moment between updates."""
         wanted = list(self.info if names is None else names)
         c_names = (ctypes.c_char_p * len(wanted))(*map(_abi.c_string, wanted))
         values: Any = (ctypes.c_void_p * len(wanted))()
@@ -70,7 +70,12 @@ class Weights(Mapping[str, Any]):
         return dict(zip(wanted, [_tensors.adopt(value) for value in values], strict=True))
 
     def update(self, values: Mapping[str, Any], *, ignore_unknown: bool = False) -> None:
-        """Replaces these weights with copies, atomically: each run sees all of them or none."""
+        """Replaces these weights with copies, atomically: each run sees all of them or none.
+
+        Args:
+            values: A tensor for each name, with the weight's dtype and shape.
+            ignore_unknown: Skip a name that the model does not have, where that is safe.
+        """
         keep: list[Any] = []
         flags = _abi.UPDATE_IGNORE_UNKNOWN if ignore_unknown else 0
         entries = weight_values(values, keep)

@@ -173,7 +173,7 @@ typedef struct AotiInputInfo {
   DLDevice device;
   /** Its place among the leaves of `input_spec`, of which the others were compiled in as constants.
    * A stock package may give only a range, along which all inputs move together. Both are -1 where
-   * it gives nothing. Since ABI 1.1. */
+   * it gives nothing. Since ABI 1.2. */
   int32_t min_leaf;
   int32_t max_leaf;
 } AotiInputInfo;
@@ -209,7 +209,7 @@ typedef struct AotiSignature {
    */
   size_t num_possible_names;
   const char* const* const* possible_names;
-  /** The JSON that aoti_runner.export recorded, or NULL for a stock package. Since ABI 1.1. */
+  /** The JSON that aoti_runner.export recorded, or NULL for a stock package. Since ABI 1.2. */
   const char* contract;
 } AotiSignature;
 
