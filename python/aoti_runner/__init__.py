@@ -16,8 +16,8 @@ from ._errors import (
     OutOfMemoryError,
     UnsupportedError,
 )
-from ._export import export
-from ._export_check import ExportError
+from ._exporting.check import ExportError
+from ._exporting.export import export
 from ._load import load
 from ._metrics import metrics, prometheus_metrics
 from ._model import Model

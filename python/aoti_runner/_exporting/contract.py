@@ -10,8 +10,8 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from ._arguments import encode_constant
-from ._export_sizes import Sizes
+from .._arguments import encode_constant
+from .sizes import Sizes
 
 _VERSION = 1
 _POSITIONAL = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)

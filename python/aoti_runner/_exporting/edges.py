@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ._export_check import Comparison, ExportError, Outcome
-from ._export_sizes import Shapes, Sizes, Symbol
+from .check import Comparison, ExportError, Outcome
+from .sizes import Shapes, Sizes, Symbol
 
 # Beyond so many, symbols change only together with those of the same example size.
 _MOST_SYMBOLS = 8

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from . import _abi
-from ._errors import check
-from ._ops import Ops, OpsLike, as_ops
-from ._tensors import Tensor
+from .. import _abi
+from .._errors import check
+from .._ops import Ops, OpsLike, as_ops
+from .._tensors import Tensor
 
 # By their numbers at run time.
 _LAYOUTS = (

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ._errors import Error, UnsupportedError
-from ._export_contract import Interface
-from ._load import load
-from ._ops import OpsLike
-from ._torch_ops import with_python_kernels
+from .._errors import Error, UnsupportedError
+from .._load import load
+from .._ops import OpsLike
+from .contract import Interface
+from .torch_ops import with_python_kernels
 
 # Relative to an output's largest value.
 _TOLERANCES = {"float64": 1e-7, "complex128": 1e-7, "float16": 1e-2, "bfloat16": 4e-2}

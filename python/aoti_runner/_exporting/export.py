@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import Any, Literal
 from unittest import mock
 
-from ._errors import InvalidArgumentError, NotFoundError
-from ._export_check import Comparison, ExportError, cloned
-from ._export_contract import Interface, add_contract, with_contract
-from ._export_edges import Shortfall, try_edges
-from ._export_sizes import UnknownGuardError
-from ._ops import OpsLike, StrPath
-from ._torch_ops import describe
+from .._errors import InvalidArgumentError, NotFoundError
+from .._ops import OpsLike, StrPath
+from .check import Comparison, ExportError, cloned
+from .contract import Interface, add_contract, with_contract
+from .edges import Shortfall, try_edges
+from .sizes import UnknownGuardError
+from .torch_ops import describe
 
 # The vector width in bits, and the compiler's -march.
 _TARGETS = {"avx2": (256, "x86-64-v3"), "avx512": (512, "x86-64-v4")}

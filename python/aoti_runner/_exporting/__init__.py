@@ -1,0 +1,1 @@
+"""Compiles a model with PyTorch, which nothing else in the module needs."""
