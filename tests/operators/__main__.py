@@ -14,6 +14,8 @@ from tests.operators.entry_points import EntryPoint, entry_points
 from tests.operators.isolation import Test, run_isolated
 from tests.operators.runtime import Runtime
 
+_PROGRESS_STEP = 100
+
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev op-test", description=__doc__)
@@ -76,6 +78,8 @@ def main() -> int:
     for name, outcome in run_isolated(tests):
         report(name, outcome, options.show, verbose=bool(options.names))
         outcomes[name] = outcome
+        if len(outcomes) % _PROGRESS_STEP == 0:
+            print(f"[{len(outcomes)}/{len(tests)}] operators", file=sys.stderr, flush=True)
 
     if not options.names:
         problems = coverage_lists.problems(runtime.names, [entry.name for entry in entries])

@@ -23,11 +23,13 @@ fi
 readers=$("$ROOT/dev" bazel query --keep_going --noshow_progress --ui_event_filters=-info,-error \
   "attr(tags, '\bfixtures\b', tests(set(${targets[*]})))" || true)
 if [[ -n $readers ]]; then
-  # Installing PyTorch leaves the cores idle, so the build goes on meanwhile.
-  "$ROOT/dev" fixtures "${all[@]}" &
+  # Installing PyTorch leaves the cores idle, so the build goes on meanwhile. Compiling fixtures
+  # beside the build as well would slow both down by more than it gains.
+  torch_prefix "$DEFAULT_TORCH" >/dev/null &
   "$ROOT/dev" bazel build --keep_going --show_result=0 "${options[@]}" -- "${targets[@]}" ||
     true # The test run reports it.
   wait $!
+  "$ROOT/dev" fixtures "${all[@]}"
 fi
 
 events=$(mktemp) log=$(mktemp)
