@@ -23,8 +23,7 @@ fi
 readers=$("$ROOT/dev" bazel query --keep_going --noshow_progress --ui_event_filters=-info,-error \
   "attr(tags, '\bfixtures\b', tests(set(${targets[*]})))" || true)
 if [[ -n $readers ]]; then
-  # Installing PyTorch leaves the cores idle, so the build goes on meanwhile. Compiling fixtures
-  # beside the build as well would slow both down by more than it gains.
+  # Installing PyTorch leaves the cores idle, so the build goes on meanwhile.
   torch_prefix "$DEFAULT_TORCH" >/dev/null &
   "$ROOT/dev" bazel build --keep_going --show_result=0 "${options[@]}" -- "${targets[@]}" ||
     true # The test run reports it.
