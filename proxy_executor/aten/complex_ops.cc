@@ -43,15 +43,6 @@ AOTI_ATEN_OPS(ops) {
   ops.Def<cpu::Complex>("aten::complex", "(Tensor real, Tensor imag) -> Tensor");
   ops.Def<cpu::Real>("aten::real", "(Tensor(a) self) -> Tensor(a)");
   ops.Def<cpu::Imag>("aten::imag", "(Tensor(a) self) -> Tensor(a)");
-  ops.Def<cpu::Cos>("aten::cos", "(Tensor self) -> Tensor");
-  ops.Def<cpu::Exp>("aten::exp", "(Tensor self) -> Tensor");
-  ops.Def<cpu::Log>("aten::log", "(Tensor self) -> Tensor");
-  ops.Def<cpu::Reciprocal>("aten::reciprocal", "(Tensor self) -> Tensor");
-  ops.Def<cpu::ReciprocalSqrt>("aten::rsqrt", "(Tensor self) -> Tensor");
-  ops.Def<cpu::Sigmoid>("aten::sigmoid", "(Tensor self) -> Tensor");
-  ops.Def<cpu::Sin>("aten::sin", "(Tensor self) -> Tensor");
-  ops.Def<cpu::Sqrt>("aten::sqrt", "(Tensor self) -> Tensor");
-  ops.Def<cpu::Tanh>("aten::tanh", "(Tensor self) -> Tensor");
   ops.Def<cpu::Divide>("aten::div.Tensor", "(Tensor self, Tensor other) -> Tensor");
   ops.Def<cpu::WithNumber<cpu::Divide>>("aten::div.Scalar",
                                         "(Tensor self, Scalar other) -> Tensor");
