@@ -8,6 +8,7 @@
 
 #include "abi_check/model/instruction_sets.h"
 #include "abi_check/x86/x86_code.h"
+#include "base/source_text.h"
 
 namespace aoti::check {
 namespace {
@@ -25,7 +26,7 @@ constexpr auto kSleefWidths =
 
 void AddFromCompileCommand(std::string_view command, Names& names) {
   for (const auto& [flag, name] : kCompilerFlags) {
-    if (command.find(flag) != std::string_view::npos) names.emplace(name);
+    if (Contains(command, flag)) names.emplace(name);
   }
 }
 

@@ -138,10 +138,10 @@ void ReadNodes(CompiledModel& model) {
   }
   if (!calls_ops) return;
 
+  // Where the source does not give the count, each call is still compared with its node when made.
   if (!file) {
     model.node_coverage = NodeCoverage::kNoFile;
   } else if (model.facts.proxy_calls > model.op_calls().nodes()->size()) {
-    // Without the source, each call is still compared with its node as it is made.
     model.node_coverage = NodeCoverage::kIncomplete;
   }
 }

@@ -22,14 +22,14 @@ fi
 # test run to report.
 readers=$("$ROOT/dev" bazel query --keep_going --noshow_progress --ui_event_filters=-info,-error \
   "attr(tags, '\bfixtures\b', tests(set(${targets[*]})))" || true)
-if [[ -n $readers ]]; then
-  # Installing PyTorch leaves the cores idle, so the build goes on meanwhile.
+if ((in_python)); then
+  # Installing PyTorch leaves the cores idle, so the build goes on meanwhile. Only the whole run is
+  # sure to need all that this builds.
   torch_prefix "$DEFAULT_TORCH" >/dev/null &
-  "$ROOT/dev" bazel build --keep_going --show_result=0 "${options[@]}" -- "${targets[@]}" ||
-    true # The test run reports it.
+  "$ROOT/dev" bazel build --keep_going --show_result=0 //... || true # The test run reports it.
   wait $!
-  "$ROOT/dev" fixtures "${all[@]}"
 fi
+if [[ -n $readers ]]; then "$ROOT/dev" fixtures "${all[@]}"; fi
 
 events=$(mktemp) log=$(mktemp)
 trap 'rm -f "$events" "$log"' EXIT
