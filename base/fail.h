@@ -54,9 +54,7 @@ std::string Join(const Range& items, std::string_view separator = ", ") {
 // that a check costs its caller one branch.
 template <typename... Parts>
 [[noreturn, gnu::cold, gnu::noinline]] void Fail(ErrorCode code, const Parts&... parts) {
-  std::string message;
-  (Append(message, parts), ...);
-  Throw(code, message);
+  Throw(code, Concat(parts...));
 }
 
 // Throws for the system call that has just set errno: "<action>: <reason>".

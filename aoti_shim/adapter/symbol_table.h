@@ -113,8 +113,8 @@ struct CSignatureOf<int32_t(Parameters...)> {
 
 // The same for an operator. PyTorch's schema for it also makes it a built-in op, which models reach
 // through the proxy executor and op libraries through the dispatcher. A function for CUDA needs no
-// schema where the CPU's function of that name has one. Wrap the schema in NeedsNumerics if it
-// does.
+// schema where the CPU's function of that name has one. Wrap the schema in NeedsNumerics if the
+// function calls libaoti_numerics.so.
 //
 //   AOTI_SHIM_OP(aoti_torch_cpu_abs, "aten::abs(Tensor self) -> Tensor", AtenTensorHandle self,
 //                AtenTensorHandle* out) { ... }
