@@ -7,9 +7,9 @@ from torch.export import Dim
 
 from tests.fixtures.harness.marker import fixture
 from tests.fixtures.harness.model import Call, Model
-from tests.fixtures.models import vision
-from tests.fixtures.models.architectures import frozen, randomized
-from tests.fixtures.models.vision import Residual, conv_norm, images
+from tests.fixtures.models.architectures import vision
+from tests.fixtures.models.architectures.variants import frozen, randomized
+from tests.fixtures.models.architectures.vision import Residual, conv_norm, images
 
 
 @fixture()

@@ -16,9 +16,9 @@ from torch.utils.flop_counter import FlopCounterMode
 from benchmarks.models import convolutional, decoder, transformer
 from tests.fixtures.harness.marker import fixture
 from tests.fixtures.harness.model import Call, Model
-from tests.fixtures.models import vision
+from tests.fixtures.models.architectures import vision
 from tests.fixtures.models.layers import perceptron
-from tests.fixtures.models.transformer import bert_model, llama_model
+from tests.fixtures.models.architectures.transformer import bert_model, llama_model
 
 MODELS: dict[str, Callable[[], Model]] = {
     "mlp": lambda: Model(perceptron(10, 16, 1), Call(torch.randn(8, 10))),

@@ -7,8 +7,8 @@ import torch
 from benchmarks import onnx_packages
 from tests.fixtures.harness.marker import fixture
 from tests.fixtures.harness.model import Model
-from tests.fixtures.models.transformer import bert_model
-from tests.fixtures.models.vision import mobilenet_v2_model, resnet18_model
+from tests.fixtures.models.architectures.transformer import bert_model
+from tests.fixtures.models.architectures.vision import mobilenet_v2_model, resnet18_model
 
 
 def _export(model: Model, folder: Path) -> None:

@@ -1,4 +1,4 @@
-// The ops of tests/fixtures/models/matrix_ops.py, in C++.
+// The ops of tests/fixtures/models/custom/matrix_ops.py, in C++.
 #pragma once
 
 #include <aoti/op.h>
