@@ -6,9 +6,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks import chart, onnx_packages
+from benchmarks import chart, peer_packages
 from benchmarks.answers import WrongAnswerError
 from benchmarks.plan import Plan
+from benchmarks.races import RACES
 from benchmarks.record import Record
 from benchmarks.report import Report
 from benchmarks.sections import (
@@ -19,7 +20,7 @@ from benchmarks.sections import (
     machine,
     memory,
     observation,
-    onnx,
+    peers,
     proxy,
     scaling,
     start,
@@ -28,8 +29,8 @@ from benchmarks.subjects import SUBJECTS
 from tests.fixtures.harness.build import torch_version
 
 SECTIONS: dict[str, Section] = {
+    "peers": peers,
     "latency": latency,
-    "onnx": onnx,
     "start": start,
     "memory": memory,
     "callers": callers,
@@ -39,20 +40,21 @@ SECTIONS: dict[str, Section] = {
     "observation": observation,
     "check": check,
 }
+MODELS = list(SUBJECTS | RACES)
 
 
 def _parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="./dev bench",
         description=__doc__,
-        epilog=f"Sections: {', '.join(SECTIONS)}. Models: {', '.join(SUBJECTS)}.",
+        epilog=f"Sections: {', '.join(SECTIONS)}. Models: {', '.join(MODELS)}.",
     )
     add = parser.add_argument
-    add("names", nargs="*", metavar="NAME", help="sections and models; models alone mean latency")
+    add("names", nargs="*", metavar="NAME", help="sections and models; models alone mean peers and latency")
     add("--rounds", type=int, default=3, metavar="N", help="default: 3")
     add("--threads", type=int, default=2, metavar="N", help="default: 2")
     add("--json", type=Path, metavar="FILE", help="save the raw results")
-    add("--chart", type=Path, metavar="FILE.svg", help="draw the speed-ups of latency and onnx")
+    add("--chart", type=Path, metavar="FILE.svg", help="draw the speed-ups of peers and latency")
     add("--prefix", type=Path, metavar="DIR", help="measure this installed tree, not a new build")
     steps = parser.add_mutually_exclusive_group().add_argument
     steps("--build-only", action="store_true", help="build what is needed, and stop")
@@ -63,7 +65,7 @@ def _parse_arguments() -> argparse.Namespace:
     add("--cache", type=Path, required=True, help=argparse.SUPPRESS)
     args = parser.parse_intermixed_args()
 
-    if unknown := [name for name in args.names if name not in SECTIONS and name not in SUBJECTS]:
+    if unknown := [name for name in args.names if name not in SECTIONS and name not in MODELS]:
         parser.error(f"expected a section or a model, found {', '.join(unknown)}. {parser.epilog}")
     if min(args.rounds, args.threads) < 1:
         parser.error("--rounds and --threads must be at least 1")
@@ -77,15 +79,17 @@ def _setting(args: argparse.Namespace) -> str:
     cpu = re.search(r"^model name\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
     return (
         f"{cpu[1] if cpu else 'Unknown CPU'}, {args.threads} threads. PyTorch {torch_version()}, "
-        f"ONNX Runtime {onnx_packages.RUNTIME_VERSION}. Rounds: {args.rounds}. "
+        f"ONNX Runtime {peer_packages.ONNX_RUNTIME_VERSION}, "
+        f"OpenVINO {peer_packages.OPENVINO_VERSION}, the llama.cpp of "
+        f"llama-cpp-python {peer_packages.LLAMA_CPP_PYTHON_VERSION}. Rounds: {args.rounds}. "
         "Figures are their medians, and a ratio's range follows it."
     )
 
 
 def _measure(args: argparse.Namespace) -> Record:
-    everything = ["latency"] if args.names else list(SECTIONS)
+    everything = ["peers", "latency"] if args.names else list(SECTIONS)
     sections = [name for name in SECTIONS if name in args.names] or everything
-    models = [name for name in SUBJECTS if name in args.names] or list(SUBJECTS)
+    models = [name for name in MODELS if name in args.names] or MODELS
     plan = Plan(args.fixtures, args.cache, args.prefix, args.threads)
     for name in sections:
         SECTIONS[name].add_trials(plan, models)
@@ -109,7 +113,7 @@ def main() -> None:
     print(f"{record.setting}\n\n{report.markdown()}")
     if args.chart:
         if not report.speed_ups:
-            sys.exit("bench: --chart needs the section latency or onnx")
+            sys.exit("bench: --chart needs the section peers or latency")
         args.chart.write_text(chart.svg(report.speed_ups))
 
 

@@ -12,7 +12,7 @@ class WrongAnswerError(Exception):
     pass
 
 
-def compare(runtime: str, found: bytes, expected_path: Path) -> None:
+def compare(runtime: str, found: bytes, expected_path: Path, tolerance: float) -> None:
     """Raises unless `found` holds the elements of the file's outputs, one output after another."""
     tensors = load_file(expected_path)
     size = sum(tensor.nbytes for tensor in tensors.values())
@@ -26,8 +26,8 @@ def compare(runtime: str, found: bytes, expected_path: Path) -> None:
         actual = np.frombuffer(found, expected.dtype, expected.size, offset)
         offset += expected.nbytes
         error = np.abs(actual - expected).max() / np.abs(expected).max()
-        if not error <= TOLERANCE:  # Also for a NaN.
+        if not error <= tolerance:  # Also for a NaN.
             raise WrongAnswerError(
                 f"{runtime}: output {index} differs from {expected_path} by {error:.1e} of its "
-                f"largest value; expected at most {TOLERANCE:.0e}"
+                f"largest value; expected at most {tolerance:.0e}"
             )

@@ -7,7 +7,7 @@ from xml.sax.saxutils import escape
 
 from benchmarks.report import SpeedUp, floored
 
-_WIDTH, _LEFT, _RIGHT, _ROW = 640, 160, 60, 20
+_WIDTH, _LEFT, _RIGHT, _ROW = 700, 220, 60, 20
 _LARGEST_SHOWN = 6
 
 # The chart has its own background, so it needs to know nothing of the page's.

@@ -9,8 +9,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks import probes
+from benchmarks.llama_cpp import LlamaCpp
 from benchmarks.record import Measurement, Trial
-from benchmarks.runtimes import ROOT, Aoti, Libtorch, OnnxRuntime, Runtime, Workload
+from benchmarks.runtimes import ROOT, Aoti, Libtorch, OnnxPeer, Runtime, Workload
 from tests.fixtures.harness import catalog
 
 _OWN_MODELS = "benchmarks.models"
@@ -40,10 +41,11 @@ class Plan:
         self._cache = cache
         self._variants: dict[Path, tuple[str, str]] = {}
         self._trials: dict[tuple[str, str], dict[str, Probe]] = {}
-        self._verifications: dict[tuple[str, Path, int], Callable[[], None]] = {}
+        self._verifications: dict[tuple[str, Path, Path, int, str], Callable[[], None]] = {}
         self.aoti = Aoti(prefix or self.built(_INSTALL_TREE))
         self.libtorch = Libtorch(cache)
-        self.onnxruntime = OnnxRuntime()
+        self.onnx_peers = (OnnxPeer("ONNX Runtime"), OnnxPeer("OpenVINO"))
+        self.llama_cpp = LlamaCpp(cache)
 
     def built(self, target: str) -> Path:
         self._targets.add(target)
@@ -87,8 +89,8 @@ class Plan:
     ) -> None:
         measure = functools.partial(probe, runtime, workload)
         self.add_probe(kind, subject, entrant or runtime.name, measure)
-        verify = functools.partial(runtime.verify, workload)
-        self._verifications[runtime.name, workload.case, workload.threads] = verify
+        key = runtime.name, workload.model, workload.case, workload.threads, workload.precision
+        self._verifications[key] = functools.partial(runtime.verify, workload)
 
     def build(self) -> None:
         for package, names in self._fixtures.items():
@@ -103,8 +105,9 @@ class Plan:
             shutil.copyfile(_output_of(target), path)
         if self._targets:
             _build(*sorted(self._targets))
-        if any(self.libtorch.name in entrants for entrants in self._trials.values()):
-            self.libtorch.build()
+        for peer in (self.libtorch, self.llama_cpp):
+            if any(peer.name in entrants for entrants in self._trials.values()):
+                peer.build()
 
     def is_empty(self) -> bool:
         return not self._trials

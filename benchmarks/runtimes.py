@@ -27,6 +27,8 @@ class Workload:
         case: The fixture's folder and the case's name, as in "bert/default".
         callers: More than one is for aoti alone.
         ops: Our plugin of the model's custom ops. libtorch's peer has its own built in.
+        precision: What aoti converts the weights to as it loads, if anything.
+        tolerance: How far an output may be from eager PyTorch's, as a share of its largest value.
     """
 
     model: Path
@@ -35,6 +37,8 @@ class Workload:
     iterations: int
     callers: int = 1
     ops: Path | None = None
+    precision: str = ""
+    tolerance: float = answers.TOLERANCE
 
     @property
     def inputs(self) -> Path:
@@ -75,13 +79,15 @@ class Aoti:
 
     def verify(self, workload: Workload) -> None:
         # A later run is checked, as it takes the packed weights and plans that the timed runs do.
-        options = ["--repeat=3", f"--expect={workload.outputs}", f"--rtol={answers.TOLERANCE}"]
+        options = ["--repeat=3", f"--expect={workload.outputs}", f"--rtol={workload.tolerance}"]
         subprocess.run([*self.run_once(workload), *options], check=True, stdout=subprocess.DEVNULL)
 
     def _command(self, verb: str, workload: Workload) -> Command:
         options = [f"--input={workload.inputs}", f"--threads={workload.threads}"]
         if workload.ops:
             options.append(f"--ops={workload.ops}")
+        if workload.precision:
+            options.append(f"--precision={workload.precision}")
         return [self.program, verb, workload.model, *options]
 
 
@@ -98,7 +104,7 @@ class Peer:
 
     def verify(self, workload: Workload) -> None:
         result = subprocess.run(self.run_once(workload), check=True, stdout=subprocess.PIPE)
-        answers.compare(self.name, result.stdout, workload.outputs)
+        answers.compare(self.name, result.stdout, workload.outputs, workload.tolerance)
 
 
 class Libtorch(Peer):
@@ -127,13 +133,14 @@ class Libtorch(Peer):
         return [self._program, *_peer_arguments(workload), *_describe_inputs(workload.inputs)]
 
 
-class OnnxRuntime(Peer):
-    """ONNX Runtime's Python package, whose wrapper adds microseconds to runs of milliseconds."""
+class OnnxPeer(Peer):
+    """A Python package that reads ONNX. Its wrapper adds microseconds to runs of milliseconds."""
 
-    name = "ONNX Runtime"
+    def __init__(self, name: str) -> None:
+        self.name = name
 
     def bench(self, workload: Workload) -> Command:
-        return [sys.executable, "-m", "benchmarks.onnxruntime_peer", *_peer_arguments(workload)]
+        return [sys.executable, "-m", "benchmarks.onnx_peer", self.name, *_peer_arguments(workload)]
 
 
 def _peer_arguments(workload: Workload) -> Command:

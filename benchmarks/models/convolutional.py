@@ -8,7 +8,7 @@ from torch.export import Dim
 from tests.fixtures.harness.marker import fixture
 from tests.fixtures.harness.model import Call, Model
 from tests.fixtures.models.architectures import vision
-from tests.fixtures.models.architectures.variants import frozen, randomized
+from tests.fixtures.models.architectures.variants import frozen, randomized, statically_quantized
 from tests.fixtures.models.architectures.vision import Residual, conv_norm, images
 
 
@@ -58,6 +58,38 @@ def resnet50_model() -> Model:
 @fixture()
 def resnet50(folder: Path) -> None:
     resnet50_model().write(folder)
+
+
+@fixture()
+def resnet50_frozen(folder: Path) -> None:
+    frozen(resnet50_model()).write(folder)
+
+
+def torchvision_model(name: str) -> Model:
+    import torchvision
+
+    model = randomized(torchvision.models.get_model(name), Call(images(4)))
+    return Model(model.module, Call(images(1)))
+
+
+@fixture()
+def mobilenet_v3_frozen(folder: Path) -> None:
+    frozen(torchvision_model("mobilenet_v3_large")).write(folder)
+
+
+@fixture()
+def efficientnet_frozen(folder: Path) -> None:
+    frozen(torchvision_model("efficientnet_b0")).write(folder)
+
+
+@fixture()
+def resnet50_int8(folder: Path) -> None:
+    statically_quantized(resnet50_model()).write(folder)
+
+
+@fixture()
+def mobilenet_v2_int8(folder: Path) -> None:
+    statically_quantized(vision.mobilenet_v2_model()).write(folder)
 
 
 def alexnet_model() -> Model:

@@ -14,6 +14,10 @@ _RUNTIMES = ("aoti", "libtorch")
 def add_trials(plan: Plan, models: list[str]) -> None:
     steady.add(plan, models)
     plan.want_facts()
+    add_limits(plan)
+
+
+def add_limits(plan: Plan) -> None:
     program = plan.built("//benchmarks/machine:limits")
     plan.add_probe(
         _KIND, "limits", "limits", lambda: probes.printed_json([program, str(plan.threads)])
@@ -22,6 +26,10 @@ def add_trials(plan: Plan, models: list[str]) -> None:
 
 def _limit(record: Record, key: str) -> float:
     return max(column(record.results[_KIND]["limits"]["limits"], key))
+
+
+def bandwidth(record: Record) -> float:
+    return _limit(record, "bytes_per_second")
 
 
 def _per_second(record: Record, model: str, runtime: str, amount: float) -> float:
@@ -35,7 +43,7 @@ def _decoder_bytes(record: Record) -> int:
 
 def bandwidth_share(record: Record, runtime: str) -> float:
     rate = _per_second(record, DECODER, runtime, _decoder_bytes(record))
-    return rate / _limit(record, "bytes_per_second")
+    return rate / bandwidth(record)
 
 
 def _row(record: Record, model: str, amount: float, unit: float, limit: float) -> list[str]:
@@ -51,7 +59,7 @@ def _header(amount: str, rate: str) -> list[str]:
 
 
 def write(record: Record, report: Report) -> None:
-    peak, bandwidth = _limit(record, "flops_per_second"), _limit(record, "bytes_per_second")
+    peak = _limit(record, "flops_per_second")
     report.add_table(
         f"Share of the measured FMA peak, {number(peak / 1e9)} GFLOP/s",
         _header("MFLOP a run", "GFLOP/s"),
@@ -62,7 +70,7 @@ def write(record: Record, report: Report) -> None:
     )
     if DECODER in steady.trials(record):
         report.add_table(
-            f"Share of the measured memory read bandwidth, {number(bandwidth / 1e9)} GB/s",
+            f"Share of the measured memory read bandwidth, {number(bandwidth(record) / 1e9)} GB/s",
             _header("MB a run", "GB/s"),
-            [_row(record, DECODER, _decoder_bytes(record), 1e6, bandwidth)],
+            [_row(record, DECODER, _decoder_bytes(record), 1e6, bandwidth(record))],
         )

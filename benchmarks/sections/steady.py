@@ -8,10 +8,10 @@ _KIND = "steady"
 
 
 def add(plan: Plan, models: list[str]) -> None:
-    for model in models:
+    for model in filter(SUBJECTS.__contains__, models):
         for runtime in (plan.aoti, plan.libtorch):
             plan.add(_KIND, model, runtime, plan.workload(model, SUBJECTS[model].iterations))
 
 
 def trials(record: Record) -> dict[str, Trial]:
-    return record.results[_KIND]
+    return record.results.get(_KIND, {})

@@ -1,4 +1,4 @@
-# ./dev bench [SECTIONS] [MODELS] [OPTIONS]: measures aoti beside libtorch and ONNX Runtime.
+# ./dev bench [SECTIONS] [MODELS] [OPTIONS]: measures aoti beside other runtimes.
 source "$(dirname "$0")/common.sh"
 
 exec "$ROOT/dev" python -m benchmarks --cache "$CACHE/benchmarks" \
