@@ -50,7 +50,12 @@ def _parse_arguments() -> argparse.Namespace:
         epilog=f"Sections: {', '.join(SECTIONS)}. Models: {', '.join(MODELS)}.",
     )
     add = parser.add_argument
-    add("names", nargs="*", metavar="NAME", help="sections and models; models alone mean peers and latency")
+    add(
+        "names",
+        nargs="*",
+        metavar="NAME",
+        help="sections and models; models alone mean peers and latency",
+    )
     add("--rounds", type=int, default=3, metavar="N", help="default: 3")
     add("--threads", type=int, default=2, metavar="N", help="default: 2")
     add("--json", type=Path, metavar="FILE", help="save the raw results")

@@ -57,6 +57,8 @@ class LlamaCpp:
         depth = LARGE.cache_length - _DECODED_TOKENS
         work = f"-p {PROMPT_TOKENS} -n 0" if prefill else f"-p 0 -n {_DECODED_TOKENS} -d {depth}"
         options = f"{work} -t {threads} -fa 0,1 -r 3 -o json".split()
-        output = subprocess.run([self._program, "-m", model, *options], check=True, capture_output=True)
+        output = subprocess.run(
+            [self._program, "-m", model, *options], check=True, capture_output=True
+        )
         nanoseconds = min(median(test["samples_ns"]) for test in json.loads(output.stdout))
         return {"p50_us": nanoseconds / 1e3 / (1 if prefill else _DECODED_TOKENS)}

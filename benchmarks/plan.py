@@ -17,6 +17,7 @@ from tests.fixtures.harness import catalog
 _OWN_MODELS = "benchmarks.models"
 _INSTALL_TREE = "//:install_tree"
 _FACTS = "facts"
+_EXPORTED = "mlp_exported"  # No fixture, as it takes the runtime to export it.
 
 Probe = Callable[[], Measurement]
 
@@ -42,7 +43,9 @@ class Plan:
         self._variants: dict[Path, tuple[str, str]] = {}
         self._trials: dict[tuple[str, str], dict[str, Probe]] = {}
         self._verifications: dict[tuple[str, Path, Path, int, str], Callable[[], None]] = {}
-        self.aoti = Aoti(prefix or self.built(_INSTALL_TREE))
+        self._exported: Path | None = None
+        self._prefix = prefix or self.built(_INSTALL_TREE)
+        self.aoti = Aoti(self._prefix)
         self.libtorch = Libtorch(cache)
         self.onnx_peers = (OnnxPeer("ONNX Runtime"), OnnxPeer("OpenVINO"))
         self.llama_cpp = LlamaCpp(cache)
@@ -58,6 +61,9 @@ class Plan:
         return path
 
     def folder(self, fixture: str) -> Path:
+        if fixture == _EXPORTED:
+            self._exported = self._cache / fixture
+            return self._exported
         package = _OWN_MODELS if fixture in self._own_fixtures else catalog.TEST_MODELS
         self._fixtures[package].add(fixture)
         return self._stores[package] / fixture
@@ -105,6 +111,9 @@ class Plan:
             shutil.copyfile(_output_of(target), path)
         if self._targets:
             _build(*sorted(self._targets))
+        if self._exported:
+            export = [sys.executable, "-m", "benchmarks.export_mlp", str(self._prefix)]
+            subprocess.run([*export, str(self._exported)], check=True, stdout=sys.stderr)
         for peer in (self.libtorch, self.llama_cpp):
             if any(peer.name in entrants for entrants in self._trials.values()):
                 peer.build()

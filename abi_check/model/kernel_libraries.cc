@@ -27,8 +27,6 @@ constexpr auto kKernelLibraries = std::to_array<KernelLibrary>({
     {.file = "libaoti_numerics.so",
      .is_called_by = CallsNumerics,
      .load = [] { shim::numerics::LoadLibrary(); }},
-    // No model needs it: the core has a stand-in for each convolution that it is faster at.
-    {.file = "libaoti_onednn.so"},
     {.file = "libsleef.so.3", .symbol_prefix = "Sleef_"},
 });
 

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <utility>
 
-#include "aoti_shim/onednn/opaque_layout.h"
+#include "aoti_shim/opaque/opaque_layout.h"
 #include "base/fail.h"
 #include "base/newer_pytorch.h"
 #include "formats/package/entry_point_names.h"
@@ -75,7 +75,7 @@ std::optional<Finding> CheckLayout(const WeightSpec& weight, const Target& targe
                    "export the model with dense weights"};
   }
   try {
-    const shim::onednn::OpaqueLayout layout(weight.opaque_metadata,
+    const shim::opaque::OpaqueLayout layout(weight.opaque_metadata,
                                             weight.dtype.value_or(DType{-1}), weight.shape);
     layout.CheckFits(weight.bytes);
   } catch (const Error& error) {
@@ -84,7 +84,7 @@ std::optional<Finding> CheckLayout(const WeightSpec& weight, const Target& targe
   }
   const AbiVersion runtime = target.runtime_abi();
   if (runtime.major == 1 && runtime.minor == 0 &&
-      shim::onednn::HasRankFirst(weight.opaque_metadata)) {
+      shim::opaque::HasRankFirst(weight.opaque_metadata)) {
     return Finding{
         "weights",
         "its frozen weights are from a newer PyTorch than the target's runtime, 1.0, reads",

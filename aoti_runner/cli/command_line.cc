@@ -107,6 +107,9 @@ void AddRunningOptions(CLI::App& app, ModelOptions& model, InputOptions& inputs)
   app.add_flag_callback(
       "--no-input-checks", [&model] { model.load.fallback_checks = false; },
       "For a model with no signature, skip its own input checks. A wrong input may then crash");
+  AddText(app, "--precision", model.load.precision, "TYPE",
+          "Round the large products' weights to bf16, int8 or int4 (default: exact)")
+      ->check(CLI::IsMember({"exact", "bf16", "int8", "int4"}).description(""));
   app.add_flag("--cuda-graph", model.load.cuda_graph,
                "Replay a CUDA model of fixed sizes as one graph");
   app.add_flag("--cuda-tf32", model.load.cuda_tf32,
@@ -142,6 +145,12 @@ void AddTolerances(CLI::App& app, std::optional<double>& rtol, std::optional<dou
   AddNumber(app, "--atol", atol, 0.0, "Absolute error allowed on top (default: 0)");
 }
 
+void AddComparison(CLI::App& app, bool& compare_exact) {
+  app.add_flag("--compare-exact", compare_exact,
+               "Show the error and the speed beside the exact model")
+      ->needs("--precision");
+}
+
 void AddOptions(CLI::App& app, RunCommand& command) {
   AddRunningOptions(app, command.model, command.inputs);
   AddText(app, "-o,--output", command.output_path, "FILE",
@@ -163,6 +172,7 @@ void AddOptions(CLI::App& app, RunCommand& command) {
           "Save the calls of custom ops, with their tensors, for 'aoti replay'")
       ->check(RefuseModelName);
   AddTimingOptions(app, command.observers);
+  AddComparison(app, command.compare_exact);
 }
 
 void AddOptions(CLI::App& app, ReplayCommand& command) {
@@ -192,6 +202,7 @@ void AddOptions(CLI::App& app, BenchCommand& command) {
   AddNumber(app, "--warmup", command.warmup, int64_t{0},
             "Untimed runs after the first (default: 0.2 seconds' worth)");
   AddTimingOptions(app, command.observers);
+  AddComparison(app, command.compare_exact);
   app.add_flag("--json", command.json, "Print JSON, and no table")->excludes("--timing");
 }
 

@@ -106,6 +106,10 @@ std::vector<Finding> FindObstacles(const formats::CompiledModel& model,
          "compile it with a later PyTorch; or, to answer for the inputs yourself, pass "
          "--no-input-checks, fallback_checks=False or AOTI_LOAD_NO_FALLBACK_CHECKS"});
   }
+  if (settings.precision != shim::Precision::kExact && model.is_for_cuda()) {
+    findings.push_back({"option", "only a CPU model's weights can be rounded to another precision",
+                        "load it without that option"});
+  }
   const std::string obstacle =
       settings.cuda_graph && model.is_for_cuda() ? ObstacleToGraph(model) : "";
   if (!obstacle.empty()) {

@@ -114,11 +114,13 @@ struct Model::Loaded {
     const Device device = RequireLoadable(compiled, settings);
     const timing::Region linking(Phase::kLink);
     check::LoadKernelLibraries(compiled);
-    weights = std::make_shared<Weights>(compiled, device);
+    weights = std::make_shared<Weights>(compiled, device, settings.precision);
     program =
         std::make_shared<const Program>(compiled, settings, device, weights->packaged->bytes());
     instance = std::make_unique<Instance>(*program, *weights);
     if (weights->list.empty()) weights->list = instance->TakeDiscoveredWeights();
+    const shim::ThreadCountScope threads(program->num_threads);
+    weights->Prepare();
   }
 
   std::shared_ptr<Weights> weights;

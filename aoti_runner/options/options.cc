@@ -50,6 +50,16 @@ std::optional<double> ToleranceOf(const double* value, std::string_view name) {
   Fail(ErrorCode::kInvalidArgument, name, " must be finite and at least 0, got ", *value);
 }
 
+shim::Precision PrecisionOf(const char* given) {
+  const std::string_view name = given != nullptr ? given : "exact";
+  if (name == "exact") return shim::Precision::kExact;
+  if (name == "bf16") return shim::Precision::kBFloat16;
+  if (name == "int8") return shim::Precision::kInt8;
+  if (name == "int4") return shim::Precision::kInt4;
+  Fail(ErrorCode::kInvalidArgument, "precision must be exact, bf16, int8 or int4, got '", name,
+       "'");
+}
+
 std::optional<formats::Member> NodeFile(const AotiLoadOptions& options) {
   if (options.nodes_path != nullptr && options.nodes_json != nullptr) {
     Fail(ErrorCode::kInvalidArgument, "give nodes_path or nodes_json, not both");
@@ -95,6 +105,7 @@ LoadSettings ReadOptions(const AotiLoadOptions* options) {
   settings.cuda = {.allow_tf32 = flag(AOTI_LOAD_CUDA_TF32),
                    .share_workspace = flag(AOTI_LOAD_CUDA_SHARED_WORKSPACE)};
   settings.cuda_graph = flag(AOTI_LOAD_CUDA_GRAPH);
+  settings.precision = PrecisionOf(given.precision);
   CheckFlags(given.flags, known_flags);
   return settings;
 }

@@ -14,6 +14,7 @@
 #include <string>
 
 #include "aoti_runner/observe/observation.h"
+#include "aoti_shim/core/weight_home.h"
 #include "aoti_shim/cuda/interface.h"
 #include "aoti_shim/tuning/choice.h"
 #include "formats/package/compiled_model.h"
@@ -46,6 +47,7 @@ struct LoadSettings {
   observe::Overrides observe;
   shim::cuda::RunOptions cuda;
   bool cuda_graph = false;
+  shim::Precision precision = shim::Precision::kExact;
 };
 
 struct RunSettings {

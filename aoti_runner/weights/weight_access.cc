@@ -185,7 +185,7 @@ std::vector<Tensor> CopyWeights(const Weights& weights, const WeightIndex& index
   for (Tensor& value : values) {
     if (weights.is_mutable()) WaitForWrites(value);
     const Tensor on_host = Tensor::Empty(value.dtype(), value.sizes());
-    shim::Copy(on_host, value);
+    shim::Copy(on_host, shim::Readable(value));
     value = on_host;
   }
   return values;
@@ -216,6 +216,8 @@ std::shared_ptr<const Weights> ApplyUpdate(const Weights& weights, const WeightI
             : memory->Carve(std::exchange(offset, offset + size), size, weight.kind);
     weight.value = Tensor(std::move(storage), weight.dtype, weight.sizes, weight.strides);
     Write(weight.value, source);
+    next->packing->Adopt(position, weight.value, memory);
+    next->packing->Prepare(position, weight.value);
   }
   return next;
 }

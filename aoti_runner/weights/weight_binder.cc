@@ -80,11 +80,12 @@ WeightBinder::WeightBinder(const Weights& weights, const void* origin)
 WeightBinder::~WeightBinder() { binders_in_process.fetch_sub(1, std::memory_order_relaxed); }
 
 shim::Tensor WeightBinder::Resolve(const shim::Tensor& borrowed) {
-  const auto find = [&] {
+  const auto find = [&](size_t position) {
     // An empty weight has no bytes.
     if (borrowed.storage().kind() != shim::StorageKind::kBorrowed) return borrowed;
     const SkippedCopy source = Locate(borrowed.storage().data(), borrowed.storage().nbytes());
-    shim::Storage storage = weights_.packaged->Carve(source.offset, source.size, weights_.kind);
+    shim::Storage storage =
+        weights_.packaged->Carve(source.offset, source.size, weights_.KindAt(position));
     if (borrowed.device().type == DeviceType::kCuda)
       storage = MoveToGpu(storage, borrowed.device());
     shim::Tensor value(std::move(storage), borrowed.dtype(), borrowed.sizes(), borrowed.strides(),
@@ -96,8 +97,8 @@ shim::Tensor WeightBinder::Resolve(const shim::Tensor& borrowed) {
 }
 
 shim::Tensor WeightBinder::ResolveOpaque(const void* data,
-                                         const shim::onednn::OpaqueLayout& layout) {
-  const auto find = [&] {
+                                         const shim::opaque::OpaqueLayout& layout) {
+  const auto find = [&](size_t /*position*/) {
     const SkippedCopy source = Locate(data, layout.blocked_bytes());
     layout.CheckFits(source.size);
     // No model can write to such a weight.
@@ -111,7 +112,7 @@ shim::Tensor WeightBinder::ResolveOpaque(const void* data,
   return layout.View(Next(find).NewAlias().storage());
 }
 
-const Weight& WeightBinder::Next(FunctionRef<shim::Tensor()> find) {
+const Weight& WeightBinder::Next(FunctionRef<shim::Tensor(size_t)> find) {
   const size_t position = count_++;
   if (!weights_.list.empty()) {
     if (position >= weights_.list.size() || !weights_.list[position].value.defined()) {
@@ -119,7 +120,8 @@ const Weight& WeightBinder::Next(FunctionRef<shim::Tensor()> find) {
     }
     return weights_.list[position];
   }
-  const shim::Tensor value = find();
+  const shim::Tensor value = find(position);
+  weights_.packing->Adopt(position, value, weights_.packaged);
   discovered_.push_back({"", value.dtype(), value.sizes().ToVector(), value.strides().ToVector(),
                          value.storage().kind(), value.device(), value});
   return discovered_.back();

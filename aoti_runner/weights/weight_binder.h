@@ -49,7 +49,7 @@ class WeightBinder final : public shim::BlobResolver {
   ~WeightBinder() override;
 
   shim::Tensor Resolve(const shim::Tensor& borrowed) override;
-  shim::Tensor ResolveOpaque(const void* data, const shim::onednn::OpaqueLayout& layout) override;
+  shim::Tensor ResolveOpaque(const void* data, const shim::opaque::OpaqueLayout& layout) override;
 
   // How many weights the model has declared.
   size_t count() const { return count_; }
@@ -67,7 +67,7 @@ class WeightBinder final : public shim::BlobResolver {
   SkippedCopy Locate(const void* data, size_t size) const;
 
   // The weight that the model declares next. If it is not listed, `find` gives its value.
-  const Weight& Next(FunctionRef<shim::Tensor()> find);
+  const Weight& Next(FunctionRef<shim::Tensor(size_t position)> find);
 
   static WeightBinder* Active() noexcept;
   static void* Memcpy(void* destination, const void* source, size_t size) noexcept;

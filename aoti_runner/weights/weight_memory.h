@@ -22,9 +22,10 @@ class WeightMemory : public std::enable_shared_from_this<WeightMemory> {
   // The storage of one weight, which keeps this object alive. No two may overlap.
   shim::Storage Carve(size_t offset, size_t size, shim::StorageKind kind);
 
- private:
+  // Gives back the pages that lie wholly in that range. They read as zeros afterwards.
   void ReleasePages(size_t offset, size_t size) noexcept;
 
+ private:
   std::span<std::byte> bytes_;
 };
 

@@ -34,13 +34,20 @@ shim::Tensor Weight::NewAlias() const {
   return {AliasOf(value.storage()), dtype, sizes, strides, value.offset()};
 }
 
-Weights::Weights(const formats::CompiledModel& model, Device device)
+Weights::Weights(const formats::CompiledModel& model, Device device, shim::Precision precision)
     : packaged(std::make_shared<WeightMemory>(model.weights.bytes)),
       kind(HasConstantWeights(model) ? shim::StorageKind::kConstantWeight
-                                     : shim::StorageKind::kMutableWeight) {
+                                     : shim::StorageKind::kMutableWeight),
+      packing(std::make_shared<WeightPacking>(model, precision)) {
   if (model.weights.storage != formats::WeightStorage::kAbsent || !model.source) return;
   for (const formats::WeightSpec& spec : model.source->weights) {
-    if (!spec.from_folded) list.push_back(AbsentWeight(spec, kind, device));
+    if (!spec.from_folded) list.push_back(AbsentWeight(spec, KindAt(list.size()), device));
+  }
+}
+
+void Weights::Prepare() const {
+  for (size_t position = 0; position < list.size(); ++position) {
+    packing->Prepare(position, list[position].value);
   }
 }
 

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "aoti_runner/weights/weight_memory.h"
+#include "aoti_runner/weights/weight_packing.h"
 #include "aoti_shim/core/storage.h"
 #include "aoti_shim/core/tensor.h"
 #include "formats/package/compiled_model.h"
@@ -37,9 +38,16 @@ struct Weight {
 // it does not replace.
 struct Weights {
   // Reserves the memory for what is packaged, and lists what is not.
-  Weights(const formats::CompiledModel& model, Device device);
+  Weights(const formats::CompiledModel& model, Device device, shim::Precision precision);
 
   bool is_mutable() const { return !list.empty() && kind == shim::StorageKind::kMutableWeight; }
+
+  shim::StorageKind KindAt(size_t position) const {
+    return packing->IsConstantOperand(position) ? shim::StorageKind::kConstantWeight : kind;
+  }
+
+  // Makes the packed copies that can be made before a run.
+  void Prepare() const;
 
   // Why a model cannot run on these, or nothing if all have values.
   std::string DescribeMissing() const;
@@ -48,6 +56,7 @@ struct Weights {
   // each new instance goes through the motions of loading its weights from there.
   std::shared_ptr<WeightMemory> packaged;
   shim::StorageKind kind;
+  std::shared_ptr<const WeightPacking> packing;
   // In the library's order, without folded constants. Packaged weights are unknown
   // until the first instance has declared them.
   std::vector<Weight> list;

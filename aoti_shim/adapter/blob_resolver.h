@@ -1,7 +1,7 @@
 #pragma once
 
 #include "aoti_shim/core/tensor.h"
-#include "aoti_shim/onednn/opaque_layout.h"
+#include "aoti_shim/opaque/opaque_layout.h"
 
 namespace aoti::shim {
 
@@ -21,7 +21,7 @@ class BlobResolver {
   // Returns the tensor to use in place of `borrowed`.
   virtual Tensor Resolve(const Tensor& borrowed) = 0;
   // The same for the blocked elements at `data`. The result is a dense constant.
-  virtual Tensor ResolveOpaque(const void* data, const onednn::OpaqueLayout& layout) = 0;
+  virtual Tensor ResolveOpaque(const void* data, const opaque::OpaqueLayout& layout) = 0;
 
  private:
   BlobResolver* previous_;

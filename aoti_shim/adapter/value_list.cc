@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "aoti_shim/core/dlpack.h"
+#include "aoti_shim/core/weight_home.h"
 
 namespace aoti::shim {
 namespace {
@@ -29,7 +30,7 @@ T& ValueList::Keep(T object) {
 
 AotiValue ValueList::ValueOf(const Tensor& tensor) {
   if (!tensor.defined()) return {};
-  DescribedTensor& kept = Keep(DescribedTensor{tensor});
+  DescribedTensor& kept = Keep(DescribedTensor{KeptReadable(tensor)});
   kept.description = {.version = {DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION},
                       .flags = DLPACK_FLAG_BITMASK_READ_ONLY,
                       .dl_tensor = DescribeAsDLPack(kept.tensor)};

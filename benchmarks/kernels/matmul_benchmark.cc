@@ -1,6 +1,6 @@
 // Times linear layers and attention.
 //
-// For AVX2 on a machine with AVX-512, set ONEDNN_MAX_CPU_ISA=AVX2, as for convolutions.
+// For AVX2 on a machine with AVX-512, set MAX_CPU_ISA=AVX2.
 #include <benchmark/benchmark.h>
 #include <hwy/targets.h>
 
@@ -106,7 +106,7 @@ BENCHMARK(Attention)
 }  // namespace aoti::shim
 
 int main(int argc, char** argv) {
-  const char* const limit = std::getenv("ONEDNN_MAX_CPU_ISA");
+  const char* const limit = std::getenv("MAX_CPU_ISA");
   if (limit != nullptr && std::string_view(limit) == "AVX2") hwy::DisableTargets(HWY_AVX3);
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;

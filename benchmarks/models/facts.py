@@ -17,8 +17,8 @@ from benchmarks.models import convolutional, decoder, transformer
 from tests.fixtures.harness.marker import fixture
 from tests.fixtures.harness.model import Call, Model
 from tests.fixtures.models.architectures import vision
-from tests.fixtures.models.layers import perceptron
 from tests.fixtures.models.architectures.transformer import bert_model, llama_model
+from tests.fixtures.models.layers import perceptron
 
 MODELS: dict[str, Callable[[], Model]] = {
     "mlp": lambda: Model(perceptron(10, 16, 1), Call(torch.randn(8, 10))),

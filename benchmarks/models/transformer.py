@@ -8,8 +8,8 @@ from torch.export import Dim
 
 from tests.fixtures.harness.marker import fixture
 from tests.fixtures.harness.model import Call, Model
-from tests.fixtures.models.architectures.variants import frozen
 from tests.fixtures.models.architectures.transformer import VOCABULARY, Outputs, bert_model
+from tests.fixtures.models.architectures.variants import frozen
 
 
 @fixture()

@@ -92,7 +92,9 @@ def _write_bandwidth(trials: dict[str, Trial], record: Record, report: Report) -
     if rows:
         header = ["Work", "Read (MB)", "Memory (MB)", "GB/s", "Share", "Target", "Result"]
         limit = number(machine.bandwidth(record) / 1e9)
-        report.add_table(f"Decoding, beside the memory's read bandwidth of {limit} GB/s", header, rows)
+        report.add_table(
+            f"Decoding, beside the memory's read bandwidth of {limit} GB/s", header, rows
+        )
 
 
 def write(record: Record, report: Report) -> None:

@@ -61,6 +61,8 @@ SourceFacts ReadSourceFacts(const GeneratedSource& source, bool is_for_cuda) {
     facts.uses_host_tensors = Fact(Contains(wrapper, "cached_torch_device_type_cpu") ||
                                    Contains(wrapper, "aoti_torch_cpu_"));
     facts.kernel_binaries = FindKernelBinaries(wrapper);
+  } else {
+    facts.weight_uses = FindWeightUses(wrapper);
   }
   return facts;
 }

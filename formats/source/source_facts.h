@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "formats/source/weight_uses.h"
+
 namespace aoti::formats {
 
 // Yes, no or unknown. It is no bool, so each caller must say which way unknown goes.
@@ -41,6 +43,7 @@ struct SourceFacts {
   // The names of the kernel binaries that a CUDA model loads from files.
   std::optional<std::vector<std::string>> kernel_binaries;
   std::optional<std::string> compile_command;
+  WeightUses weight_uses;  // Read only for a CPU model.
 };
 
 SourceFacts ReadSourceFacts(const GeneratedSource& source, bool is_for_cuda);

@@ -68,6 +68,7 @@ struct LoadOptions {
   bool cuda_tf32 = false;
   bool cuda_graph = false;
   bool cuda_shared_workspace = false;
+  std::string precision;
 };
 
 /// See AotiRunOptions.
@@ -127,6 +128,7 @@ inline AotiLoadOptions ToC(const LoadOptions& options) {
   result.max_instances = options.max_instances;
   result.tuning_path = NullIfEmpty(options.tuning_path);
   result.label = NullIfEmpty(options.label);
+  result.precision = NullIfEmpty(options.precision);
   if (options.ignore_unknown_weights) result.flags |= AOTI_LOAD_IGNORE_UNKNOWN_WEIGHTS;
   if (options.cuda_tf32) result.flags |= AOTI_LOAD_CUDA_TF32;
   if (options.cuda_graph) result.flags |= AOTI_LOAD_CUDA_GRAPH;

@@ -1,3 +1,4 @@
+#include "aoti_shim/cpu/pool/pool.h"
 #include "aoti_shim/cpu/quantized/int4.h"
 #include "proxy_executor/aten/family.h"
 
@@ -9,6 +10,9 @@ AOTI_ATEN_OPS(ops) {
   ops.Def<cpu::WeightInt4PackMm>(
       "aten::_weight_int4pack_mm_for_cpu",
       "(Tensor self, Tensor mat2, int qGroupSize, Tensor qScaleAndZeros) -> Tensor");
+  ops.Def<cpu::MaxPoolOfBytes>("quantized::max_pool2d",
+                               "(Tensor qx, int[] kernel_size, int[] stride, int[] padding, "
+                               "int[] dilation, bool ceil_mode) -> Tensor");
 }
 
 }  // namespace aoti::proxy

@@ -112,6 +112,7 @@ class AotiLoadOptions(_Sized):
         ("num_weights", c_size_t),
         ("label", c_char_p),
         ("observe", POINTER(AotiObserveOptions)),
+        ("precision", c_char_p),
     )
 
 

@@ -35,6 +35,7 @@ def load(
     weights: Mapping[str, Any] | None = None,
     ignore_unknown_weights: bool = False,
     tuning: StrPath | None = None,
+    precision: str | None = None,
     seed: int | None = None,
     fallback_checks: bool = True,
     label: str | None = None,
@@ -60,6 +61,8 @@ def load(
         weights: In place of the package's, or that it came without.
         ignore_unknown_weights: Skip those that the model does not have.
         tuning: A file from `aoti tune`.
+        precision: "bf16", "int8" or "int4" rounds the weights of the large matrix products to that
+            type, which is faster and changes the results. The default is "exact".
         seed: For the model's random numbers.
         fallback_checks: Whether the inputs of a model without a signature are checked as far as
             they can be. One that cannot be checked at all loads only with False.
@@ -97,6 +100,7 @@ def load(
         num_weights=len(entries),
         label=_abi.c_string(label),
         observe=observe_pointer(trace, check_nan, timing),
+        precision=_abi.c_string(precision),
     )
     address = ctypes.c_void_p()
     outputs = ctypes.byref(options), ctypes.byref(address)

@@ -59,9 +59,9 @@ class CheckTest : public ::testing::Test {
 
 // First, because loading a model would load them.
 TEST_F(CheckTest, LoadsNoKernelLibrary) {
-  EXPECT_TRUE(IsOk(Check(FixturePath("resnet18"))));
-  EXPECT_TRUE(Mentions(AbiDump(), {"libaoti_onednn.so", "Sleef_", "GLIBC_2.14", "aten::"}));
-  EXPECT_EQ(dlopen("libaoti_onednn.so", RTLD_LAZY | RTLD_NOLOAD), nullptr);
+  EXPECT_TRUE(IsOk(Check(FixturePath("numerics"))));
+  EXPECT_TRUE(Mentions(AbiDump(), {"libaoti_numerics.so", "Sleef_", "GLIBC_2.14", "aten::"}));
+  EXPECT_EQ(dlopen("libaoti_numerics.so", RTLD_LAZY | RTLD_NOLOAD), nullptr);
   EXPECT_EQ(dlopen("libsleef.so.3", RTLD_LAZY | RTLD_NOLOAD), nullptr);
 }
 
@@ -160,7 +160,7 @@ TEST_F(CheckTest, AnswersForTheManifestAndNotThisHost) {
   const auto without = [](std::string_view fixture, std::string_view text) {
     return Check(FixturePath(fixture), {}, Replace(AbiDump(), text, "gone"));
   };
-  EXPECT_FALSE(Mentions(without("resnet18", "libaoti_onednn.so"), {"kernel_library"}));
+  EXPECT_FALSE(Mentions(without("resnet18", "libaoti_numerics.so"), {"kernel_library"}));
   EXPECT_TRUE(Mentions(without("numerics", "libaoti_numerics.so"), {"kernel_library"}));
   EXPECT_TRUE(Mentions(without("op_aten", "aten::"), {"the op aten::", "is missing"}));
   EXPECT_TRUE(Mentions(without("mlp", "AVX"), {"instruction_set"}));

@@ -8,8 +8,8 @@
 #include <numeric>
 #include <optional>
 
-#include "aoti_shim/onednn/opaque_layout.h"
-#include "aoti_shim/onednn/serialized_descriptor.h"
+#include "aoti_shim/opaque/opaque_layout.h"
+#include "aoti_shim/opaque/serialized_descriptor.h"
 #include "base/fail.h"
 #include "formats/archive/test_support.h"
 #include "formats/tensors/dense.h"
@@ -24,9 +24,9 @@ namespace aoti::fuzz {
 namespace {
 
 using schemas::TuningFile;
-using shim::onednn::kKnownMetadataSizes;
-using shim::onednn::OpaqueLayout;
-using shim::onednn::SerializedDescriptor;
+using shim::opaque::kKnownMetadataSizes;
+using shim::opaque::OpaqueLayout;
+using shim::opaque::SerializedDescriptor;
 
 // The path of a file in memory that holds `bytes` until the next call.
 std::string AsFile(std::string_view bytes) {

@@ -6,6 +6,7 @@
 #include "base/fail.h"
 #include "formats/signature/call_spec.h"
 #include "formats/source/kernel_source.h"
+#include "formats/source/weight_uses.h"
 #include "formats/source/wrapper_source.h"
 #include "schemas/op_calls.h"
 #include "tests/fuzz/target.h"
@@ -91,6 +92,9 @@ bool ReadsTeamRules(std::string_view text) {
 
 // One file holds both the wrapper and the kernels, as it does for PyTorch 2.6.
 bool CheckSource(std::string_view input) {
+  for (const auto& [position, use] : formats::FindWeightUses(input)) {
+    Require(use.is_only_read || !use.is_only_multiplied, "products only read their weights");
+  }
   const bool has_rules = ReadsTeamRules(input);
   const formats::ParsedWrapperSource parsed = formats::ParseWrapperSource(input);
   Require(parsed.source.has_value() == parsed.reason.empty(), "there is a result or a reason");

@@ -29,7 +29,7 @@ from tests.package.support import (
     with_module,
 )
 
-# oneDNN, an exception through a model's parallel region, and one that the model prints.
+# Convolutions, an exception through a model's parallel region, and one that the model prints.
 _RUN_AND_FAIL = """
 import zipfile
 from tests.package.support import fixture, load_case

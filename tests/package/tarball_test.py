@@ -95,7 +95,7 @@ class TarballTest(FolderTest):
 
     def test_has_the_licence_of_each_library(self):
         have = {folder.name for folder in (self.prefix / "share/licenses").iterdir()}
-        self.assertLessEqual({"aoti-runner", "gcc", "onednn", "sleef", "libhwy", "eigen"}, have)
+        self.assertLessEqual({"aoti-runner", "gcc", "sleef", "libhwy", "eigen"}, have)
 
     @needs("objdump")
     def test_needs_no_more_than_a_system_with_glibc_2_28_has(self):
@@ -108,6 +108,10 @@ class TarballTest(FolderTest):
                 majors = map(int, re.findall(r"[A-Z]+_(\d+)\.", versions))
                 self.assertLessEqual(max(majors, default=0), newest, (binary, library))
 
+    def test_takes_at_most_20_megabytes_without_the_cuda_back_end(self):
+        files = [file for file in self.files if not file.is_symlink() and "cuda" not in file.name]
+        self.assertLess(sum(file.stat().st_size for file in files), 20e6)
+
     def test_names_no_path_of_the_build(self):
         for file in self.files:
             self.assertNotIn(b"/envs/build-", file.read_bytes(), file)
@@ -117,10 +121,11 @@ class TarballTest(FolderTest):
             self.assert_runs(self.prefix, name)
 
     def test_the_core_runs_without_the_kernel_libraries(self):
-        kernels = shutil.ignore_patterns("libaoti_*", "libdnnl*", "libsleef*")
+        kernels = shutil.ignore_patterns("libaoti_*", "libsleef*")
         core = shutil.copytree(self.prefix, self.folder / "core", symlinks=True, ignore=kernels)
         self.assert_runs(core, "mlp")
         self.assert_runs(core, "resnet18")
+        self.assert_runs(core, "frozen_layers")
         with self.assertRaisesRegex(AssertionError, "status 1.*\n(.*\n)*.*libaoti_numerics.so"):
             self.assert_runs(core, "numerics")
 
@@ -130,9 +135,9 @@ class TarballTest(FolderTest):
         options = ["-std=c++17", "-fopenmp", f"-I{self.prefix}/include"]
         run("g++", *options, "host.cc", "-ldl", "-o", "host", cwd=self.folder)
         library = self.prefix / "lib/libaoti.so.1"
-        printed = run(self.folder / "host", library, fixture("frozen_layers"), env={})
+        printed = run(self.folder / "host", library, fixture("numerics"), env={})
         self.assertIn("run: \n", printed)
-        self.assertIn("moved/lib/aoti/libdnnl.so.3", printed)
+        self.assertIn("moved/lib/aoti/libaoti_numerics.so", printed)
         self.assertRegex(printed, r" /(usr/)?lib.*/libstdc\+\+\.so")
 
     @needs("cmake", "g++", "make")

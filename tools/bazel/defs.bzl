@@ -52,7 +52,7 @@ def aoti_kernel_library(name, linkopts = [], **kwargs):
     """A shared library for dlopen, with no undefined symbols and only its entry point exported.
 
     Args:
-      name: The file's name, such as "libaoti_onednn.so".
+      name: The file's name, such as "libaoti_numerics.so".
       linkopts: As for cc_binary.
       **kwargs: Passed to cc_binary. The entry point must be in `srcs` or in an `alwayslink` dep.
     """

@@ -17,8 +17,6 @@ install -m 755 "$bundle/gpu_check/run.sh" "$bundle/run"
 prefix=$bundle/aoti_runner/prefix
 copy_tree //:install_tree "$prefix"
 [[ $toolkit != /* ]] || copy_tree //tests/cuda:gpu_check_tree "$prefix"
-# No model needs oneDNN, which is most of an installation.
-rm "$prefix"/lib/aoti/{libaoti_onednn.so,libdnnl.so.3}
 megabytes=$(du -s --apparent-size --block-size=1000000 "$bundle" | cut -f1)
 ((megabytes < 50)) || die "the bundle has $megabytes MB, and must stay under 50"
 say "wrote $bundle ($megabytes MB)"

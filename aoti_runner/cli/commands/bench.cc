@@ -7,10 +7,12 @@
 #include <future>
 #include <iterator>
 #include <latch>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "aoti_runner/cli/commands/beside_exact.h"
 #include "aoti_runner/cli/commands/devices.h"
 #include "aoti_runner/cli/commands/load.h"
 #include "aoti_runner/cli/commands/observers.h"
@@ -63,6 +65,7 @@ struct Results {
   int64_t iterations = 0;
   int32_t callers = 0;
   ProcessMemory memory;
+  std::optional<BesideExact> beside_exact;
 };
 
 double Seconds(Clock::duration duration) { return std::chrono::duration<double>(duration).count(); }
@@ -140,7 +143,7 @@ void Summarize(const Timings& timings, Results& results) {
 }
 
 std::string AsJson(const Results& results) {
-  const std::vector<std::string> members = {
+  std::vector<std::string> members = {
       "\"load_ms\": " + io::FormatNumber(results.load * 1e3),
       "\"first_run_ms\": " + io::FormatNumber(results.first_run * 1e3),
       "\"p50_us\": " + io::FormatNumber(results.p50 * 1e6),
@@ -152,6 +155,13 @@ std::string AsJson(const Results& results) {
       Concat("\"peak_rss_bytes\": ", results.memory.peak_resident_bytes),
       Concat("\"memory_bytes\": ", results.memory.held_bytes),
   };
+  if (const std::optional<BesideExact>& beside = results.beside_exact) {
+    members.push_back("\"exact_p50_us\": " + io::FormatNumber(beside->exact_seconds * 1e6));
+    members.push_back("\"speed_up\": " + io::FormatNumber(beside->exact_seconds / beside->seconds));
+    members.push_back("\"relative_error\": " + (std::isfinite(beside->worst_error)
+                                                    ? io::FormatNumber(beside->worst_error)
+                                                    : "null"));
+  }
   return Concat("{\n  ", Join(members, ",\n  "), "\n}\n");
 }
 
@@ -197,7 +207,10 @@ ExitCode Execute(const BenchCommand& command) {
     Summarize(TimeCallers(model, inputs, {.observe = observers.options()}, command), results);
     results.memory = MeasureProcessMemory();
   });
+  // This comes last, or the figures for memory would count its two models.
+  if (command.compare_exact) results.beside_exact = CompareWithExact(command.model, inputs);
   Print(command.json ? AsJson(results) : AsText(results, inputs));
+  if (!command.json && results.beside_exact) Print(results.beside_exact->AsText());
   if (!command.json) PrintTimes(profile, command.observers, model);
   return ExitCode::kSuccess;
 }

@@ -16,6 +16,7 @@ struct BenchCommand {
   // Counts of each caller's runs. Without one, that phase runs for a set time.
   std::optional<int64_t> iterations;
   std::optional<int64_t> warmup;
+  bool compare_exact = false;
   bool json = false;
 };
 

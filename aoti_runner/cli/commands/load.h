@@ -28,14 +28,19 @@ auto WithOps(const ModelOptions& options, const Use& use) {
   return use(options.path, load);
 }
 
+inline Model LoadModelQuietly(const ModelOptions& options) {
+  Model model = WithOps(
+      options, [](const std::string& path, const LoadOptions& load) { return Model(path, load); });
+  if (!options.weight_files.empty()) LoadWeightFiles(model, options.weight_files);
+  return model;
+}
+
 // Prints the model's warnings on standard error, and a note if its inputs cannot be checked in
 // full.
 inline Model LoadModel(const ModelOptions& options) {
-  Model model = WithOps(
-      options, [](const std::string& path, const LoadOptions& load) { return Model(path, load); });
+  Model model = LoadModelQuietly(options);
   for (const std::string& warning : model.warnings()) PrintWarning(warning);
   if (const char* reason = model.signature().incomplete_reason) PrintNote(reason);
-  if (!options.weight_files.empty()) LoadWeightFiles(model, options.weight_files);
   return model;
 }
 

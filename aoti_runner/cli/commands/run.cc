@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include "aoti_runner/cli/commands/beside_exact.h"
 #include "aoti_runner/cli/commands/devices.h"
 #include "aoti_runner/cli/commands/load.h"
 #include "aoti_runner/cli/commands/observers.h"
@@ -83,6 +84,8 @@ ExitCode Execute(const RunCommand& command) {
   std::vector<Tensor> expected;
   if (checks) expected = ReadExpected(signature, command.expect.path);
   const Observers observers(command.observers);
+  const std::string comparison =
+      command.compare_exact ? CompareWithExact(command.model, inputs).AsText() : "";
 
   std::vector<Tensor> outputs;
   const std::string profile = observers.Around([&] {
@@ -96,6 +99,7 @@ ExitCode Execute(const RunCommand& command) {
     const std::string label = OutputLabel(signature, i);
     Print(outputs[i] ? Summarize(label, outputs[i]) : Concat(label, ": None"));
   }
+  if (command.compare_exact) Print(comparison);
   PrintTimes(profile, command.observers, model);
   return checks ? CheckOutputs(signature, outputs, expected, command.expect) : ExitCode::kSuccess;
 }

@@ -15,6 +15,7 @@ struct RunCommand {
   ObserverOptions observers;
   std::string output_path;
   int64_t repeat = 1;
+  bool compare_exact = false;
 };
 
 ExitCode Execute(const RunCommand& command);

@@ -19,8 +19,6 @@ struct ConvCall {
   const ConvShape& shape;
   Tensor residual;
   Activation activation;
-  // Whether operands that hold small integers must give exact sums, which rules out Winograd.
-  bool exact = false;
 };
 
 }  // namespace aoti::shim::cpu

@@ -6,12 +6,8 @@
 #include <string>
 
 #include "aoti_shim/core/channels_last.h"
-#include "aoti_shim/core/copy.h"
-#include "aoti_shim/cpu/conv/direct.h"
 #include "aoti_shim/cpu/conv/kernels/kernels.h"
 #include "aoti_shim/cpu/conv/staging.h"
-#include "aoti_shim/cpu/post_ops/post_ops.h"
-#include "aoti_shim/onednn/client.h"
 #include "aoti_shim/threads/parallel.h"
 #include "aoti_shim/tuning/choice.h"
 #include "base/fail.h"
@@ -40,24 +36,15 @@ void RunDepthwise(const ConvCall& call) {
   RunStaged(call, [](const ConvProblem& problem) { ConvolveDepthwise(problem, kSplit); });
 }
 
-void RunLoops(const ConvCall& call) {
-  const Tensor sums =
-      ConvolveDirectly(DType::kFloat64, call.input, call.weight, call.bias, call.shape);
-  const Binary binary = call.residual.defined() ? Binary::kAdd : Binary::kNone;
-  ApplyPostOps(sums, {binary, call.residual, call.activation});
-  Copy(call.output, sums);
+template <ConvSplit kSplit>
+void RunOnPacked(const ConvCall& call) {
+  RunPacked(call, kSplit == ConvSplit::kPixels ? Split::kRows : Split::kPanels);
 }
 
-void RunOneDnn(const ConvCall& call) {
-  const auto& [output, input, weight, bias, shape, residual, activation, exact] = call;
-  if (!onednn::IsInstalled()) {
-    return shape.transposed ? RunLoops(call) : RunPanels<ConvSplit::kPixels>(call);
-  }
-  if (residual.defined() && residual.data() != output.data()) Copy(output, residual);
-  onednn::Convolve(output, input, weight, bias,
-                   {shape.stride, shape.padding, shape.dilation, shape.output_padding, shape.groups,
-                    shape.transposed},
-                   {residual.defined(), activation});
+std::string DescribePacked() {
+  const TileKernels& tiles = TileKernels::Best();
+  return Concat("implicit GEMM that skips padding, tiles of ", kMaxTileRows, " x ",
+                tiles.panel_cols, ", ", tiles.instruction_set, ", constants packed once");
 }
 
 template <std::string (*kDescribe)(), ConvSplit kSplit>
@@ -83,45 +70,43 @@ constexpr Implementation kDepthwise = {
      DescribeSplit<DescribeDepthwise, kSplit>},
     RunDepthwise<kSplit>};
 
-constexpr Implementation kOneDnn = {{"onednn",
-                                     []() -> std::string {
-                                       if (!onednn::IsInstalled())
-                                         return "a stand-in for oneDNN, which is not installed";
-                                       return "oneDNN's direct convolution, generated for this "
-                                              "shape and CPU, constants packed once";
-                                     }},
-                                    RunOneDnn};
+template <ConvSplit kSplit>
+constexpr Implementation kPackedSplit = {
+    {kSplit == ConvSplit::kPixels ? "packed_by_pixels" : "packed_by_channels",
+     DescribeSplit<DescribePacked, kSplit>},
+    RunOnPacked<kSplit>};
 
-constexpr Implementation kLoops = {
-    {"loops", []() -> std::string { return "plain loops in float64, no packing"; }}, RunLoops};
+constexpr Implementation kPacked = {{"packed", DescribePacked},
+                                    [](const ConvCall& call) { RunPacked(call, Split::kByShape); }};
 
 // Those that can solve a call, from the likeliest to be the fastest.
 class Ranking {
  public:
   explicit Ranking(const ConvCall& call) {
     if (call.shape.transposed) {
-      Add(call.shape.has_wide_output_padding() ? kLoops : kOneDnn);
+      Add(kPacked);
+      Add(kPackedSplit<ConvSplit::kPixels>);
+      Add(kPackedSplit<ConvSplit::kChannels>);
       return;
     }
     const ConvProblem p = OutlineOf(call);
-    // oneDNN has kernels for narrow floats and narrow groups, and skips the taps that meet padding.
-    const bool prefer_onednn =
-        call.input.dtype() != DType::kFloat32 ||
-        (!SuitsDepthwise(p) && ((p.groups > 1 && p.group_outputs < kMinGroupOutputs) ||
-                                p.padding_growth() > kMaxPaddingGrowth));
-    if (prefer_onednn) Add(kOneDnn);
+    // The other kernels take only float32, pad a copy of the input, and spread no group over lanes.
+    const bool prefer_packed = call.input.dtype() == DType::kBFloat16 ||
+                               (!SuitsDepthwise(p) && ((p.groups > 1 && p.group_inputs == 1) ||
+                                                       p.padding_growth() > kMaxPaddingGrowth));
+    if (prefer_packed) Add(kPacked);
     if (SuitsDepthwise(p)) {
       // As the layers around it are split, so that each core reads what it wrote.
       AddSplits(p, p.output_pixels(), kDepthwise<ConvSplit::kPixels>,
                 kDepthwise<ConvSplit::kChannels>);
     } else {
-      const bool winograd = SuitsWinograd(p) && !call.exact;
+      const bool winograd = SuitsWinograd(p);
       const bool winograd_first = winograd && WinogradPays(p);
       if (winograd_first) AddWinograd(p);
       AddSplits(p, p.output_pixels(), kPanels<ConvSplit::kPixels>, kPanels<ConvSplit::kChannels>);
       if (winograd && !winograd_first) AddWinograd(p);
     }
-    if (!prefer_onednn) Add(kOneDnn);
+    if (!prefer_packed) Add(kPacked);
   }
 
   Span<const tuning::Candidate*> candidates() const { return {list_.data(), size_}; }
@@ -130,7 +115,6 @@ class Ranking {
   }
 
  private:
-  static constexpr int64_t kMinGroupOutputs = 8;
   static constexpr int64_t kMaxPaddingGrowth = 4;
 
   // Compares multiply-adds for each pair of channels, with the transforms at their measured cost.
@@ -163,14 +147,15 @@ class Ranking {
   size_t size_ = 0;
 };
 
-// A convolution has at most three spatial dimensions, so every list fits.
+// A convolution has at most three spatial dimensions, so every list fits. Tuning files store these
+// numbers, one of which is always 0.
 class Key {
  public:
   explicit Key(const ConvCall& call) {
     const ConvShape& shape = call.shape;
     Add({static_cast<int64_t>(call.input.dtype()), shape.groups, shape.transposed,
          IsChannelsLast(call.input), IsChannelsLast(call.weight), call.weight.is_constant(),
-         call.residual.defined(), call.exact, static_cast<int64_t>(call.activation.kind)});
+         call.residual.defined(), 0, static_cast<int64_t>(call.activation.kind)});
     Add(call.input.sizes());
     Add(call.weight.sizes());
     for (const Dims* list :

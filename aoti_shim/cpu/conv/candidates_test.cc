@@ -153,7 +153,7 @@ TEST_P(CandidatesTest, AllSolveThreeByThreeLayers) {
                          .weight = {Between(1, 70), inputs, 3, 3},
                          .padding = Between(0, 3)};
     EXPECT_EQ(Trial(layer, RandomForm()).ExpectAllMatch(),
-              (Names{"onednn", "panels_by_channels", "panels_by_pixels", "winograd_by_channels",
+              (Names{"packed", "panels_by_channels", "panels_by_pixels", "winograd_by_channels",
                      "winograd_by_pixels"}));
   }
 }
@@ -162,7 +162,7 @@ TEST_P(CandidatesTest, AllSolveDepthwiseLayers) {
   for (int i = 0; i < 60; ++i) {
     const Layer layer = RandomLayer(Between(1, 100), 1, 1, Between(1, 2));
     EXPECT_EQ(Trial(layer, RandomForm()).ExpectAllMatch(),
-              (Names{"depthwise_by_channels", "depthwise_by_pixels", "onednn"}));
+              (Names{"depthwise_by_channels", "depthwise_by_pixels", "packed"}));
   }
 }
 
@@ -194,6 +194,14 @@ TEST_P(CandidatesTest, AllSolveNarrowFloats) {
   for (const DType dtype : {DType::kBFloat16, DType::kFloat16}) {
     Trial({{1, 20, 9, 9}, {24, 20, 3, 3}, 1, 1}, {.residual = Residual::kInPlace, .dtype = dtype})
         .ExpectAllMatch();
+    for (int i = 0; i < 30; ++i) {
+      const int64_t inputs = i % 2 == 0 ? 1 : Between(2, 9);
+      Form form = RandomForm();
+      form.dtype = dtype;
+      Trial(RandomLayer(Between(1, 40 / inputs), inputs, Between(1, 3 * inputs), Between(1, 3)),
+            form)
+          .ExpectAllMatch();
+    }
   }
 }
 
@@ -205,11 +213,11 @@ TEST_P(CandidatesTest, ANanReachesOnlyTheOutputsThatDependOnIt) {
     plain.input().data<float>()[64 * 100] = std::numeric_limits<float>::quiet_NaN();
     plain.ExpectAllMatch();
 
-    // oneDNN's clamp drops a NaN, as it does under PyTorch. Ours keep it, as eager mode does.
+    // A frozen model's clamp drops a NaN under PyTorch. Ours keep it, as eager mode does.
     form.activation = {Kind::kRelu};
     const Trial clamped(layer, form);
     Copy(clamped.input(), plain.input());
-    EXPECT_TRUE(AllClose(clamped.Run(), clamped.Expected(), 2e-5));
+    clamped.ExpectAllMatch();
   }
 }
 

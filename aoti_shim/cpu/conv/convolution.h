@@ -12,8 +12,4 @@ Tensor Convolution(const Tensor& input, const Tensor& weight, const Tensor& bias
                    IntSpan padding, IntSpan dilation, bool transposed, IntSpan output_padding,
                    int64_t groups);
 
-// The same with only plain products and sums, so that floats that hold small integers stay exact.
-Tensor ExactConvolution(const Tensor& input, const Tensor& weight, IntSpan stride, IntSpan padding,
-                        IntSpan dilation, int64_t groups);
-
 }  // namespace aoti::shim::cpu

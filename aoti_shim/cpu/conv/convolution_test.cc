@@ -11,7 +11,7 @@
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/views.h"
 #include "aoti_shim/cpu/simd/test_support.h"
-#include "aoti_shim/onednn/opaque_layout.h"
+#include "aoti_shim/opaque/opaque_layout.h"
 #include "aoti_shim/threads/parallel.h"
 #include "base/fail.h"
 
@@ -19,7 +19,7 @@ namespace aoti::shim::cpu {
 namespace {
 
 using ::aoti::testing::ToDoubles;
-using onednn::AsConstant;
+using opaque::AsConstant;
 
 enum class Arrangement : uint8_t { kContiguous, kChannelsLast, kReversed, kGaps, kRepeated };
 
@@ -178,6 +178,30 @@ INSTANTIATE_TEST_SUITE_P(All, ConvolutionOfDType,
                          ::testing::Values(DType::kFloat32, DType::kBFloat16, DType::kFloat16,
                                            DType::kFloat64, DType::kInt64, DType::kInt8),
                          [](const auto& info) { return std::string(Name(info.param)); });
+
+class TransposedConvolutionTest : public testing::SimdTargetTest {};
+AOTI_TEST_ON_SIMD_TARGETS(TransposedConvolutionTest);
+
+TEST_P(TransposedConvolutionTest, MatchesTheDefinitionOverSeveralBlocks) {
+  std::mt19937 random(1);
+  for (int i = 0; i < 24; ++i) {
+    const int64_t stride = 1 + i % 6;
+    const int64_t groups = i % 4 == 0 ? 18 : 1;
+    const int64_t inputs = groups == 1 ? 5 + i : groups;
+    const auto make = [&](const Dims& sizes) {
+      return RandomTensor(i % 3 == 0 ? DType::kBFloat16 : DType::kFloat32, sizes,
+                          static_cast<Arrangement>(i % 2), random);
+    };
+    ExpectMatchesReference({.input = make({2, inputs, 3, 20 + i}),
+                            .weight = make({inputs, groups == 1 ? 3 : 1, 2, 2 + i % 7}),
+                            .stride = {2, stride},
+                            .padding = {1, i % 5},
+                            .dilation = {1, 1 + i % 4},
+                            .transposed = true,
+                            .output_padding = {1, stride - 1},
+                            .groups = groups});
+  }
+}
 
 class ConvolutionTest : public ::testing::Test {
  protected:

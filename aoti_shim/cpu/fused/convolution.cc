@@ -5,13 +5,22 @@
 #include "aoti_shim/checks/dtypes.h"
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/views.h"
+#include "aoti_shim/core/weight_home.h"
 #include "aoti_shim/cpu/conv/candidates.h"
 #include "aoti_shim/cpu/post_ops/post_ops.h"
-#include "aoti_shim/onednn/interface.h"
-#include "aoti_shim/onednn/opaque_layout.h"
+#include "aoti_shim/opaque/opaque_layout.h"
 
 namespace aoti::shim::cpu {
 namespace {
+
+struct Window {
+  IntSpan stride;
+  IntSpan padding;
+  IntSpan dilation;
+  IntSpan output_padding;
+  int64_t groups = 1;
+  bool transposed = false;
+};
 
 struct RegroupedWeight {
   Tensor tensor;
@@ -27,7 +36,8 @@ Tensor SwapChannels(const Tensor& weight, int64_t groups) {
     Dims sizes = weight.sizes();
     sizes[0] /= groups;
     sizes.insert(0, groups);
-    return RegroupedWeight{onednn::AsConstant(Flatten(Transpose(View(weight, sizes), 1, 2), 0, 1))};
+    return RegroupedWeight{
+        opaque::AsConstant(Flatten(Transpose(View(Readable(weight), sizes), 1, 2), 0, 1))};
   };
   return weight.storage().Derived<RegroupedWeight>({groups}, regroup).tensor;
 }
@@ -35,8 +45,8 @@ Tensor SwapChannels(const Tensor& weight, int64_t groups) {
 // One call's operands, checked.
 class Layer {
  public:
-  Layer(const Tensor& input, const Tensor& weight, const Tensor& bias, const onednn::Window& window)
-      : was_opaque_(onednn::WasOpaque(weight)),
+  Layer(const Tensor& input, const Tensor& weight, const Tensor& bias, const Window& window)
+      : was_opaque_(opaque::WasOpaque(weight)),
         input_(input),
         weight_(window.transposed && was_opaque_ ? SwapChannels(weight, window.groups) : weight),
         bias_(bias.defined() ? Cast(bias, input.dtype()) : bias),

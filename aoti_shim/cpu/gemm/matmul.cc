@@ -11,6 +11,8 @@
 #include "aoti_shim/core/views.h"
 #include "aoti_shim/cpu/gemm/fused_matmul.h"
 #include "aoti_shim/cpu/gemm/gemm.h"
+#include "aoti_shim/cpu/packed/linear.h"
+#include "aoti_shim/cpu/packed/staged_input.h"
 #include "base/fail.h"
 
 namespace aoti::shim::cpu {
@@ -180,8 +182,23 @@ void MultiplyWidened(const Operands& operands, DType wide) {
   Copy(out, result);
 }
 
-void Multiply(const Operands& operands, int64_t rank) {
-  CheckProduct(rank, operands.out, operands.a, operands.b, operands.addend);
+void MultiplyPacked(const Operands& operands, const Tensor& weight) {
+  const auto& [out, a, b, addend, beta, alpha, visit] = operands;
+  const bool adds = addend != nullptr && beta != 0;
+  const bool in_place = out.is_contiguous() && !MayOverlap(out, a) && !MayOverlap(out, b) &&
+                        !(adds && MayOverlap(out, *addend));
+  const Tensor result = in_place ? out : Tensor::Empty(out.dtype(), out.sizes());
+  const Tensor other = adds ? WithDenseRows(Expand(*addend, out.sizes())) : Tensor();
+  FloatLinear(a, weight,
+              {.out = RowsOf(result),
+               .scale = static_cast<float>(alpha),
+               .binary = adds ? Binary::kAdd : Binary::kNone,
+               .other = RowsOf(other),
+               .other_scale = static_cast<float>(beta)});
+  if (!in_place) Copy(out, result);
+}
+
+void MultiplyUnpacked(const Operands& operands) {
   switch (operands.a.dtype()) {
     case DType::kFloat32:
       return MultiplyAs<float>(operands);
@@ -210,6 +227,17 @@ void Multiply(const Operands& operands, int64_t rank) {
     default:
       Fail(ErrorCode::kUnsupported, "cannot multiply matrices of dtype ", operands.a.dtype());
   }
+}
+
+void Multiply(const Operands& operands, int64_t rank) {
+  const auto& [out, a, b, addend, beta, alpha, visit] = operands;
+  CheckProduct(rank, out, a, b, addend);
+  if (b.storage().nbytes() < kLeastPackedWeight) return MultiplyUnpacked(operands);
+  if (rank == 2 && alpha != 0 && visit == nullptr) {
+    const Tensor weight = Transpose(b, 0, 1);
+    if (SuitsFloatLinear(a.size(0), weight)) return MultiplyPacked(operands, weight);
+  }
+  MultiplyUnpacked({out, a, KeptReadable(b), addend, beta, alpha, visit});
 }
 
 }  // namespace

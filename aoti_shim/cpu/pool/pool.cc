@@ -54,6 +54,16 @@ std::array<Tensor, 2> MaxPool(int64_t axes, const Tensor& self, IntSpan kernel_s
   return MaxOverWindows(self, windows, MaxPoolFormat(self, axes));
 }
 
+Tensor MaxPoolOfBytes(const Tensor& self, IntSpan kernel_size, IntSpan stride, IntSpan padding,
+                      IntSpan dilation, bool ceil_mode) {
+  CheckDType(self.dtype(), {DType::kUInt8});
+  const Windows windows =
+      SlidingWindows(self, 2, {kernel_size, stride, padding, dilation, ceil_mode});
+  const bool interleaved = self.rank() == 4 && self.is_contiguous(MemoryFormat::kChannelsLast);
+  return MaxOfBytes(self, windows,
+                    interleaved ? MemoryFormat::kChannelsLast : MemoryFormat::kContiguous);
+}
+
 std::array<Tensor, 2> AdaptiveMaxPool(int64_t axes, const Tensor& self, IntSpan output_size) {
   CheckDType(self.dtype(), kFloats);
   const Windows windows = AdaptiveWindows(self, axes, output_size);

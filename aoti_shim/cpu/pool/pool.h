@@ -20,6 +20,10 @@ Tensor AdaptiveAvgPool(int64_t axes, const Tensor& self, IntSpan output_size);
 std::array<Tensor, 2> MaxPool(int64_t axes, const Tensor& self, IntSpan kernel_size, IntSpan stride,
                               IntSpan padding, IntSpan dilation, bool ceil_mode);
 
+// quantized::max_pool2d, which gives no positions.
+Tensor MaxPoolOfBytes(const Tensor& self, IntSpan kernel_size, IntSpan stride, IntSpan padding,
+                      IntSpan dilation, bool ceil_mode);
+
 std::array<Tensor, 2> AdaptiveMaxPool(int64_t axes, const Tensor& self, IntSpan output_size);
 
 // `random_samples` is [batch, channels, axes], and shifts each channel's windows.

@@ -193,4 +193,19 @@ std::array<Tensor, 2> MaxOverWindows(const Tensor& self, const Windows& windows,
           pooling.Finish(indices, DType::kInt64, format)};
 }
 
+Tensor MaxOfBytes(const Tensor& self, const Windows& windows, MemoryFormat format) {
+  const Pooling pooling(self, windows, DType::kUInt8);
+  const Tensor maxima = pooling.NewOutput(DType::kUInt8);
+  auto* const to = maxima.data<uint8_t>();
+  pooling.ForEachBox<uint8_t>([&]<int64_t kLanes>(const Box& box, const uint8_t* in, int64_t out) {
+    std::array<uint8_t, kLanes> best{};
+    pooling.ForEachTap(box, in, [&](int64_t /*position*/, const uint8_t* values) {
+#pragma omp simd
+      for (int64_t i = 0; i < kLanes; ++i) best[i] = values[i] > best[i] ? values[i] : best[i];
+    });
+    std::ranges::copy(best, to + out);
+  });
+  return pooling.Finish(maxima, DType::kUInt8, format);
+}
+
 }  // namespace aoti::shim::cpu

@@ -18,4 +18,6 @@ Tensor AverageOverWindows(const Tensor& self, const Windows& windows,
 std::array<Tensor, 2> MaxOverWindows(const Tensor& self, const Windows& windows,
                                      MemoryFormat format);
 
+Tensor MaxOfBytes(const Tensor& self, const Windows& windows, MemoryFormat format);
+
 }  // namespace aoti::shim::cpu

@@ -1,12 +1,15 @@
 #include "aoti_shim/cpu/quantized/dynamic_int4.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <numeric>
 
 #include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/views.h"
-#include "aoti_shim/cpu/quantized/int8.h"
+#include "aoti_shim/cpu/packed/digit_product.h"
+#include "aoti_shim/cpu/packed/staged_input.h"
 #include "aoti_shim/cpu/quantized/operands.h"
 
 namespace aoti::shim::cpu {
@@ -21,17 +24,36 @@ void CheckBlockSize(int64_t block_size, int64_t in_features) {
           block_size);
 }
 
-// The int8 weight[k, n] that the first n * k / 2 floats hold.
-Tensor UnpackWeight(const Tensor& packed, int64_t k, int64_t n) {
-  const Tensor bytes = Contiguous(Cast(Narrow(packed, 0, 0, n * k / 2), DType::kUInt8));
-  const Tensor weight = Tensor::Empty(DType::kInt8, {n, k});
-  const uint8_t* const from = bytes.data<uint8_t>();
-  auto* const to = weight.data<int8_t>();
-  for (int64_t i = 0, count = bytes.numel(); i < count; ++i) {
-    to[2 * i] = static_cast<int8_t>((from[i] & 0xF) - 8);
-    to[2 * i + 1] = static_cast<int8_t>((from[i] >> 4) - 8);
-  }
-  return Transpose(weight, 0, 1);
+// `floats` holds a byte of two weights in each of its first n * k / 2, and then their scales.
+PackedWeight Repack(const float* floats, int64_t k, int64_t n, int64_t block_size) {
+  constexpr int64_t kLargestGroup = 256;
+  const int64_t blocks = k / block_size;
+  const PanelLayout layout = {
+      .format = WordFormat::kInt4,
+      .group_outputs = n,
+      .tap_depth = k,
+      .for_digits = true,
+      .scale_group = blocks == 1 ? kLargestGroup : std::gcd(block_size, kLargestGroup),
+      .factor_rows = 2};
+  const auto pack = [&](int64_t panel, PanelRows to) {
+    const IndexRange outputs = layout.OutputsOf(panel);
+    std::fill_n(to.words, layout.rows() * to.width, 0);
+    for (int64_t output = outputs.begin; output < outputs.end; ++output) {
+      const float* const scales = floats + n * k / 2 + output * blocks;
+      uint32_t* word = to.words + (output - outputs.begin);
+      for (int64_t i = 0; i < k; i += 2) {
+        if (i % layout.scale_group == 0) {
+          *word = std::bit_cast<uint32_t>(scales[i / block_size]);
+          word += layout.factor_rows * to.width;
+        }
+        const float pair = floats[(output * k + i) / 2];
+        const uint32_t byte = pair >= 0 && pair < 256 ? static_cast<uint32_t>(pair) : 0;
+        *word |= (byte & 0xF) << Int4Shift(i % 8) | (byte >> 4) << Int4Shift(i % 8 + 1);
+        if (i % 8 == 6) word += to.width;
+      }
+    }
+  };
+  return {layout, pack, nullptr};
 }
 
 // Spreads a row's range over int8, and leaves each level less the zero point in its place.
@@ -93,10 +115,10 @@ Tensor DynQuantMatmul4Bit(const Tensor& input, const Tensor& packed, int64_t blo
               (has_bias || per_output == k / 2 + blocks),
           "expected ", n, " by ", k, " weights that were packed without KleidiAI, got ", packed);
 
-  const Tensor weight = DeriveFrom(packed, {k, n}, [&] { return UnpackWeight(packed, k, n); });
   const Tensor floats = Contiguous(packed);
-  const float* const scales = floats.data<float>() + n * k / 2;
-  const float* const bias = scales + n * blocks;
+  const PackedWeight weight = DeriveFrom(
+      packed, {k, n, block_size}, [&] { return Repack(floats.data<float>(), k, n, block_size); });
+  const float* const bias = floats.data<float>() + n * (k / 2 + blocks);
 
   const int64_t m = input.numel() / k;
   const Tensor x = View(CopyToFloats(input), {m, k});
@@ -104,16 +126,11 @@ Tensor DynQuantMatmul4Bit(const Tensor& input, const Tensor& packed, int64_t blo
   ForEachRow(
       x, [&](int64_t row, float* values) { steps.data<float>()[row] = QuantizeRow(values, k); });
 
-  const Tensor result = Zeros(DType::kFloat32, {m, n});
-  for (int64_t block = 0; block < blocks; ++block) {
-    const Tensor sums = IntegerProduct(Narrow(x, 1, block * block_size, block_size),
-                                       Narrow(weight, 0, block * block_size, block_size));
-    ForEachRow(result, [&](int64_t row, float* values) {
-      const int32_t* const sum = sums.data<int32_t>() + row * n;
-      for (int64_t j = 0; j < n; ++j) {
-        values[j] += static_cast<float>(sum[j]) * scales[j * blocks + block];
-      }
-    });
+  const Tensor result = Tensor::Empty(DType::kFloat32, {m, n});
+  // Such small integers are their own digits.
+  if (m > 0) {
+    MultiplyByDigits(x, Rounding::kAsTheDType, weight.panels(), {.out = RowsOf(result)},
+                     Split::kByShape);
   }
   ForEachRow(result, [&](int64_t row, float* values) {
     const float step = steps.data<float>()[row];

@@ -2,14 +2,16 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
+#include <atomic>
+#include <cstring>
 
 #include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/core/copy.h"
+#include "aoti_shim/cpu/packed/linear.h"
+#include "aoti_shim/cpu/packed/staged_input.h"
 #include "aoti_shim/cpu/quantized/int4_evidence.h"
-#include "aoti_shim/cpu/quantized/kernels.h"
 #include "aoti_shim/cpu/quantized/operands.h"
-#include "aoti_shim/cpu/quantized/panels.h"
+#include "aoti_shim/cpu/simd/gemm_problem.h"
 #include "aoti_shim/threads/parallel.h"
 
 namespace aoti::shim::cpu {
@@ -17,78 +19,86 @@ namespace {
 
 constexpr int64_t kOutputMultiple = 16;
 
-// The Int4Block::factors of each block in turn, as [n, 2 * groups] floats.
-Tensor ArrangeFactors(const Tensor& scales_and_zeros, Int4Layout layout) {
-  const int64_t groups = scales_and_zeros.size(0);
-  const int64_t n = scales_and_zeros.size(1);
-  const Tensor pairs = ToFloats(scales_and_zeros);
-  Tensor factors = Tensor::Empty(DType::kFloat32, {n, 2 * groups});
-  auto* to = factors.data<float>();
-  for (int64_t col = 0; col < n; col += layout.block_size) {
-    const int64_t width = std::min(layout.block_size, n - col);
-    for (int64_t group = 0; group < groups; ++group, to += 2 * width) {
-      const float* const block = pairs.data<float>() + 2 * (group * n + col);
-      for (int64_t j = 0; j < width; ++j) {
-        const float* const pair = block + 2 * layout.OutputAt(j, width);
-        to[j] = pair[0];
-        to[width + j] = pair[1] - 8 * pair[0];
+// Turns PyTorch's packing into ours.
+class Repacker {
+ public:
+  Repacker(const Tensor& packed, const Tensor& scales_and_zeros, int64_t group_size,
+           Int4Layout from)
+      : bytes_(Contiguous(packed)),
+        paired_(scales_and_zeros.dtype() == DType::kBFloat16),
+        factors_(paired_ ? Contiguous(scales_and_zeros) : ToFloats(scales_and_zeros)),
+        from_(from),
+        layout_{.format = WordFormat::kInt4,
+                .group_outputs = packed.size(0),
+                .tap_depth = 2 * packed.size(1),
+                .for_digits = true,
+                .scale_group = group_size,
+                .factor_rows = paired_ ? 1 : 2} {}
+
+  const PanelLayout& layout() const { return layout_; }
+
+  void operator()(int64_t panel, PanelRows to) const {
+    const IndexRange outputs = layout_.OutputsOf(panel);
+    if (outputs.size() < to.width) std::fill_n(to.words, layout_.rows() * to.width, 0);
+    for (int64_t k = 0; k < layout_.tap_depth; k += 8, to = to.From(1)) {
+      if (k % layout_.scale_group == 0) {
+        PackFactors(k / layout_.scale_group, outputs, to);
+        to = to.From(layout_.factor_rows);
       }
+      PackStep(k, outputs, to.words);
     }
   }
-  return factors;
-}
 
-struct PackedWeight {
-  int64_t outputs() const { return bytes.size(0); }
-  int64_t depth() const { return 2 * bytes.size(1); }
-
-  Int4Block BlockAt(int64_t col) const {
-    return {bytes.data<uint8_t>() + col * bytes.size(1),
-            factors.data<float>() + col * factors.size(1), std::min(block_size, outputs() - col),
-            depth(), group_size};
+ private:
+  void PackFactors(int64_t group, IndexRange outputs, PanelRows to) const {
+    const int64_t first = group * layout_.group_outputs + outputs.begin;
+    const uint32_t* const from = factors_.data<uint32_t>() + first * layout_.factor_rows;
+    if (paired_) {
+      std::memcpy(to.words, from, outputs.size() * sizeof(uint32_t));
+      return;
+    }
+    for (int64_t j = 0; j < outputs.size(); ++j) {
+      to.words[j] = from[2 * j];
+      to.words[to.width + j] = from[2 * j + 1];
+    }
   }
 
-  Tensor bytes;
-  Tensor factors;
-  int64_t block_size;
-  int64_t group_size;
+  void PackStep(int64_t k, IndexRange outputs, uint32_t* to) const {
+    const int64_t size = from_.block_size;
+    for (int64_t col = outputs.begin / size * size; col < outputs.end; col += size) {
+      const int64_t width = std::min(size, layout_.group_outputs - col);
+      const int64_t half = width / 2;
+      std::array<uint32_t, kAvx512Int4Layout.block_size> words;
+      PackingKernels::Best().pack_nibbles(bytes_.data<uint8_t>() + col * bytes_.size(1) + k * half,
+                                          half, std::min<int64_t>(8, layout_.tap_depth - k), half,
+                                          words.data(), words.data() + half);
+      const int64_t first = std::max(col, outputs.begin) - col;
+      const int64_t last = std::min(col + width, outputs.end) - col;
+      uint32_t* const target = to + (col + first - outputs.begin);
+      if (!from_.pairs_neighbours(width)) {
+        std::copy(words.data() + first, words.data() + last, target);
+        continue;
+      }
+      for (int64_t j = first; j < last; ++j) target[j - first] = words[j / 2 + j % 2 * half];
+    }
+  }
+
+  Tensor bytes_;
+  bool paired_;
+  Tensor factors_;
+  Int4Layout from_;
+  PanelLayout layout_;
 };
 
-void MultiplyByDots(const Tensor& sums, const Tensor& x, const PackedWeight& weight) {
-  const int64_t m = x.size(0);
-  const int64_t k = weight.depth();
-  const int64_t n = weight.outputs();
-  const int64_t groups = CeilDiv(k, weight.group_size);
-  const Tensor x_sums = Tensor::Empty(DType::kFloat32, {m, groups});
-  ForEachRow(x_sums, [&](int64_t row, float* to) {
-    const float* const values = x.data<float>() + row * k;
-    for (int64_t first = 0; first < k; first += weight.group_size) {
-      *to++ = std::reduce(values + first, values + std::min(first + weight.group_size, k));
-    }
-  });
-  const int64_t size = weight.block_size;
-  ParallelFor(0, CeilDiv(n, size), ProductGrain(m * k * size), [&](int64_t first, int64_t last) {
-    for (int64_t col = first * size; col < last * size; col += size) {
-      for (int64_t row = 0; row < m; ++row) {
-        DotInt4(x.data<float>() + row * k, x_sums.data<float>() + row * groups, weight.BlockAt(col),
-                sums.data<float>() + row * n + col);
-      }
-    }
-  });
+// A number that no other constant has had, unlike its address.
+int64_t IdentityOf(const Tensor& constant) {
+  static std::atomic<int64_t> next = 0;
+  return DeriveFrom(constant, {}, [] { return next++; });
 }
 
-// The kernels give a block's outputs in the order of its half-bytes.
-void RestoreOutputOrder(const Tensor& sums, Int4Layout layout) {
-  const int64_t n = sums.size(1);
-  ForEachRow(sums, [&](int64_t /*row*/, float* values) {
-    std::array<float, kAvx512Int4Layout.block_size> block{};
-    for (int64_t col = 0; col < n; col += layout.block_size) {
-      const int64_t width = std::min(layout.block_size, n - col);
-      if (!layout.pairs_neighbours(width)) continue;
-      std::copy_n(values + col, width, block.begin());
-      for (int64_t j = 0; j < width; ++j) values[col + layout.OutputAt(j, width)] = block[j];
-    }
-  });
+void RebuildPacked(const PackedWeight& packed, IntSpan options, const Tensor& to) {
+  const Tensor levels = Cast(UnpackMatrix(packed, /*as_levels=*/true), DType::kInt32);
+  Copy(to, PackInt4(levels, {options[0], options[1] != 0}));
 }
 
 }  // namespace
@@ -102,19 +112,20 @@ Tensor PackInt4(const Tensor& weight, Int4Layout layout) {
   const Matrix<const int32_t> from = {weight.data<int32_t>(), weight.stride(0), weight.stride(1)};
   Tensor packed = Tensor::Empty(DType::kUInt8, {n, k / 2});
   const int64_t size = layout.block_size;
-  ParallelFor(0, CeilDiv(n, size), ProductGrain(k * size), [&](int64_t first, int64_t last) {
-    for (int64_t col = first * size; col < last * size; col += size) {
-      const int64_t width = std::min(size, n - col);
-      uint8_t* to = packed.data<uint8_t>() + col * k / 2;
-      for (int64_t row = 0; row < k; ++row) {
-        for (int64_t j = 0; j < width / 2; ++j) {
-          const int32_t low = from(col + layout.OutputAt(j, width), row);
-          const int32_t high = from(col + layout.OutputAt(j + width / 2, width), row);
-          *to++ = static_cast<uint8_t>(high << 4 | low);
-        }
-      }
-    }
-  });
+  ParallelFor(0, CeilDiv(n, size), CeilDiv(kElementGrain, k * size + 1),
+              [&](int64_t first, int64_t last) {
+                for (int64_t col = first * size; col < last * size; col += size) {
+                  const int64_t width = std::min(size, n - col);
+                  uint8_t* to = packed.data<uint8_t>() + col * k / 2;
+                  for (int64_t row = 0; row < k; ++row) {
+                    for (int64_t j = 0; j < width / 2; ++j) {
+                      const int32_t low = from(col + layout.OutputAt(j, width), row);
+                      const int32_t high = from(col + layout.OutputAt(j + width / 2, width), row);
+                      *to++ = static_cast<uint8_t>(high << 4 | low);
+                    }
+                  }
+                }
+              });
   return packed;
 }
 
@@ -134,24 +145,26 @@ Tensor MultiplyInt4(const Tensor& self, const Tensor& packed, int64_t group_size
           "expected scales and zeros of the input's dtype and sizes ", IntSpan(expected), ", got ",
           scales_and_zeros);
 
+  if (self.numel() == 0 || n == 0) return Zeros(self.dtype(), {self.size(0), n});
   const Int4Layout layout = known_layout ? *known_layout : LayoutOf(packed, group_size);
-  const PackedWeight weight = {
-      Contiguous(packed),
-      DeriveFrom(scales_and_zeros, {layout.block_size, int64_t{layout.vectorized}},
-                 [&] { return ArrangeFactors(scales_and_zeros, layout); }),
-      layout.block_size, group_size};
-  const Tensor x = ToFloats(self);
-  const Tensor sums = Zeros(DType::kFloat32, {x.size(0), n});
-  if (x.size(0) <= kMaxDotRows) {
-    MultiplyByDots(sums, x, weight);
+  Tensor result = Tensor::Empty(self.dtype(), {self.size(0), n});
+  const auto multiply = [&](const Panels& panels) {
+    WeightOnlyLinear(self, packed, panels, {.out = RowsOf(result)});
+  };
+  if (packed.is_constant() && scales_and_zeros.is_constant()) {
+    const auto make = [&](const Tensor& readable, const WeightHome* home) {
+      const Repacker repacker(readable, scales_and_zeros, group_size, layout);
+      return PackedWeight(repacker.layout(), repacker, home);
+    };
+    const Dims options = {layout.block_size, int64_t{layout.vectorized}, group_size,
+                          IdentityOf(scales_and_zeros)};
+    multiply(KeepPacked(packed, options, make, RebuildPacked).panels());
   } else {
-    AddPanelProducts(sums, x, layout.block_size, [&](const Panel& panel, float* buffer) {
-      WidenInt4(weight.BlockAt(panel.col), panel.row, panel.rows, buffer);
-      return Matrix<const float>{buffer, panel.cols, 1};
-    });
+    const Repacker repacker(KeptReadable(packed), scales_and_zeros, group_size, layout);
+    const PanelPacker packer = repacker;
+    multiply({repacker.layout(), nullptr, &packer});
   }
-  RestoreOutputOrder(sums, layout);
-  return Cast(sums, self.dtype());
+  return result;
 }
 
 }  // namespace aoti::shim::cpu

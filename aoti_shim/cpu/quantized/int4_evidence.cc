@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "aoti_shim/core/copy.h"
+#include "aoti_shim/core/weight_home.h"
 #include "aoti_shim/cpu/quantized/operands.h"
 #include "base/fail.h"
 
@@ -45,7 +46,7 @@ Sample SampleGroups(const Tensor& packed, int64_t group_size, int64_t block_size
 
 // 0 if the values do not tell.
 int64_t ShownBlockSize(const Tensor& packed, int64_t group_size) {
-  const Tensor bytes = Contiguous(packed);
+  const Tensor bytes = Contiguous(Readable(packed));
   const Sample wide = SampleGroups(bytes, group_size, kAvx512Int4Layout.block_size);
   const Sample narrow = SampleGroups(bytes, group_size, kAvx2Int4Layout.block_size);
   const auto beats = [](Sample one, Sample other) {

@@ -5,10 +5,6 @@
 
 namespace aoti::shim::cpu {
 
-// The exact int32 product of x[m, k] and an int8 weight[k, n]. `x` is float32 and
-// holds integers in [-255, 255].
-Tensor IntegerProduct(const Tensor& x, const Tensor& weight);
-
 // aten::_int_mm.out
 void IntMmOut(const Tensor& out, const Tensor& self, const Tensor& mat2);
 

@@ -1,18 +1,16 @@
 #include "aoti_shim/cpu/quantized/layers.h"
 
 #include <algorithm>
-#include <vector>
 
 #include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/checks/conv_shape.h"
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/views.h"
-#include "aoti_shim/cpu/conv/convolution.h"
-#include "aoti_shim/cpu/quantized/int8.h"
+#include "aoti_shim/cpu/conv/packed.h"
+#include "aoti_shim/cpu/conv/staging.h"
+#include "aoti_shim/cpu/packed/linear.h"
+#include "aoti_shim/cpu/packed/staged_input.h"
 #include "aoti_shim/cpu/quantized/operands.h"
-#include "aoti_shim/cpu/quantized/panels.h"
-#include "aoti_shim/cpu/quantized/scaled_mm.h"
-#include "aoti_shim/onednn/opaque_layout.h"
 
 namespace aoti::shim::cpu {
 namespace {
@@ -31,9 +29,12 @@ void CheckOperands(const QuantizedOperands& operands) {
   const int64_t low = input.dtype() == DType::kInt8 ? -128 : 0;
   Require(zero_point >= low && zero_point <= (IsFloat8(operands) ? 0 : low + 255), "zero point ",
           zero_point, " is out of range for ", input);
-  const Tensor zeros = ToFloats(operands.weight_zero_points);
-  if (std::any_of(zeros.data<float>(), zeros.data<float>() + zeros.numel(),
-                  [](float zero) { return zero != 0; })) {
+  const auto has_zero_points = [&] {
+    const Tensor zeros = ToFloats(operands.weight_zero_points);
+    return std::any_of(zeros.data<float>(), zeros.data<float>() + zeros.numel(),
+                       [](float zero) { return zero != 0; });
+  };
+  if (DeriveFrom(operands.weight_zero_points, {}, has_zero_points)) {
     Fail(ErrorCode::kUnsupported,
          "expected the weight's zero points to be 0; quantize weights symmetrically");
   }
@@ -49,88 +50,53 @@ void CheckResidual(const Residual& residual, IntSpan sizes) {
   if (residual.name == "sum") residual.tensor.CheckWritable();
 }
 
-// Turns bare sums into the output. They and the residual have the channels as their last dimension.
-Tensor Finish(const Tensor& sums, const QuantizedOperands& operands, const Residual& residual,
-              const QuantizedOutput& output) {
-  CheckResidual(residual, sums.sizes());
-  const bool in_place = residual.name == "sum";
-  const DType dtype =
-      in_place ? residual.tensor.dtype() : output.dtype.value_or(operands.input.dtype());
-  CheckDType(dtype, kQuantized | kActivations);
+// The kernels read no float8, so that is widened.
+Tensor WithoutFloat8(const Tensor& tensor) {
+  return tensor.dtype() == DType::kFloat8E4M3FN ? Cast(tensor, DType::kFloat32) : tensor;
+}
 
-  const Tensor values = ToFloats(sums);
-  ScaleChannels(values, static_cast<float>(operands.input_quantization.scale),
-                operands.weight_scales, operands.bias);
-  PostOps post_ops = {.activation = output.activation};
+// Has `multiply` write the output. Its `sizes` and the residual have the channels last.
+Tensor Solve(IntSpan sizes, const QuantizedOperands& operands, const Residual& residual,
+             const QuantizedOutput& output, FunctionRef<void(const Finishing&)> multiply) {
+  CheckResidual(residual, sizes);
+  const bool sums = residual.name == "sum";
+  const DType dtype =
+      sums ? residual.tensor.dtype() : output.dtype.value_or(operands.input.dtype());
+  CheckDType(dtype, kQuantized | kActivations);
+  const int64_t channels = sizes[sizes.size() - 1];
+  const Tensor scales = PerChannel(operands.weight_scales, channels, "scales");
+  const Tensor bias = ChannelBias(operands.bias, channels);
+
+  const bool float8 = dtype == DType::kFloat8E4M3FN;
+  const bool in_place = sums && !float8 && residual.tensor.is_contiguous() &&
+                        !MayOverlap(residual.tensor, operands.input);
+  Tensor result =
+      in_place ? residual.tensor : Tensor::Empty(float8 ? DType::kFloat32 : dtype, sizes);
+  Finishing finishing = {.out = {result.data(), result.dtype(), channels},
+                         .scale = static_cast<float>(operands.input_quantization.scale),
+                         .scales = RowsOf(scales),
+                         .bias = RowsOf(bias),
+                         .activation = output.activation,
+                         .out_factor = 1 / static_cast<float>(output.quantization.scale),
+                         .out_zero = static_cast<float>(output.quantization.zero_point)};
+  Tensor other;
   if (residual.name != "none") {
-    post_ops.binary = Binary::kAdd;
-    post_ops.other = View(Dequantize(residual.tensor, residual.quantization), values.sizes());
+    const bool readable = (kBytes | kActivations).contains(residual.tensor.dtype());
+    other = readable ? Contiguous(residual.tensor) : ToFloats(residual.tensor);
+    finishing.binary = Binary::kAdd;
+    finishing.other = {other.data(), other.dtype(), channels};
+    finishing.other_scale = static_cast<float>(residual.quantization.scale);
+    finishing.other_zero = static_cast<float>(residual.quantization.zero_point);
   }
-  ApplyPostOps(values, post_ops);
-  Tensor result = Quantize(values, output.quantization, dtype);
-  if (!in_place) return result;
-  Copy(residual.tensor, View(result, residual.tensor.sizes()));
+  if (result.numel() > 0) multiply(finishing);
+  if (float8) result = Quantize(result, {}, dtype);
+  if (!sums) return result;
+  if (!in_place) Copy(residual.tensor, View(result, residual.tensor.sizes()));
   return residual.tensor;
 }
 
 Tensor MoveChannelsLast(const Tensor& self) { return MoveDim(self, 1, self.rank() - 1); }
 Tensor MoveChannelsBack(const Tensor& self) { return MoveDim(self, self.rank() - 1, 1); }
-
-// Cuts a weight into slices of `step` input channels. Those of a constant are constants
-// too, so that the convolution packs them only once.
-std::vector<Tensor> SliceWeight(const Tensor& weight, int64_t step, DType dtype) {
-  std::vector<Tensor> slices;
-  for (int64_t first = 0; first < weight.size(1); first += step) {
-    const Tensor slice =
-        Cast(Narrow(weight, 1, first, std::min(step, weight.size(1) - first)), dtype);
-    slices.push_back(weight.is_constant() ? onednn::AsConstant(slice) : slice);
-  }
-  return slices;
-}
-
-// The bare sums, with the channels as their last dimension. Floating-point convolutions compute
-// them, each over so few input channels that it never rounds an integer.
-Tensor Convolve(const QuantizedOperands& operands, const ConvShape& shape) {
-  const Tensor& weight = operands.weight;
-  const int64_t channels = weight.size(1);
-  const int64_t window = weight.numel() / (weight.size(0) * channels);
-  const DType dtype = window > kExactDepth ? DType::kFloat64 : DType::kFloat32;
-  int64_t step = channels;
-  if (!IsFloat8(operands) && window <= kExactDepth && channels * window > kExactDepth) {
-    constexpr int64_t kVector = 16;
-    step = kExactDepth / window;
-    if (step > kVector) step -= step % kVector;
-  }
-  const std::vector<Tensor> slices =
-      DeriveFrom(weight, {step}, [&] { return SliceWeight(weight, step, dtype); });
-
-  // [batch, positions..., groups, channels]
-  const Tensor input = MoveChannelsLast(operands.input);
-  Dims sizes = input.sizes();
-  sizes.back() = shape.groups;
-  sizes.push_back(channels);
-  const Tensor grouped = Reshape(input, sizes);
-  const auto convolve_slice = [&](int64_t i) {
-    const Tensor part = Dequantize(Narrow(grouped, -1, i * step, slices[i].size(1)),
-                                   {.zero_point = operands.input_quantization.zero_point});
-    return MoveChannelsLast(ExactConvolution(Cast(MoveChannelsBack(Flatten(part, -2, -1)), dtype),
-                                             slices[i], shape.stride, shape.padding, shape.dilation,
-                                             shape.groups));
-  };
-  Tensor first = convolve_slice(0);
-  if (slices.size() == 1) return first;
-
-  Tensor sums = Contiguous(Cast(first, DType::kInt32));
-  const int64_t outputs = sums.size(-1);
-  for (int64_t i = 1; i < std::ssize(slices); ++i) {
-    ForEachRow(ToFloats(convolve_slice(i)), [&](int64_t row, const float* parts) {
-      int32_t* const to = sums.data<int32_t>() + row * outputs;
-#pragma omp simd
-      for (int64_t j = 0; j < outputs; ++j) AddPartialSum(parts[j], to[j]);
-    });
-  }
-  return sums;
-}
 
 }  // namespace
 
@@ -143,12 +109,12 @@ Tensor QuantizedLinear(const QuantizedOperands& operands, const Residual& residu
           "expected a [..., k] input and a [k, n] weight, got ", input, " and ", weight);
   const Tensor rows =
       Reshape(input, {Product({input.sizes().data(), input.sizes().size() - 1}), input.size(-1)});
-  const Quantization centring = {.zero_point = operands.input_quantization.zero_point};
-  const Tensor sums = IsFloat8(operands) ? Float8Product(rows, weight)
-                                         : IntegerProduct(Dequantize(rows, centring), weight);
   Dims sizes = input.sizes();
   sizes.back() = weight.size(1);
-  return Finish(View(sums, sizes), operands, residual, output);
+  return Solve(sizes, operands, residual, output, [&](const Finishing& finishing) {
+    PlainLinear(WithoutFloat8(rows), static_cast<int32_t>(operands.input_quantization.zero_point),
+                Transpose(WithoutFloat8(weight), 0, 1), finishing);
+  });
 }
 
 Tensor QuantizedConvolution(QuantizedOperands operands, IntSpan stride, IntSpan padding,
@@ -170,7 +136,15 @@ Tensor QuantizedConvolution(QuantizedOperands operands, IntSpan stride, IntSpan 
             IntSpan(shape.output_sizes), " to add, got ", residual.tensor);
     moved.tensor = MoveChannelsLast(residual.tensor);
   }
-  return MoveChannelsBack(Finish(Convolve(operands, shape), operands, moved, output));
+  Dims sizes = shape.output_sizes;
+  sizes.push_back(shape.output_sizes[1]);
+  sizes.erase(1);
+  return MoveChannelsBack(Solve(sizes, operands, moved, output, [&](const Finishing& finishing) {
+    const Tensor input = WithoutFloat8(operands.input);
+    ConvolvePacked(ToChannelsLast(input, input.dtype()),
+                   static_cast<int32_t>(operands.input_quantization.zero_point),
+                   WithoutFloat8(operands.weight), shape, finishing, Split::kByShape);
+  }));
 }
 
 }  // namespace aoti::shim::cpu

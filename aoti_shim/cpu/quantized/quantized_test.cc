@@ -3,16 +3,19 @@
 #include <gtest/gtest.h>
 
 #include <cstdint>
+#include <cstdlib>
 #include <string>
 
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/views.h"
+#include "aoti_shim/cpu/conv/convolution.h"
 #include "aoti_shim/cpu/gemm/matmul.h"
 #include "aoti_shim/cpu/quantized/dynamic_int4.h"
 #include "aoti_shim/cpu/quantized/int4.h"
 #include "aoti_shim/cpu/quantized/int8.h"
 #include "aoti_shim/cpu/quantized/layers.h"
 #include "aoti_shim/cpu/simd/test_support.h"
+#include "aoti_shim/opaque/opaque_layout.h"
 
 namespace aoti::shim::cpu {
 namespace {
@@ -78,6 +81,65 @@ TEST_P(QuantizedKernelTest, Int4ProductsAgreeInEveryLayout) {
       const Tensor x = RandomTensor({rows, kDepth});
       EXPECT_TRUE(AllClose(MultiplyInt4(x, PackInt4(levels, layout), 64, factors, layout),
                            ProductOfDoubles(x, weight), 1e-3));
+    }
+  }
+}
+
+TEST_P(QuantizedKernelTest, Int4ProductsTakeEveryTypeAndGroupAndAShortLastOne) {
+  constexpr int64_t kOutputs = 80;
+  constexpr int64_t kDepth = 1090;
+  for (const DType dtype : {DType::kFloat32, DType::kBFloat16, DType::kFloat16}) {
+    for (const int64_t group : {32, 64, 128, 256}) {
+      const Tensor levels = RandomTensor({kOutputs, kDepth}, DType::kInt32, 1000);
+      const Tensor factors = RandomTensor({CeilDiv(kDepth, group), kOutputs, 2}, dtype, 0.02);
+      const Tensor pairs = ToDoubles(factors);
+      const Tensor weight = Tensor::Empty(DType::kFloat64, {kDepth, kOutputs});
+      for (int64_t i = 0; i < levels.numel(); ++i) {
+        const auto [n, k] = std::div(i, kDepth);
+        const int32_t level = levels.data<int32_t>()[i] &= 0xF;
+        const double* const pair = pairs.data<double>() + 2 * (k / group * kOutputs + n);
+        weight.data<double>()[k * kOutputs + n] = (level - 8.0) * pair[0] + pair[1];
+      }
+      const Tensor packed = opaque::AsConstant(PackInt4(levels, kAvx2Int4Layout));
+      // Each of these is another constant, which the kept copy must not mistake for the last.
+      MultiplyInt4(RandomTensor({1, kDepth}, dtype), packed, group,
+                   opaque::AsConstant(Zeros(dtype, factors.sizes())), kAvx2Int4Layout);
+      const Tensor x = RandomTensor({group / 16 + 1, kDepth}, dtype);
+      EXPECT_TRUE(
+          AllClose(MultiplyInt4(x, packed, group, opaque::AsConstant(factors), kAvx2Int4Layout),
+                   ProductOfDoubles(x, weight), dtype == DType::kFloat32 ? 1e-5 : 0x1p-8));
+    }
+  }
+}
+
+TEST_P(QuantizedKernelTest, ConvolutionsAreExactBesidePadding) {
+  struct Layer {
+    Dims input;
+    Dims weight;
+    int64_t stride;
+    int64_t padding;
+    int64_t groups;
+  };
+  for (const auto& [input, weight, stride, padding, groups] :
+       {Layer{{2, 3, 19, 17}, {24, 3, 7, 7}, 2, 3, 1},
+        {{1, 70, 13, 12}, {81, 70, 3, 3}, 1, 1, 1},
+        {{1, 64, 5, 5}, {130, 64, 1, 1}, 2, 1, 1},
+        {{1, 100, 14, 15}, {100, 1, 3, 3}, 1, 1, 100},
+        {{1, 16, 9, 9}, {32, 1, 5, 5}, 2, 2, 16},
+        {{2, 18, 40}, {12, 6, 4}, 1, 5, 3}}) {
+    for (const DType dtype : {DType::kUInt8, DType::kInt8}) {
+      const QuantizedOperands operands = {
+          .input = ViewAsDType(RandomTensor(input, DType::kInt8, 129), dtype),
+          .input_quantization = {.zero_point = 93},
+          .weight = RandomTensor(weight, DType::kInt8, 129),
+          .weight_scales = ScalarTensor(1.0F),
+          .weight_zero_points = ScalarTensor(0)};
+      const Tensor expected =
+          Convolution(ToDoubles(Dequantize(operands.input, operands.input_quantization)),
+                      ToDoubles(operands.weight), {}, {stride}, {padding}, {1}, false, {0}, groups);
+      EXPECT_TRUE(AllClose(QuantizedConvolution(operands, {stride}, {padding}, {1}, groups, {},
+                                                {.dtype = DType::kFloat32}),
+                           expected, 0));
     }
   }
 }

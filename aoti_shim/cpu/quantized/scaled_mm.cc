@@ -1,14 +1,16 @@
 #include "aoti_shim/cpu/quantized/scaled_mm.h"
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <numeric>
 
 #include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/core/copy.h"
+#include "aoti_shim/cpu/packed/plain_product.h"
 #include "aoti_shim/cpu/quantized/operands.h"
-#include "aoti_shim/cpu/quantized/panels.h"
 #include "aoti_shim/cpu/quantized/scaling.h"
+#include "aoti_shim/cpu/simd/gemm_problem.h"
 
 namespace aoti::shim::cpu {
 namespace {
@@ -16,27 +18,30 @@ namespace {
 constexpr DTypeSet kFloat8s = {DType::kFloat8E4M3FN, DType::kFloat8E5M2, DType::kFloat8E4M3FNUZ,
                                DType::kFloat8E5M2FNUZ};
 
-constexpr int64_t kPanelCols = 64;
-
-}  // namespace
-
+// Only one panel of `b` at a time becomes float32.
 Tensor Float8Product(const Tensor& a, const Tensor& b) {
-  Tensor sums = Zeros(DType::kFloat32, {a.size(0), b.size(1)});
+  if (a.numel() == 0 || b.numel() == 0) return Zeros(DType::kFloat32, {a.size(0), b.size(1)});
   const Matrix<const uint8_t> codes = {b.data<uint8_t>(), b.stride(0), b.stride(1)};
   std::array<uint8_t, 256> every_code{};
   std::iota(every_code.begin(), every_code.end(), uint8_t{0});
   const Tensor table = ToFloats(Tensor::Borrow(every_code.data(), b.dtype(), {256}, {1}));
-  AddPanelProducts(sums, ToFloats(a), kPanelCols, [&](const Panel& panel, float* buffer) {
-    const float* const meanings = table.data<float>();
-    const Matrix<const uint8_t> from = codes.From(panel.row, panel.col);
-    const Matrix<float> to = {buffer, 1, panel.rows};
-    for (int64_t col = 0; col < panel.cols; ++col) {
-      for (int64_t row = 0; row < panel.rows; ++row) to(row, col) = meanings[from(row, col)];
+  const PanelLayout layout = {WordFormat::kFloat32, b.size(1), b.size(0)};
+  const auto widen = [&](int64_t panel, PanelRows to) {
+    const uint32_t* const meanings = table.data<uint32_t>();
+    const IndexRange outputs = layout.OutputsOf(panel);
+    const Matrix<const uint8_t> from = codes.From(0, outputs.begin);
+    for (int64_t k = 0; k < layout.tap_depth; ++k, to = to.From(1)) {
+      for (int64_t j = 0; j < outputs.size(); ++j) to.words[j] = meanings[from(k, j)];
+      std::fill(to.words + outputs.size(), to.words + to.width, 0);
     }
-    return to.ReadOnly();
-  });
+  };
+  const PanelPacker packer = widen;
+  Tensor sums = Tensor::Empty(DType::kFloat32, {a.size(0), b.size(1)});
+  MultiplyPlain(ToFloats(a), 0, {layout, nullptr, &packer}, {.out = RowsOf(sums)}, Split::kByShape);
   return sums;
 }
+
+}  // namespace
 
 Tensor ScaledMm(const Tensor& self, const Tensor& mat2, const Tensor& scale_a,
                 const Tensor& scale_b, const Tensor& bias, const Tensor& scale_result,

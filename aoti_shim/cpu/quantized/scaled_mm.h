@@ -7,9 +7,6 @@
 
 namespace aoti::shim::cpu {
 
-// The float32 product of float8 a[m, k] and b[k, n].
-Tensor Float8Product(const Tensor& a, const Tensor& b);
-
 // aten::_scaled_mm. The scales are single numbers, or [m, 1] and [1, n]. `bias` and
 // `scale_result` may be undefined; the latter divides a float8 `out_dtype`'s result.
 Tensor ScaledMm(const Tensor& self, const Tensor& mat2, const Tensor& scale_a,

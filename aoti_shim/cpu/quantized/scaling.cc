@@ -59,17 +59,22 @@ Tensor Quantize(const Tensor& values, Quantization quantization, DType dtype) {
 Tensor PerChannel(const Tensor& numbers, int64_t channels, std::string_view what) {
   Require(numbers.numel() == 1 || numbers.numel() == channels, "expected 1 or ", channels, " ",
           what, ", got ", numbers);
+  if (numbers.rank() == 1 && numbers.size(0) == channels) return ToFloats(numbers);
   return ToFloats(Expand(Reshape(numbers, {numbers.numel()}), {channels}));
+}
+
+Tensor ChannelBias(const Tensor& bias, int64_t channels) {
+  if (!bias.defined()) return bias;
+  Require(bias.numel() == channels, "expected a bias of ", channels, " elements, got ", bias);
+  return PerChannel(bias, channels, "biases");
 }
 
 void ScaleChannels(const Tensor& values, float scale, const Tensor& channel_scales,
                    const Tensor& bias) {
   const int64_t channels = values.size(-1);
-  Require(!bias.defined() || bias.numel() == channels, "expected a bias of ", channels,
-          " elements, got ", bias);
   const Tensor factors = Dequantize(PerChannel(channel_scales, channels, "scales"), {scale});
   const Tensor offsets =
-      bias.defined() ? PerChannel(bias, channels, "biases") : Zeros(DType::kFloat32, {channels});
+      bias.defined() ? ChannelBias(bias, channels) : Zeros(DType::kFloat32, {channels});
   ForEachRow(values, [&](int64_t /*row*/, float* to) {
     const float* const factor = factors.data<float>();
     const float* const offset = offsets.data<float>();

@@ -24,6 +24,9 @@ Tensor Quantize(const Tensor& values, Quantization quantization, DType dtype);
 // `channels` contiguous floats, from that many numbers or from one.
 Tensor PerChannel(const Tensor& numbers, int64_t channels, std::string_view what);
 
+// The same from exactly that many. It is undefined if `bias` is.
+Tensor ChannelBias(const Tensor& bias, int64_t channels);
+
 // values = values * (scale * channel_scales) + bias, along the last dimension of contiguous
 // float32 `values`. `bias` may be undefined.
 void ScaleChannels(const Tensor& values, float scale, const Tensor& channel_scales,

@@ -2,7 +2,7 @@
 #pragma once
 
 // clang-format off
-#include "aoti_shim/cpu/simd/simd_targets.h"
+#include "aoti_shim/cpu/simd/dot_targets.h"
 #include <hwy/targets.h>
 // clang-format on
 
@@ -22,7 +22,8 @@ namespace aoti::testing {
 // Runs a test on each instruction set that is compiled and that this CPU has.
 class SimdTargetTest : public ::testing::TestWithParam<int64_t> {
  protected:
-  void SetUp() override { hwy::SetSupportedTargetsForTest(GetParam()); }
+  // The lesser ones serve the kernels that are not compiled for it.
+  void SetUp() override { hwy::SetSupportedTargetsForTest(hwy::SupportedTargets() & -GetParam()); }
   void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
 };
 
@@ -50,7 +51,8 @@ inline shim::Tensor ToDoubles(const shim::Tensor& tensor) {
   return result;
 }
 
-// Whether elements differ by at most `tolerance` * (1 + |expected|). NaN matches NaN.
+// Whether elements differ by at most `tolerance` * (1 + |expected|). NaN matches NaN, and
+// an infinity itself.
 inline ::testing::AssertionResult AllClose(const shim::Tensor& actual, const shim::Tensor& expected,
                                            double tolerance) {
   if (actual.sizes() != expected.sizes()) {
@@ -61,8 +63,10 @@ inline ::testing::AssertionResult AllClose(const shim::Tensor& actual, const shi
   for (int64_t i = 0, count = actual.numel(); i < count; ++i) {
     const double got = actual_values.data<double>()[i];
     const double want = expected_values.data<double>()[i];
-    if (std::isnan(want) ? !std::isnan(got)
-                         : !(std::abs(got - want) <= tolerance * (1 + std::abs(want)))) {
+    const bool close = std::isfinite(want)
+                           ? std::abs(got - want) <= tolerance * (1 + std::abs(want))
+                           : got == want || (std::isnan(want) && std::isnan(got));
+    if (!close) {
       return ::testing::AssertionFailure()
              << "element " << i << ": expected " << want << ", got " << got;
     }

@@ -8,7 +8,7 @@
 #include "aoti_shim/adapter/adapter.h"
 #include "aoti_shim/adapter/blob_resolver.h"
 #include "aoti_shim/cuda/client.h"
-#include "aoti_shim/onednn/opaque_layout.h"
+#include "aoti_shim/opaque/opaque_layout.h"
 
 namespace aoti::shim {
 namespace {
@@ -33,7 +33,7 @@ Tensor WrapBlob(void* data, IntSpan sizes, IntSpan strides, int64_t offset, DTyp
 
 Tensor ImportOpaque(const void* data, IntSpan sizes, DType dtype,
                     std::span<const uint8_t> metadata) {
-  const onednn::OpaqueLayout layout(metadata, dtype, sizes);
+  const opaque::OpaqueLayout layout(metadata, dtype, sizes);
   if (data == nullptr) Fail(ErrorCode::kInvalidArgument, "got an opaque weight with no memory");
   BlobResolver* resolver = BlobResolver::Current();
   return resolver != nullptr ? resolver->ResolveOpaque(data, layout) : layout.Import(data);

@@ -27,7 +27,7 @@ struct AotiTiming {
   int64_t link_ns;
   /** Laying out and folding weights, where the result is kept for later runs. */
   int64_t pack_ns;
-  /** Choosing kernels: reading a tuning file, trying candidates, asking oneDNN for one. */
+  /** Choosing kernels: reading a tuning file and trying candidates. */
   int64_t tune_ns;
   /** Shim operators and custom ops, less the phases above. */
   int64_t operators_ns;

@@ -123,6 +123,10 @@ typedef struct AotiLoadOptions {
   const char* label;
   /** For all of its runs. May be NULL. */
   const AotiObserveOptions* observe;
+  /** "bf16", "int8" or "int4" rounds the weights of the model's large matrix products to that type,
+   * which is faster, takes less memory and changes the results. NULL is "exact", which computes as
+   * precisely as PyTorch does. Only for a CPU model. Since 1.2. */
+  const char* precision;
 } AotiLoadOptions;
 
 /** How to make one run. */

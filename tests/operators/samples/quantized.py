@@ -54,6 +54,15 @@ def int4_weights(dtype: torch.dtype) -> None:
         torch.ops.quantized.int4mm_packed_weight_cpu(x, packed, torch.tensor(group), factors)
 
 
+@samples("quantized::max_pool2d", dtypes=(torch.uint8,), any_layout=False)
+def max_pool_of_bytes(dtype: torch.dtype) -> None:
+    for channels, ceil_mode in itertools.product((3, 35), (False, True)):
+        images = make(dtype, 2, channels, 9, 8, low=0, high=256)
+        images = images.contiguous(memory_format=torch.channels_last)
+        torch.ops.quantized.max_pool2d(images, [3, 3], [2, 2], [1, 1], [1, 1], ceil_mode)
+        torch.ops.quantized.max_pool2d(images, [2, 3], [1, 2], [0, 1], [2, 1], ceil_mode)
+
+
 @samples("aten::_dyn_quant_pack_4bit_weight", "aten::_dyn_quant_matmul_4bit", any_layout=False)
 def dynamic_int4(dtype: torch.dtype) -> None:
     for rows, block, bias in itertools.product(ROWS, (32, 96), (None, make(dtype, 10))):

@@ -16,8 +16,8 @@
 #include <hwy/highway.h>
 // clang-format on
 
-#include "aoti_shim/cpu/conv/kernels/activate-inl.h"
 #include "aoti_shim/cpu/conv/kernels/transpose-inl.h"
+#include "aoti_shim/cpu/post_ops/activate-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace aoti::shim::cpu::HWY_NAMESPACE {

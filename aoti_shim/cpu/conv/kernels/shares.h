@@ -4,20 +4,10 @@
 #include <cstdint>
 
 #include "aoti_shim/cpu/conv/kernels/kernels.h"
+#include "aoti_shim/threads/index_range.h"
 #include "base/function_ref.h"
 
 namespace aoti::shim::cpu {
-
-struct IndexRange {
-  int64_t size() const { return end - begin; }
-  // The `index`th of `parts` nearly equal parts.
-  IndexRange Part(int64_t index, int64_t parts) const {
-    return {begin + size() * index / parts, begin + size() * (index + 1) / parts};
-  }
-
-  int64_t begin = 0;
-  int64_t end = 0;
-};
 
 // One thread's part of the output, as a matrix with a row for each pixel or tile.
 struct Share {

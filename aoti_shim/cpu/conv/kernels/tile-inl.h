@@ -17,7 +17,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "aoti_shim/cpu/conv/kernels/activate-inl.h"
+#include "aoti_shim/cpu/post_ops/activate-inl.h"
 #include "aoti_shim/cpu/simd/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();

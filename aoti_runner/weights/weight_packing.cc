@@ -1,0 +1,89 @@
+#include "aoti_runner/weights/weight_packing.h"
+
+#include <algorithm>
+#include <mutex>
+#include <utility>
+
+#include "aoti_shim/core/views.h"
+#include "aoti_shim/cpu/packed/linear.h"
+
+namespace aoti::runner {
+
+// Lays packed copies one after another, so that they share huge pages.
+class WeightPacking::Arena {
+ public:
+  shim::Storage Allocate(size_t bytes) {
+    constexpr size_t kChunkBytes = size_t{64} << 20;
+    constexpr size_t kAlignment = shim::MemoryPool::kAlignment;
+    const std::scoped_lock lock(mutex_);
+    if (chunk_ == nullptr || used_ + bytes > chunk_->bytes().size()) {
+      chunk_ = std::make_shared<WeightMemory>(std::max(bytes, kChunkBytes));
+      used_ = 0;
+    }
+    const size_t offset = std::exchange(used_, (used_ + bytes + kAlignment - 1) & -kAlignment);
+    return chunk_->Carve(offset, bytes, shim::StorageKind::kConstantWeight);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::shared_ptr<WeightMemory> chunk_;
+  size_t used_ = 0;
+};
+
+WeightPacking::WeightPacking(const formats::CompiledModel& model, shim::Precision precision)
+    : precision_(precision), arena_(std::make_shared<Arena>()) {
+  if (!model.source) return;
+  const formats::WeightUses& uses = model.facts.weight_uses;
+  for (size_t i = 0; i < model.source->weights.size(); ++i) {
+    const formats::WeightSpec& spec = model.source->weights[i];
+    if (spec.from_folded) continue;
+    const auto found = uses.find(i);
+    const bool known = found != uses.end() && found->second.name == spec.name;
+    uses_.push_back(known ? std::optional(found->second) : std::nullopt);
+  }
+}
+
+const formats::WeightUse* WeightPacking::UseOf(size_t position) const {
+  return position < uses_.size() && uses_[position] ? &*uses_[position] : nullptr;
+}
+
+bool WeightPacking::IsConstantOperand(size_t position) const {
+  const formats::WeightUse* const use = UseOf(position);
+  return use != nullptr && use->is_only_read && use->is_operand;
+}
+
+void WeightPacking::Adopt(size_t position, const shim::Tensor& value,
+                          const std::shared_ptr<WeightMemory>& memory) const {
+  if (!value.is_constant() || value.device().type != DeviceType::kCpu ||
+      value.numel() < shim::cpu::kLeastPackedWeight) {
+    return;
+  }
+  const formats::WeightUse* const use = UseOf(position);
+  // Filters are never rounded.
+  const shim::Precision precision =
+      use != nullptr && use->is_filter ? shim::Precision::kExact : precision_;
+  if (!shim::cpu::KeepsPackedCopy(value.dtype(), precision)) return;
+  shim::WeightHome::Terms terms = {
+      precision, [arena = arena_](size_t bytes) { return arena->Allocate(bytes); }};
+  if (use != nullptr && use->is_only_multiplied) {
+    const size_t offset = value.storage().data() - memory->bytes().data();
+    terms.release = [memory, offset, size = value.storage().nbytes()] {
+      memory->ReleasePages(offset, size);
+    };
+  }
+  shim::WeightHome::Attach(value, std::move(terms));
+}
+
+void WeightPacking::Prepare(size_t position, const shim::Tensor& value) const {
+  const formats::WeightUse* const use = UseOf(position);
+  if (use == nullptr || shim::WeightHome::Of(value) == nullptr) return;
+  for (const auto& [view, outputs_first] : use->linear) {
+    const shim::Tensor matrix =
+        view ? value.AsStrided(view->sizes, view->strides, value.offset() + view->offset) : value;
+    if (matrix.rank() != 2) continue;
+    matrix.CheckInBounds();
+    shim::cpu::PrepareLinear(outputs_first ? matrix : shim::Transpose(matrix, 0, 1));
+  }
+}
+
+}  // namespace aoti::runner
