@@ -14,6 +14,7 @@ from benchmarks.record import Record
 from benchmarks.report import Report
 from benchmarks.sections import (
     Section,
+    accuracy,
     callers,
     check,
     latency,
@@ -30,6 +31,7 @@ from tests.fixtures.harness.build import torch_version
 
 SECTIONS: dict[str, Section] = {
     "peers": peers,
+    "accuracy": accuracy,
     "latency": latency,
     "start": start,
     "memory": memory,

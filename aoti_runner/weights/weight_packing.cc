@@ -8,6 +8,27 @@
 #include "aoti_shim/cpu/packed/linear.h"
 
 namespace aoti::runner {
+namespace {
+
+bool RepaysPacking(const formats::WeightUse& use, const shim::Tensor& value,
+                   shim::Precision precision) {
+  switch (value.dtype()) {
+    case DType::kBFloat16:
+    case DType::kInt8:
+    case DType::kUInt8:
+      return true;
+    case DType::kFloat16:
+      return precision >= shim::Precision::kInt8;
+    case DType::kFloat32:
+      // It gains a few percent and delays the first run, so it is left to those who froze for
+      // speed.
+      return precision != shim::Precision::kExact || use.is_frozen;
+    default:
+      return false;
+  }
+}
+
+}  // namespace
 
 // Lays packed copies one after another, so that they share huge pages.
 class WeightPacking::Arena {
@@ -60,12 +81,11 @@ void WeightPacking::Adopt(size_t position, const shim::Tensor& value,
   }
   const formats::WeightUse* const use = UseOf(position);
   // Filters are never rounded.
-  const shim::Precision precision =
-      use != nullptr && use->is_filter ? shim::Precision::kExact : precision_;
-  if (!shim::cpu::KeepsPackedCopy(value.dtype(), precision)) return;
+  const bool is_filter = use != nullptr && use->is_filter;
+  const shim::Precision precision = is_filter ? shim::Precision::kExact : precision_;
   shim::WeightHome::Terms terms = {
       precision, [arena = arena_](size_t bytes) { return arena->Allocate(bytes); }};
-  if (use != nullptr && use->is_only_multiplied) {
+  if (use != nullptr && use->is_only_multiplied && RepaysPacking(*use, value, precision)) {
     const size_t offset = value.storage().data() - memory->bytes().data();
     terms.release = [memory, offset, size = value.storage().nbytes()] {
       memory->ReleasePages(offset, size);

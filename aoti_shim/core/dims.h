@@ -30,7 +30,12 @@ class Dims {
   Dims(const Dims& other) { *this = other; }
   Dims(Dims&& other) noexcept { *this = std::move(other); }
   Dims& operator=(const Dims& other) {
-    if (this != &other) Assign(other);
+    if (heap_ || other.heap_) [[unlikely]] {
+      if (this != &other) AssignToHeap(other);
+    } else {
+      inline_ = other.inline_;
+      size_ = other.size_;
+    }
     return *this;
   }
   Dims& operator=(Dims&& other) noexcept {
@@ -76,15 +81,21 @@ class Dims {
   static constexpr size_t kInlineSize = 6;
 
   void Assign(IntSpan values) {
+    if (values.size() > kInlineSize || heap_) [[unlikely]]
+      return AssignToHeap(values);
+    size_ = values.size();
+    // A fixed trip count keeps the compiler from calling memcpy for a few words.
+#pragma GCC unroll 6
+    for (size_t i = 0; i < kInlineSize; ++i) {
+      if (i == values.size()) break;
+      inline_[i] = values[i];
+    }
+  }
+
+  [[gnu::noinline]] void AssignToHeap(IntSpan values) {
     Reserve(values.size());
     size_ = values.size();
-    int64_t* out = data();
-    if (size_ > kInlineSize) {
-      std::ranges::copy(values, out);
-      return;
-    }
-    // A fixed trip count keeps the compiler from calling memcpy for a few words.
-    for (size_t i = 0; i < kInlineSize; ++i) out[i] = i < size_ ? values[i] : 0;
+    std::ranges::copy(values, data());
   }
 
   void Reserve(size_t size) {

@@ -88,12 +88,36 @@ Store<Through> StoreFor(DType dtype) {
   });
 }
 
+// Between float32 and bfloat16, in blocks that the compiler turns into vector code.
+template <typename To, typename From>
+void ConvertRow(const Row& shared_row) {
+  constexpr int64_t kBlock = 16;
+  const Row row = shared_row;
+  int64_t done = 0;
+  if (row.step[0] == sizeof(To) && row.step[1] == sizeof(From)) {
+    for (; done + kBlock <= row.count; done += kBlock) {
+      std::array<From, kBlock> from;
+      std::array<To, kBlock> to;
+      std::memcpy(from.data(), row.data[1] + done * sizeof(From), sizeof(from));
+      for (int64_t i = 0; i < kBlock; ++i) to[i] = from[i];
+      std::memcpy(row.data[0] + done * sizeof(To), to.data(), sizeof(to));
+    }
+  }
+  for (; done < row.count; ++done) row.At<To>(0, done) = row.At<From>(1, done);
+}
+
 }  // namespace
 
 void CopyOnHost(const Tensor& destination, const Tensor& source) {
   if (destination.dtype() == source.dtype()) {
     CopyBytes(destination, source);
     return;
+  }
+  if (destination.dtype() == DType::kFloat32 && source.dtype() == DType::kBFloat16) {
+    return ForEachRow({&destination, &source}, kElementGrain, &ConvertRow<float, BFloat16>);
+  }
+  if (destination.dtype() == DType::kBFloat16 && source.dtype() == DType::kFloat32) {
+    return ForEachRow({&destination, &source}, kElementGrain, &ConvertRow<BFloat16, float>);
   }
   VisitDType(source.dtype(), [&]<typename From>() {
     const auto store = StoreFor<Wide<From>>(destination.dtype());

@@ -80,11 +80,11 @@ bool MayOverlap(const Tensor& a, const Tensor& b) {
          reinterpret_cast<uintptr_t>(b.data()) < end_of(a);
 }
 
-Dims ViewKey(const Tensor& view) {
-  Dims key = {static_cast<int64_t>(view.dtype()), view.offset()};
-  for (const int64_t size : view.sizes()) key.push_back(size);
-  for (const int64_t stride : view.strides()) key.push_back(stride);
-  return key;
+ViewKey::ViewKey(const Tensor& view, IntSpan options) {
+  const std::array start = {static_cast<int64_t>(view.dtype()), view.offset(), view.rank()};
+  for (const IntSpan part : {IntSpan(start), view.sizes(), view.strides(), options}) {
+    for (const int64_t value : part) values_.at(size_++) = value;
+  }
 }
 
 }  // namespace aoti::shim

@@ -3,6 +3,7 @@
 #include <aoti/device.h>
 #include <aoti/dtype.h>
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -100,7 +101,17 @@ DType ToDType(int32_t code);
 // Whether the ranges of memory that two tensors span intersect.
 bool MayOverlap(const Tensor& a, const Tensor& b);
 
-// A key for Storage::Derived that tells apart the views of one storage.
-Dims ViewKey(const Tensor& view);
+// A key for Storage::Derived that tells apart the views of one storage. It allocates nothing.
+class ViewKey {
+ public:
+  // `options`, at most 8, are whatever else the derived data depends on.
+  ViewKey(const Tensor& view, IntSpan options);
+
+  IntSpan get() const { return {values_.data(), size_}; }
+
+ private:
+  std::array<int64_t, 3 + 2 * kMaxRank + 8> values_;
+  size_t size_ = 0;
+};
 
 }  // namespace aoti::shim

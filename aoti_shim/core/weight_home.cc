@@ -40,7 +40,8 @@ void WeightHome::Pack(const Tensor& view, FunctionRef<Unpack(const Tensor&)> pac
     return;
   }
   Unpack unpack = pack(view);
-  if (!unpack || !terms_.release || !view.is_dense() || view.numel() != elements_) return;
+  if (!unpack || !terms_.release || pinned_ || !view.is_dense() || view.numel() != elements_)
+    return;
   sizes_ = view.sizes();
   strides_ = view.strides();
   offset_ = view.offset();
@@ -56,6 +57,13 @@ Storage WeightHome::CopyStorage(const Tensor& view) {
   return copy;
 }
 
+bool WeightHome::Pin() {
+  if (pinned_) return true;
+  const std::scoped_lock lock(mutex_);
+  pinned_ = !unpack_;
+  return pinned_;
+}
+
 Storage WeightHome::Rebuild(const Tensor& view) const {
   Storage copy = Storage::AllocateOnHost(view.storage().nbytes());
   unpack_(Tensor(copy, view.dtype(), sizes_, strides_, offset_));
@@ -69,7 +77,7 @@ Tensor Readable(const Tensor& tensor) {
 
 Tensor KeptReadable(const Tensor& tensor) {
   WeightHome* const home = ReleasingHomeOf(tensor);
-  if (home == nullptr) return tensor;
+  if (home == nullptr || home->Pin()) return tensor;
   struct Kept {
     Storage copy;
   };

@@ -4,6 +4,7 @@
 // original's memory is given back, and anyone else who asks gets the elements rebuilt.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -45,12 +46,16 @@ class WeightHome {
   // All of the storage of `view`, in memory that stays.
   Storage CopyStorage(const Tensor& view);
 
+  // Makes the original stay for good. False if it has gone already.
+  bool Pin();
+
  private:
   Storage Rebuild(const Tensor& view) const;
 
   int64_t elements_;
   Terms terms_;
   std::mutex mutex_;
+  std::atomic<bool> pinned_ = false;
   // Set once the original is released, with the view that was packed.
   Unpack unpack_;
   Dims sizes_;
@@ -58,8 +63,8 @@ class WeightHome {
   int64_t offset_ = 0;
 };
 
-// `tensor`, or a copy of it if it is a weight that may be released. All that reads a weight and is
-// no packed product goes through one of these. The second keeps its copy with the weight.
+// All that reads a weight and is no packed product goes through one of these. The first copies one
+// that may be released. The second pins it, or if it is too late, keeps a copy with it.
 Tensor Readable(const Tensor& tensor);
 Tensor KeptReadable(const Tensor& tensor);
 

@@ -65,7 +65,8 @@ class Decoder(nn.Module):
 
     def __init__(self, shape: Shape) -> None:
         super().__init__()
-        self.head_width = shape.head_width
+        # No buffer, so that it stays float32.
+        self.frequencies = 10_000 ** (-torch.arange(0, shape.head_width, 2) / shape.head_width)
         self.embedding = nn.Parameter(0.05 * torch.randn(VOCABULARY, shape.width))
         self.layers = nn.ModuleList(Layer(shape) for _ in range(shape.layers))
         self.norm = nn.RMSNorm(shape.width, eps=1e-5)
@@ -77,8 +78,7 @@ class Decoder(nn.Module):
         self, tokens: Tensor, positions: Tensor, keys: list[Tensor], values: list[Tensor]
     ) -> Tensor:
         x = functional.embedding(tokens, self.embedding)
-        frequencies = 10_000 ** (-torch.arange(0, self.head_width, 2) / self.head_width)
-        angles = positions.unsqueeze(1) * frequencies
+        angles = positions.unsqueeze(1) * self.frequencies
         cos, sin = angles.cos().to(x.dtype), angles.sin().to(x.dtype)
         for layer, layer_keys, layer_values in zip(self.layers, keys, values, strict=True):
             x = layer(x, positions, cos, sin, layer_keys, layer_values)

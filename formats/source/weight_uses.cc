@@ -159,6 +159,7 @@ class UseFinder {
     WeightUse* const use = Named(name);
     if (use == nullptr) return;
     multiplied = name;
+    use->is_frozen |= Contains(product->name, "_pointwise") || product->name == "_mkl_linear";
     use->is_filter |= product->role == Role::kFilter;
     if (product->role <= Role::kDepthFirst && is_view == linear.view.has_value() &&
         use->linear.size() < kMostLinearUses && std::ranges::count(use->linear, linear) == 0) {

@@ -36,6 +36,7 @@ struct WeightUse {
   bool is_only_multiplied = true;
   bool is_operand = false;  // Of any of those, as its weight or as that weight's factors.
   bool is_filter = false;
+  bool is_frozen = false;         // Whether it goes to an operator that only frozen models call.
   std::vector<LinearUse> linear;  // Some or all of the distinct ones.
 };
 

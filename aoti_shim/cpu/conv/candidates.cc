@@ -7,7 +7,9 @@
 
 #include "aoti_shim/core/channels_last.h"
 #include "aoti_shim/cpu/conv/kernels/kernels.h"
+#include "aoti_shim/cpu/conv/packed.h"
 #include "aoti_shim/cpu/conv/staging.h"
+#include "aoti_shim/cpu/packed/linear.h"
 #include "aoti_shim/threads/parallel.h"
 #include "aoti_shim/tuning/choice.h"
 #include "base/fail.h"
@@ -91,9 +93,10 @@ class Ranking {
     }
     const ConvProblem p = OutlineOf(call);
     // The other kernels take only float32, pad a copy of the input, and spread no group over lanes.
-    const bool prefer_packed = call.input.dtype() == DType::kBFloat16 ||
-                               (!SuitsDepthwise(p) && ((p.groups > 1 && p.group_inputs == 1) ||
-                                                       p.padding_growth() > kMaxPaddingGrowth));
+    const bool prefer_packed =
+        call.input.dtype() == DType::kBFloat16 || IsMostlyWeights(call, p) ||
+        (!SuitsDepthwise(p) && (SpreadsGroupsOverLanes(p.groups, p.group_inputs, p.group_outputs) ||
+                                p.padding_growth() > kMaxPaddingGrowth));
     if (prefer_packed) Add(kPacked);
     if (SuitsDepthwise(p)) {
       // As the layers around it are split, so that each core reads what it wrote.
@@ -116,6 +119,15 @@ class Ranking {
 
  private:
   static constexpr int64_t kMaxPaddingGrowth = 4;
+
+  // The other kernels rearrange a weight on every call, which so few pixels do not repay.
+  static bool IsMostlyWeights(const ConvCall& call, const ConvProblem& p) {
+    const int64_t most_pixels = SuitsWinograd(p) ? 64 : 1024;
+    const bool is_cheap_to_keep = call.weight.numel() < kLeastPackedWeight
+                                      ? call.weight.is_constant()
+                                      : GivesWayToPackedCopy(call.weight);
+    return p.output_pixels() <= most_pixels && p.groups == 1 && is_cheap_to_keep;
+  }
 
   // Compares multiply-adds for each pair of channels, with the transforms at their measured cost.
   static bool WinogradPays(const ConvProblem& p) {

@@ -146,6 +146,16 @@ TEST_P(CandidatesTest, AllSolveDenseAndGroupedLayers) {
   }
 }
 
+TEST_P(CandidatesTest, AllSolveLayersOfNarrowGroups) {
+  for (int i = 0; i < 24; ++i) {
+    const int64_t width = int64_t{2} << i % 3;
+    Form form = RandomForm();
+    if (i % 2 == 0) form.dtype = DType::kBFloat16;
+    Trial(RandomLayer(Between(2, 80 / width), width, width, Between(1, 3)), form).ExpectAllMatch();
+  }
+  Trial({{1, 24, 150}, {24, 4, 149}, 1, 2, 1, 6}, {}).ExpectAllMatch();
+}
+
 TEST_P(CandidatesTest, AllSolveThreeByThreeLayers) {
   for (int i = 0; i < 30; ++i) {
     const int64_t inputs = Between(2, 70);
@@ -160,7 +170,7 @@ TEST_P(CandidatesTest, AllSolveThreeByThreeLayers) {
 
 TEST_P(CandidatesTest, AllSolveDepthwiseLayers) {
   for (int i = 0; i < 60; ++i) {
-    const Layer layer = RandomLayer(Between(1, 100), 1, 1, Between(1, 2));
+    const Layer layer = RandomLayer(Between(1, 100), 1, 1, Between(1, 3));
     EXPECT_EQ(Trial(layer, RandomForm()).ExpectAllMatch(),
               (Names{"depthwise_by_channels", "depthwise_by_pixels", "packed"}));
   }

@@ -192,14 +192,15 @@ TEST_P(TransposedConvolutionTest, MatchesTheDefinitionOverSeveralBlocks) {
       return RandomTensor(i % 3 == 0 ? DType::kBFloat16 : DType::kFloat32, sizes,
                           static_cast<Arrangement>(i % 2), random);
     };
-    ExpectMatchesReference({.input = make({2, inputs, 3, 20 + i}),
-                            .weight = make({inputs, groups == 1 ? 3 : 1, 2, 2 + i % 7}),
-                            .stride = {2, stride},
-                            .padding = {1, i % 5},
-                            .dilation = {1, 1 + i % 4},
-                            .transposed = true,
-                            .output_padding = {1, stride - 1},
-                            .groups = groups});
+    ExpectMatchesReference(
+        {.input = make({2, inputs, 3, 20 + i}),
+         .weight = make({inputs, groups == 1 ? 3 + i / 16 * 9 : 1, 2, 2 + i % 7}),
+         .stride = {2, stride},
+         .padding = {1, i % 5},
+         .dilation = {1, 1 + i % 4},
+         .transposed = true,
+         .output_padding = {1, stride - 1},
+         .groups = groups});
   }
 }
 

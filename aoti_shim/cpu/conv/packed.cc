@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <optional>
+#include <span>
 
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/views.h"
 #include "aoti_shim/cpu/conv/staging.h"
 #include "aoti_shim/cpu/conv/tap_plan.h"
+#include "aoti_shim/cpu/packed/linear.h"
 #include "aoti_shim/cpu/packed/plain_product.h"
 
 namespace aoti::shim::cpu {
@@ -24,7 +27,9 @@ Tensor AsFilters(const Tensor& weight, int64_t groups, bool transposed) {
   return MoveDim(grouped, transposed ? 1 : 2, -1);
 }
 
-bool IsDepthwise(const Tensor& filters) { return filters.size(0) > 1 && filters.size(-1) == 1; }
+bool IsDepthwise(const Tensor& filters) {
+  return SpreadsGroupsOverLanes(filters.size(0), filters.size(-1), filters.size(1));
+}
 
 PanelLayout LayoutOf(const Tensor& filters) {
   const bool integer = filters.dtype() == DType::kInt8;
@@ -32,7 +37,8 @@ PanelLayout LayoutOf(const Tensor& filters) {
   const int64_t outputs = filters.size(1);
   const int64_t taps = filters.numel() / (groups * outputs * filters.size(-1));
   if (IsDepthwise(filters)) {
-    return {integer ? WordFormat::kInt32 : WordFormat::kFloat32, groups * outputs, 1, taps};
+    return {integer ? WordFormat::kInt32 : WordFormat::kFloat32, groups * outputs, filters.size(-1),
+            taps};
   }
   const WordFormat floats =
       filters.dtype() == DType::kBFloat16 ? WordFormat::kBFloat16 : WordFormat::kFloat32;
@@ -65,7 +71,7 @@ void WithPacker(const PanelLayout& layout, const Tensor& filters,
   const DType wide = layout.format == WordFormat::kInt32 ? DType::kInt32 : DType::kFloat32;
   const Tensor elements = widens ? Cast(filters, wide) : filters;
   if (IsDepthwise(filters)) {
-    const Tensor matrix = Reshape(elements, {layout.group_outputs, layout.taps});
+    const Tensor matrix = Reshape(elements, {layout.group_outputs, -1});
     return use([&](int64_t panel, PanelRows to) { PackPanel(layout, matrix, panel, to); });
   }
   use([&](int64_t panel, PanelRows to) { PackFilters(layout, elements, panel, to); });
@@ -114,19 +120,74 @@ Tensor RepeatChannels(const Tensor& matrix, int64_t times) {
   return Flatten(copy, 1, 2);
 }
 
+// So few outputs would leave most lanes empty. Each input pixel is multiplied by all taps at once
+// instead, and a depthwise pass with weights of 1 adds up what each output pixel gets.
+void ConvolveFewOutputs(const Tensor& pixels, const Tensor& weight,
+                        const std::array<ConvAxis, 3>& axes, int64_t rows,
+                        const Finishing& finishing, Split split) {
+  const Tensor filters = Squeeze(AsFilters(weight, 1, /*transposed=*/true), 0);
+  const int64_t outputs = filters.size(0);
+  const Tensor by_taps = Reshape(MoveDim(filters, 0, -2), {-1, pixels.size(1)});
+  const int64_t cols = by_taps.size(0);
+  const PanelLayout layout = {WordFormat::kFloat32, outputs, 1, cols / outputs};
+  // The pass reads whole vectors, the last of them past the end.
+  const Tensor products =
+      Tensor::Empty(DType::kFloat32, {pixels.size(0) * cols + layout.tiles->lanes});
+  Zero(Narrow(products, 0, pixels.size(0) * cols, layout.tiles->lanes));
+  const Rows matrix = {products.data(), DType::kFloat32, cols};
+  PlainLinear(pixels, 0,
+              weight.dtype() == DType::kBFloat16 ? by_taps : Cast(by_taps, DType::kFloat32),
+              {.out = matrix});
+
+  const StagedInput staged(matrix, pixels.size(0), cols, cols, InputForm::kFloat32, 0);
+  const TapPlan plan(axes, /*transposed=*/true, staged.row_bytes());
+  const int64_t tap_bytes = outputs * int64_t{sizeof(float)};
+  TapSteps steps = plan.steps();
+  for (size_t axis = 0; axis < axes.size(); ++axis)
+    steps.input_bytes[axis] += steps.taps[axis] * tap_bytes;
+  const auto list = [&](IndexRange block, TileRow* row, RowClass* classes) {
+    const int64_t count = plan.Plan(block, row, classes);
+    for (const RowClass& each : std::span(classes, count)) {
+      for (int64_t i = 0; i < each.rows; ++i) (row++)->input += each.first_tap * tap_bytes;
+    }
+    return count;
+  };
+  const auto ones = [&](int64_t /*panel*/, PanelRows to) {
+    std::fill_n(to.words, layout.taps * to.width, std::bit_cast<uint32_t>(1.0F));
+  };
+  MultiplyPlain(
+      {layout.tiles->depthwise_float32, staged, true, rows, plan.block_rows(), steps, split}, list,
+      PackedWeight(layout, ones, nullptr).panels(), finishing);
+}
+
 }  // namespace
+
+bool SpreadsGroupsOverLanes(int64_t groups, int64_t group_inputs, int64_t group_outputs) {
+  const int64_t lanes = TileKernels::Best().lanes;
+  const bool divides_lanes = group_inputs < lanes && lanes % group_inputs == 0;
+  return groups > 1 && (group_inputs == 1 || (group_inputs == group_outputs && divides_lanes));
+}
 
 void ConvolvePacked(const Tensor& input, int32_t zero_point, const Tensor& weight,
                     const ConvShape& shape, const Finishing& finishing, Split split) {
   const int64_t channels = input.size(1);
   const int64_t pixels = input.numel() / channels;
   const int64_t rows = Product(shape.output_sizes) / shape.output_sizes[1];
-  const bool depthwise = shape.groups > 1 && shape.groups == channels;
+  const bool depthwise = SpreadsGroupsOverLanes(shape.groups, channels / shape.groups,
+                                                shape.output_sizes[1] / shape.groups);
   std::array<ConvAxis, 3> axes = AxesOf(input, weight, shape);
   const bool pointwise = std::ranges::all_of(axes, [](const ConvAxis& axis) {
     return axis.kernel == 1 && axis.stride == 1 && axis.padding == 0 && axis.output == axis.input;
   });
   if (pointwise) axes = {{{}, {}, {.input = pixels, .output = pixels}}};
+
+  // The last condition keeps the products within a few times the input's size.
+  constexpr int64_t kFewOutputs = 4;
+  if (shape.transposed && shape.groups == 1 && shape.output_sizes[1] <= kFewOutputs &&
+      weight.numel() <= channels * channels * kFewOutputs) {
+    return ConvolveFewOutputs(input.AsStrided({pixels, channels}, {channels, 1}, input.offset()),
+                              KeptReadable(weight), axes, rows, finishing, split);
+  }
 
   WithFilterPanels(weight, shape, [&](const Panels& panels) {
     const PanelLayout& layout = panels.layout;

@@ -16,4 +16,7 @@ namespace aoti::shim::cpu {
 void ConvolvePacked(const Tensor& input, int32_t zero_point, const Tensor& weight,
                     const ConvShape& shape, const Finishing& finishing, Split split);
 
+// Whether it gives each lane of a vector a channel of its own, with several groups side by side.
+bool SpreadsGroupsOverLanes(int64_t groups, int64_t group_inputs, int64_t group_outputs);
+
 }  // namespace aoti::shim::cpu

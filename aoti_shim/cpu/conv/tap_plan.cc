@@ -88,6 +88,9 @@ TapSteps TapPlan::steps() const {
     steps.input_bytes[axis] =
         std::clamp(plans_[axis].input_per_tap(), -input, input) * input_bytes_[axis];
     steps.taps[axis] = std::min(plans_[axis].tap_step(), axes_[axis].kernel) * taps;
+    steps.reach +=
+        std::clamp<int64_t>((axes_[axis].kernel - 1) * plans_[axis].input_per_tap(), 0, input) *
+        input_bytes_[axis];
   }
   return steps;
 }
@@ -102,8 +105,9 @@ int64_t TapPlan::Plan(IndexRange pixels, TileRow* rows, RowClass* classes) const
     const AxisPlan::Span* z;
     const AxisPlan::Span* y;
     int64_t input;
-    int64_t slot;  // Of position 0.
-    IndexRange positions;
+    int64_t slot;   // Of position 0.
+    int64_t begin;  // The positions that are in the block.
+    int64_t end;
   };
   const auto& [z, y, x] = axes_;
   std::array<Line, kMaxBlockRows> lines;
@@ -113,13 +117,13 @@ int64_t TapPlan::Plan(IndexRange pixels, TileRow* rows, RowClass* classes) const
     const Place depth = places_[plane % z.output];
     const Place height = places_[z.output + line % y.output];
     const int64_t start = line * x.output;
-    *lines_end++ = {
-        depth.span,
-        height.span,
-        (plane / z.output * z.input + depth.input) * input_bytes_[0] +
-            height.input * input_bytes_[1],
-        start - pixels.begin,
-        {std::max<int64_t>(pixels.begin - start, 0), std::min(pixels.end - start, x.output)}};
+    *lines_end++ = {depth.span,
+                    height.span,
+                    (plane / z.output * z.input + depth.input) * input_bytes_[0] +
+                        height.input * input_bytes_[1],
+                    start - pixels.begin,
+                    std::max<int64_t>(pixels.begin - start, 0),
+                    std::min(pixels.end - start, x.output)};
   }
 
   const int64_t phases = plans_[2].phases();
@@ -134,10 +138,10 @@ int64_t TapPlan::Plan(IndexRange pixels, TileRow* rows, RowClass* classes) const
                                : 0;
       const TileRow* const before = rows;
       for (const Line* line = first; line != last; ++line) {
-        const int64_t early = line->positions.begin - span.first;
+        const int64_t early = line->begin - span.first;
         const int64_t skipped = early > 0 ? CeilDiv(early, phases) : 0;
         int64_t input = line->input + span.input * input_bytes_[2] + skipped * step;
-        const int64_t end = std::min(span.end, line->positions.end);
+        const int64_t end = std::min(span.end, line->end);
         for (int64_t at = span.first + skipped * phases; at < end; at += phases, input += step) {
           *rows++ = {input, static_cast<int32_t>(line->slot + at)};
         }

@@ -36,6 +36,8 @@ void OnePanel(const FloatProduct& product, float* workspace) {
   product.epilogue.Run(p.m, p.n);
 }
 
+static_assert(kPanelWidth <= kMaxPanelWidth);
+
 constexpr FloatKernels kKernels = {
     .instruction_set = HWY_TARGET <= HWY_AVX3   ? "AVX-512"
                        : HWY_TARGET == HWY_AVX2 ? "AVX2"

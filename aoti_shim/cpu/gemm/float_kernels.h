@@ -12,6 +12,8 @@ namespace aoti::shim::cpu {
 inline constexpr int64_t kShallowBlock = 64;
 inline constexpr int64_t kDeepBlock = 1024;
 
+inline constexpr int64_t kMaxPanelWidth = 48;  // On any instruction set.
+
 // The most rows that `scaled_rows` takes.
 inline constexpr int64_t kMaxSkinnyRows = 4;
 
@@ -34,7 +36,7 @@ struct FloatKernels {
   // `a` is float32. `b` and `c` have unit column stride.
   void (*scaled_rows)(const FloatProduct& product);
   // All is float32, `b` is at most a panel wide and kDeepBlock deep, and `c` has unit column
-  // stride.
+  // stride. It uses only so much of the workspace as that panel takes.
   void (*one_panel)(const FloatProduct& product, float* workspace);
   // `c` is contiguous along its rows or its columns. Threads that pass one queue share the work.
   void (*blocked)(const FloatProduct& product, int64_t max_depth, float* workspace,

@@ -1,6 +1,7 @@
 #include "aoti_shim/cpu/gemm/gemm.h"
 
 #include <algorithm>
+#include <array>
 #include <complex>
 #include <memory>
 #include <numeric>
@@ -145,6 +146,14 @@ void ScaleRowsInParts(const FloatKernels& kernels, const FloatProduct& p, int64_
 // `first` is already transposed, if the method asks for that.
 void RunMethod(Method method, const FloatKernels& kernels, const FloatProduct& first,
                const GemmBatch& batch, int64_t threads) {
+  // A tiny product takes less time than getting a workspace from the pool does.
+  constexpr int64_t kTinyDepth = 64;
+  if (threads == 1 && batch.count == 1 && method.kernel != Method::Kernel::kBlocked &&
+      (method.kernel != Method::Kernel::kOnePanel || first.k <= kTinyDepth)) {
+    alignas(64) std::array<float, kTinyDepth * kMaxPanelWidth> panel;
+    StripQueue queue(false);
+    return method.Run(first, kernels, panel.data(), queue);
+  }
   // Only this thread has a memory pool, so it allocates for all.
   const Scratch<float> workspaces(threads * kGemmWorkspaceFloats);
   if (threads == 1) {

@@ -176,6 +176,7 @@ void MultiplyByDigits(const Tensor& x, Rounding rounding, const Panels& weight,
     tiles.rows = rows;
     tiles.row_count = plan->rows;
     std::memset(tiles.sums, 0, task.rows.size() * row_bytes);
+    const IndexRange outputs = task.outputs;
     const int64_t row_tiles = CeilDiv(plan->rows, kMaxTileRows);
     for (int64_t index = 0; index < chunks; ++index) {
       const IndexRange groups = IndexRange{0, digits.groups()}.Part(index, chunks);
@@ -184,9 +185,9 @@ void MultiplyByDigits(const Tensor& x, Rounding rounding, const Panels& weight,
       tiles.end_group = groups.end;
       tiles.fetch = FetchAfter(task, task.words + chunk.begin * width, chunk.size() * row_bytes,
                                row_tiles, row_bytes);
+      if (index + 1 == chunks) FetchOutput(task, finishing, tiles);
       method.kernel.run(tiles);
     }
-    const IndexRange outputs = layout.OutputsOf(task.panel);
     FinishKernels::Best().finish(finishing, {tiles.sums, false, task.rows.begin, task.rows.size(),
                                              outputs.begin, outputs.size()});
   };

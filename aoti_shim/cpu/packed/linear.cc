@@ -67,11 +67,10 @@ bool Rounds(DType dtype, Precision precision) {
   return (dtype == DType::kBFloat16 || dtype == DType::kFloat16) && precision >= Precision::kInt8;
 }
 
-// A copy of bfloat16 is kept only in the original's place, or it would double the memory.
-bool KeepsBFloat16(const Tensor& weight) {
-  const WeightHome* const home =
-      weight.dtype() == DType::kBFloat16 ? WeightHome::Of(weight) : nullptr;
-  return home != nullptr && home->terms().release;
+// An exact copy of floats is kept only in the original's place, or it would double the memory.
+bool KeepsExactCopy(const Tensor& weight) {
+  const bool has_kernel = weight.dtype() == DType::kFloat32 || weight.dtype() == DType::kBFloat16;
+  return has_kernel && GivesWayToPackedCopy(weight);
 }
 
 PanelLayout PlainLayout(const Tensor& weight) {
@@ -83,16 +82,11 @@ PanelLayout PlainLayout(const Tensor& weight) {
 
 }  // namespace
 
-bool KeepsPackedCopy(DType dtype, Precision precision) {
-  return Rounds(dtype, precision) || dtype == DType::kBFloat16 || dtype == DType::kInt8 ||
-         dtype == DType::kUInt8;
-}
-
 void PrepareLinear(const Tensor& weight) {
   if (weight.numel() < kLeastPackedWeight) return;
   if (const Precision precision = PrecisionOf(weight); Rounds(weight.dtype(), precision)) {
     KeepRounded(weight, precision);
-  } else if (KeepsBFloat16(weight)) {
+  } else if (KeepsExactCopy(weight)) {
     KeepLossless(weight);
   }
 }
@@ -101,7 +95,7 @@ bool SuitsFloatLinear(int64_t rows, const Tensor& weight) {
   if (weight.numel() < kLeastPackedWeight) return false;
   // With so many rows, dot products of pairs repay packing the weight for one use.
   constexpr int64_t kLeastRows = 8;
-  return Rounds(weight.dtype(), PrecisionOf(weight)) || KeepsBFloat16(weight) ||
+  return Rounds(weight.dtype(), PrecisionOf(weight)) || KeepsExactCopy(weight) ||
          (weight.dtype() == DType::kBFloat16 && rows >= kLeastRows &&
           TileKernels::Best().bfloat16.form == InputForm::kBFloat16);
 }
@@ -110,7 +104,7 @@ void FloatLinear(const Tensor& x, const Tensor& weight, Finishing finishing) {
   if (x.size(0) == 0) return;
   const Precision precision = PrecisionOf(weight);
   const bool rounds = Rounds(weight.dtype(), precision);
-  if (!rounds && !KeepsBFloat16(weight)) {
+  if (!rounds && !KeepsExactCopy(weight)) {
     const Tensor unkept =
         Tensor::Borrow(weight.data(), weight.dtype(), weight.sizes(), weight.strides());
     return PlainLinear(x, 0, unkept, finishing);

@@ -13,10 +13,8 @@ namespace aoti::shim::cpu {
 // A smaller weight of floats is never packed or rounded.
 inline constexpr int64_t kLeastPackedWeight = 16 * 1024;
 
-// Whether the products of a larger one would use a packed copy that is kept.
-bool KeepsPackedCopy(DType dtype, Precision precision);
-
-// Makes that copy now, if it is of floats. `weight` is [outputs, depth].
+// Makes the packed copy of a weight of floats now, if its products would keep one. `weight` is
+// [outputs, depth].
 void PrepareLinear(const Tensor& weight);
 
 // Whether a layer of floats is for FloatLinear, rather than for the kernels that pack nothing.

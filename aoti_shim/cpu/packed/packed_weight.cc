@@ -110,10 +110,8 @@ void RebuildMatrix(const PackedWeight& packed, IntSpan /*options*/, const Tensor
 
 const PackedWeight& KeepPacked(const Tensor& weight, IntSpan options, MakePacked make,
                                RebuildWeight rebuild) {
-  Dims key = ViewKey(weight);
-  for (const int64_t option : options) key.push_back(option);
   const auto& kept = weight.storage().Derived<std::shared_ptr<KeptWeight>>(
-      key, [] { return std::make_shared<KeptWeight>(); });
+      ViewKey(weight, options).get(), [] { return std::make_shared<KeptWeight>(); });
   if (kept->ready.load(std::memory_order_acquire)) return *kept->packed;
 
   const std::scoped_lock lock(kept->mutex);

@@ -42,6 +42,12 @@ void AddTapSums(const PanelLayout& layout, PanelRows to);
 // With `as_levels`, no scale is applied.
 Tensor UnpackMatrix(const PackedWeight& packed, bool as_levels);
 
+// Whether the original's memory is given back once a packed copy of all of it is kept.
+inline bool GivesWayToPackedCopy(const Tensor& weight) {
+  const WeightHome* const home = WeightHome::Of(weight);
+  return home != nullptr && home->terms().release;
+}
+
 using MakePacked = FunctionRef<PackedWeight(const Tensor& readable, const WeightHome* home)>;
 using RebuildWeight = void (*)(const PackedWeight& packed, IntSpan options, const Tensor& to);
 

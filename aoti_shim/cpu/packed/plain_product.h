@@ -23,6 +23,7 @@ struct RowClass {
 struct TapSteps {
   std::array<int64_t, 3> input_bytes{};
   std::array<int64_t, 3> taps{};
+  int64_t reach = 0;  // In bytes, from the first tap of a whole box to the furthest one ahead.
 };
 
 // Lists the rows of a block, class by class, and returns the number of classes. A row's slot is its

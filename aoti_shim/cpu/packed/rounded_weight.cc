@@ -77,8 +77,10 @@ bool HoldsOnlyInt8(const Tensor& weight) {
 }
 
 PackedWeight PackLosslessly(const Tensor& weight, const WeightHome* home) {
-  const bool integers = HoldsOnlyInt8(weight);
-  const PanelLayout layout = LayoutFor(weight, integers ? Precision::kInt8 : Precision::kBFloat16);
+  const bool narrow = weight.dtype() == DType::kBFloat16;
+  const bool integers = narrow && HoldsOnlyInt8(weight);
+  PanelLayout layout = LayoutFor(weight, integers ? Precision::kInt8 : Precision::kBFloat16);
+  if (!narrow) layout.format = WordFormat::kFloat32;
   const auto pack = [&](int64_t panel, PanelRows to) {
     if (!integers) return PackPanel(layout, weight, panel, to);
     const IndexRange outputs = layout.OutputsOf(panel);

@@ -10,8 +10,8 @@ namespace aoti::shim::cpu {
 // int8 has a scale for each output. int4 has a scale and a zero for every 64 of its weights.
 const PackedWeight& KeepRounded(const Tensor& weight, Precision precision);
 
-// The same for a bfloat16 weight that loses nothing. It becomes int8 if all of it is such integers,
-// which is what freezing makes of an int8 weight on a processor that has bfloat16.
+// The same without loss, for float32 or bfloat16. The latter becomes int8 if all of it is such
+// integers, which is what freezing makes of an int8 weight on a processor that has bfloat16.
 const PackedWeight& KeepLossless(const Tensor& weight);
 
 }  // namespace aoti::shim::cpu

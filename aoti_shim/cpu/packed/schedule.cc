@@ -13,6 +13,7 @@ namespace {
 // About how many products of words repay handing work to another thread.
 constexpr double kGrain = 96 * 1024;
 constexpr int64_t kLineBytes = 64;
+constexpr int64_t kManyBlocks = 8;
 
 // A part of some rows, cut at whole tiles.
 IndexRange TilesPart(IndexRange rows, int64_t index, int64_t parts) {
@@ -35,17 +36,19 @@ int64_t CountRowParts(const Panels& weight, const Workload& workload, int64_t th
   const int64_t panels = weight.layout.panels();
   const auto step_cost = static_cast<double>(weight.layout.rows());
   const auto panel_cost = step_cost * static_cast<double>(weight.layout.tiles->panel_cols);
-  // In the time that a tile takes for one step, about this many bytes come from another core or
-  // from memory.
+  // In the time that a tile takes for one step, about this many bytes come from memory.
   constexpr double kBytesPerStep = 128;
+  // The input has just been written, and the tiles do not fetch it ahead.
+  constexpr double kInputCost = 4;
   int64_t best = 1;
   double least = 0;
   for (int64_t parts = 1; parts <= std::min(threads, tiles); ++parts) {
     if (threads % parts != 0) continue;
     const auto own_tiles = static_cast<double>(CeilDiv(tiles, parts));
     const auto own_panels = static_cast<double>(CeilDiv(panels, threads / parts));
-    const double bytes = own_panels * panel_cost * sizeof(uint32_t) +
-                         own_tiles * kMaxTileRows * static_cast<double>(workload.row_bytes);
+    const double bytes =
+        own_panels * panel_cost * sizeof(uint32_t) +
+        kInputCost * own_tiles * kMaxTileRows * static_cast<double>(workload.row_bytes);
     double cost = own_tiles * own_panels * step_cost + bytes / kBytesPerStep;
     if (workload.split != Split::kByShape)
       cost = workload.split == Split::kRows ? own_tiles : own_panels;
@@ -88,24 +91,40 @@ void ForEachTask(const Panels& weight, const Workload& workload,
     Task task = {.is_cached = packs, .workspace = workspaces.data() + thread * stride};
     for (int64_t i = 0; i < threads; ++i) {
       Share& share = shares[(thread + i) % threads];
+      // Taking waits for all earlier stores, so many small tasks are taken a block at a time.
       const int64_t panels = share.panels.size();
-      const auto take = [&] { return share.taken.fetch_add(1, std::memory_order_relaxed); };
+      const int64_t batch = share.blocks >= kManyBlocks ? panels : 1;
+      const auto take = [&] { return share.taken.fetch_add(batch, std::memory_order_relaxed); };
       for (int64_t index = take(); index < share.blocks * panels; index = take()) {
         const IndexRange rows = TilesPart(share.rows, index / panels, share.blocks);
-        task.has_new_rows = rows != task.rows;
-        task.rows = rows;
         task.panel = share.panels.begin + index % panels;
-        if (packs) {
-          auto* const words = reinterpret_cast<uint32_t*>(task.workspace + own_bytes);
-          (*weight.packer)(task.panel, {words, layout.Padded(layout.OutputsOf(task.panel).size())});
-          task.words = words;
-        } else {
-          task.words = weight.words + layout.OffsetOf(task.panel);
+        for (const int64_t end = task.panel + batch; task.panel < end; ++task.panel) {
+          task.has_new_rows = rows != task.rows;
+          task.rows = rows;
+          task.outputs = layout.OutputsOf(task.panel);
+          if (packs) {
+            auto* const words = reinterpret_cast<uint32_t*>(task.workspace + own_bytes);
+            (*weight.packer)(task.panel, {words, layout.Padded(task.outputs.size())});
+            task.words = words;
+          } else {
+            task.words = weight.words + layout.OffsetOf(task.panel);
+          }
+          solve(task);
         }
-        solve(task);
       }
     }
   });
+}
+
+void FetchOutput(const Task& task, const Finishing& finishing, Tiles& tiles) {
+  const auto part_of = [&](const Rows& matrix) -> RowFetch {
+    const auto bytes = static_cast<int64_t>(ElementSize(matrix.dtype));
+    return {static_cast<const std::byte*>(matrix.From(task.rows.begin, task.outputs.begin).data),
+            matrix.stride * bytes, task.outputs.size() * bytes};
+  };
+  tiles.output = part_of(finishing.out);
+  const Rows& other = finishing.other;
+  if (other.data != nullptr && other.data != finishing.out.data) tiles.other = part_of(other);
 }
 
 WeightFetch FetchAfter(const Task& task, const uint32_t* chunk, int64_t bytes, int64_t row_tiles,
@@ -113,7 +132,7 @@ WeightFetch FetchAfter(const Task& task, const uint32_t* chunk, int64_t bytes, i
   const auto* const start = reinterpret_cast<const std::byte*>(chunk);
   if (task.is_cached) return {start, 0};
   // A single pass needs only to stay ahead of the memory's latency.
-  constexpr int64_t kLeadBytes = 4096;
+  constexpr int64_t kLeadBytes = 8192;
   return {start + (row_tiles == 1 ? kLeadBytes : bytes),
           CeilDiv(std::min(row_bytes, kLineBytes), row_tiles)};
 }

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "aoti_shim/cpu/packed/kernels/finish.h"
 #include "aoti_shim/cpu/packed/packed_weight.h"
 #include "aoti_shim/threads/index_range.h"
 #include "base/function_ref.h"
@@ -12,8 +13,9 @@ namespace aoti::shim::cpu {
 
 // The rows that a panel serves while it is in the cache, as a rule.
 inline constexpr int64_t kBlockRows = 22 * kMaxTileRows;
-// The rows of a panel that stay in the level-1 cache while the tiles pass them.
-inline constexpr int64_t kChunkBytes = 32 * 1024;
+// So much of a panel stays in the level-2 cache while the tiles pass it, beside the next such
+// chunk.
+inline constexpr int64_t kChunkBytes = 128 * 1024;
 
 // What the threads divide first.
 enum class Split : uint8_t { kByShape, kRows, kPanels };
@@ -30,6 +32,7 @@ struct Task {
   IndexRange rows;
   bool has_new_rows;  // Otherwise the workspace is as the last task with these rows left it.
   int64_t panel;
+  IndexRange outputs;  // The panel's.
   const uint32_t* words;
   bool is_cached;        // Whether the panel has just been packed, and so needs no fetching.
   std::byte* workspace;  // Aligned to 64 bytes.
@@ -39,6 +42,9 @@ struct Task {
 // helps with those of the others.
 void ForEachTask(const Panels& weight, const Workload& workload,
                  FunctionRef<void(const Task&)> solve);
+
+// Lets the tiles fetch the task's part of the output, and of what is added to that.
+void FetchOutput(const Task& task, const Finishing& finishing, Tiles& tiles);
 
 // Lets `row_tiles` passes over the `bytes` from `chunk` fetch those that follow them.
 WeightFetch FetchAfter(const Task& task, const uint32_t* chunk, int64_t bytes, int64_t row_tiles,

@@ -15,6 +15,7 @@ namespace {
 
 // How many adjacent channels are reduced together, in vector registers.
 constexpr int64_t kBlock = 16;
+constexpr int64_t kByteBlock = 64;
 
 // One output's window in all three dimensions.
 struct Box {
@@ -79,6 +80,11 @@ class Pooling {
           box.width = width_->At(plane, col);
           const int64_t out = (row * width_->size + col) * lanes_;
           int64_t lane = 0;
+          if constexpr (sizeof(T) == 1) {
+            for (; lane + kByteBlock <= lanes_; lane += kByteBlock) {
+              reduce.template operator()<kByteBlock>(box, in + lane, out + lane);
+            }
+          }
           for (; lane + kBlock <= lanes_; lane += kBlock) {
             reduce.template operator()<kBlock>(box, in + lane, out + lane);
           }
@@ -200,7 +206,7 @@ Tensor MaxOfBytes(const Tensor& self, const Windows& windows, MemoryFormat forma
   pooling.ForEachBox<uint8_t>([&]<int64_t kLanes>(const Box& box, const uint8_t* in, int64_t out) {
     std::array<uint8_t, kLanes> best{};
     pooling.ForEachTap(box, in, [&](int64_t /*position*/, const uint8_t* values) {
-#pragma omp simd
+#pragma GCC unroll 4
       for (int64_t i = 0; i < kLanes; ++i) best[i] = values[i] > best[i] ? values[i] : best[i];
     });
     std::ranges::copy(best, to + out);

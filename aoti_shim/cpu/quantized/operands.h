@@ -34,9 +34,9 @@ auto DeriveFrom(const Tensor& weight, IntSpan options, const Make& make) {
   struct Entry {
     decltype(make()) value;
   };
-  Dims key = ViewKey(weight);
-  for (const int64_t option : options) key.push_back(option);
-  return weight.storage().Derived<Entry>(key, [&] { return Entry{make()}; }).value;
+  return weight.storage()
+      .Derived<Entry>(ViewKey(weight, options).get(), [&] { return Entry{make()}; })
+      .value;
 }
 
 }  // namespace aoti::shim::cpu

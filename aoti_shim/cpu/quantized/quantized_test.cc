@@ -126,6 +126,7 @@ TEST_P(QuantizedKernelTest, ConvolutionsAreExactBesidePadding) {
         {{1, 64, 5, 5}, {130, 64, 1, 1}, 2, 1, 1},
         {{1, 100, 14, 15}, {100, 1, 3, 3}, 1, 1, 100},
         {{1, 16, 9, 9}, {32, 1, 5, 5}, 2, 2, 16},
+        {{1, 36, 8, 8}, {36, 4, 3, 3}, 1, 1, 9},
         {{2, 18, 40}, {12, 6, 4}, 1, 5, 3}}) {
     for (const DType dtype : {DType::kUInt8, DType::kInt8}) {
       const QuantizedOperands operands = {

@@ -8,7 +8,8 @@
 namespace aoti::shim::cpu {
 namespace {
 
-thread_local Generator* current_generator = nullptr;
+// Every run uses it; this model spares the call to __tls_get_addr.
+[[gnu::tls_model("initial-exec")]] thread_local Generator* current_generator = nullptr;
 
 }  // namespace
 

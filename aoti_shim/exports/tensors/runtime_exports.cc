@@ -15,7 +15,8 @@ namespace aoti::shim {
 namespace {
 
 // Nothing here records gradients, but a model saves, sets and restores the mode.
-thread_local bool grad_mode = false;
+// Every run uses it; this model spares the call to __tls_get_addr.
+[[gnu::tls_model("initial-exec")]] thread_local bool grad_mode = false;
 thread_local bool inference_mode = false;
 
 }  // namespace

@@ -33,7 +33,10 @@ constexpr int64_t kShareChannels = std::max(kLanes, kFloatsPerLine);
 struct Line {
   ConvAxis x;
   int64_t channels;
-  int64_t tap_rows;
+  int64_t tap_rows;  // In each of `tap_planes` planes.
+  int64_t tap_planes;
+  int64_t input_plane_step;
+  int64_t plane_taps;
   const float* input;    // The line that the first of those rows meets.
   int64_t input_step;    // From there to the next.
   const float* weights;  // [channels / kLanes, taps, kLanes], from the first of those rows.
@@ -65,34 +68,36 @@ template <int64_t kWidth, int64_t kStride>
     AOTI_UNROLL
     for (Vector& sum : sums) sum = bias;
 
-    const float* weights = line.weights + c * line.taps;
-    int64_t start = left * line.channels + c;
-    for (int64_t y = 0; y < line.tap_rows; ++y, start += line.input_step) {
-      if constexpr (kWidth == 0) {
-        for (int64_t tap = 0; tap < line.x.kernel; ++tap, weights += kLanes) {
-          AOTI_UNROLL
-          for (int64_t i = 0; i < kTilePixels; ++i) {
-            const int64_t x = i * line.x.stride + tap * line.x.dilation;
-            if (!is_inside(left + x)) continue;
-            sums[i] = hn::MulAdd(LoadUpTo(line.input + (start + x * line.channels), lanes),
-                                 hn::Load(kFloats, weights), sums[i]);
+    for (int64_t z = 0; z < line.tap_planes; ++z) {
+      const float* weights = line.weights + c * line.taps + z * line.plane_taps * kLanes;
+      int64_t start = z * line.input_plane_step + left * line.channels + c;
+      for (int64_t y = 0; y < line.tap_rows; ++y, start += line.input_step) {
+        if constexpr (kWidth == 0) {
+          for (int64_t tap = 0; tap < line.x.kernel; ++tap, weights += kLanes) {
+            AOTI_UNROLL
+            for (int64_t i = 0; i < kTilePixels; ++i) {
+              const int64_t x = i * line.x.stride + tap * line.x.dilation;
+              if (!is_inside(left + x)) continue;
+              sums[i] = hn::MulAdd(LoadUpTo(line.input + (start + x * line.channels), lanes),
+                                   hn::Load(kFloats, weights), sums[i]);
+            }
           }
-        }
-      } else {
-        Vector row[kWidth];
-        AOTI_UNROLL
-        for (int64_t tap = 0; tap < kWidth; ++tap)
-          row[tap] = hn::Load(kFloats, weights + tap * kLanes);
-        weights += kWidth * kLanes;
-        int64_t at = start;
-#pragma GCC unroll 32
-        for (int64_t x = 0; x < kSpan; ++x, at += line.channels) {
-          if (HWY_UNLIKELY((inside >> x & 1) == 0)) continue;
-          const Vector value = hn::LoadU(kFloats, line.input + at);
+        } else {
+          Vector row[kWidth];
           AOTI_UNROLL
-          for (int64_t i = 0; i < kTilePixels; ++i) {
-            const int64_t tap = x - i * kStride;
-            if (tap >= 0 && tap < kWidth) sums[i] = hn::MulAdd(value, row[tap], sums[i]);
+          for (int64_t tap = 0; tap < kWidth; ++tap)
+            row[tap] = hn::Load(kFloats, weights + tap * kLanes);
+          weights += kWidth * kLanes;
+          int64_t at = start;
+#pragma GCC unroll 32
+          for (int64_t x = 0; x < kSpan; ++x, at += line.channels) {
+            if (HWY_UNLIKELY((inside >> x & 1) == 0)) continue;
+            const Vector value = hn::LoadU(kFloats, line.input + at);
+            AOTI_UNROLL
+            for (int64_t i = 0; i < kTilePixels; ++i) {
+              const int64_t tap = x - i * kStride;
+              if (tap >= 0 && tap < kWidth) sums[i] = hn::MulAdd(value, row[tap], sums[i]);
+            }
           }
         }
       }
@@ -124,9 +129,24 @@ void SolveLine(const Line& line, IndexRange channels) {
   }
 }
 
+// The taps along an axis that meet the image at an output position.
+struct Reach {
+  Reach(const ConvAxis& axis, int64_t position) {
+    const int64_t start = position * axis.stride - axis.padding;
+    const int64_t skipped = start < 0 ? CeilDiv(-start, axis.dilation) : 0;
+    taps = std::min(axis.kernel, CeilDiv(axis.input - start, axis.dilation)) - skipped;
+    if (taps <= 0) return;
+    first_tap = skipped;
+    input = start + skipped * axis.dilation;
+  }
+
+  int64_t taps;
+  int64_t first_tap = 0;
+  int64_t input = 0;  // What the first of them meets.
+};
+
 void SolveShare(const ConvProblem& p, const Share& share) {
-  const ConvAxis& y = p.height();
-  const ConvAxis& x = p.width();
+  const auto& [z, y, x] = p.axes;
   const IndexRange channels = {share.panels.begin * kShareChannels,
                                std::min(share.panels.end * kShareChannels, p.groups)};
   const int64_t taps = p.taps();
@@ -137,17 +157,21 @@ void SolveShare(const ConvProblem& p, const Share& share) {
   const int64_t input_line = x.input * p.groups;
   const int64_t output_line = x.output * p.groups;
   for (int64_t index = share.rows.begin; index < share.rows.end; ++index) {
-    const int64_t top = index % y.output * y.stride - y.padding;
-    const int64_t first = CeilDiv(std::max<int64_t>(-top, 0), y.dilation);
-    const int64_t last = std::min(y.kernel, CeilDiv(y.input - top, y.dilation));
-    const int64_t row = first < last ? index / y.output * y.input + top + first * y.dilation : 0;
+    const int64_t plane = index / y.output;
+    const Reach planes(z, plane % z.output);
+    const Reach rows(y, index % y.output);
+    const int64_t row = (plane / z.output * z.input + planes.input) * y.input + rows.input;
     float* const output = p.output + index * output_line;
     SolveLine({.x = x,
                .channels = p.groups,
-               .tap_rows = last - first,
+               .tap_rows = rows.taps,
+               .tap_planes = planes.taps,
+               .input_plane_step = std::min(z.dilation, z.input) * y.input * input_line,
+               .plane_taps = y.kernel * x.kernel,
                .input = p.input + row * input_line,
                .input_step = y.dilation * input_line,
-               .weights = share.workspace + std::min(first, y.kernel) * x.kernel * kLanes,
+               .weights = share.workspace +
+                          (planes.first_tap * y.kernel + rows.first_tap) * x.kernel * kLanes,
                .taps = taps,
                .bias = p.bias,
                .residual = p.residual != nullptr ? p.residual + index * output_line : nullptr,
@@ -165,7 +189,7 @@ void ConvolveDepthwise(const ConvProblem& problem, ConvSplit split) {
   // Each multiply-add needs a load of its own, so it counts for several.
   const double work = 4 * static_cast<double>(problem.output_pixels()) * problem.groups *
                       static_cast<double>(problem.taps());
-  ForEachShare(problem.batch * problem.height().output,
+  ForEachShare(problem.output_pixels() / problem.width().output,
                CeilDiv(problem.groups, conv::kShareChannels), work, split,
                problem.taps() * VectorsFor(problem.groups) * kLanes,
                [&](const Share& share) { conv::SolveShare(problem, share); });
@@ -186,7 +210,7 @@ HWY_EXPORT(ConvolveDepthwise);
 HWY_EXPORT(DescribeDepthwise);
 
 bool SuitsDepthwise(const ConvProblem& problem) {
-  return problem.is_planar() && problem.group_inputs == 1 && problem.group_outputs == 1;
+  return problem.group_inputs == 1 && problem.group_outputs == 1;
 }
 
 void ConvolveDepthwise(const ConvProblem& problem, ConvSplit split) {

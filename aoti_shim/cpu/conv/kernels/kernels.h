@@ -28,7 +28,7 @@ std::string DescribeWinograd();
 inline constexpr int64_t kWinogradTile = 4;  // The side of a square of outputs.
 int64_t CountWinogradTiles(const ConvProblem& problem);
 
-// For one input and one output channel in each group, in one or two dimensions.
+// For one input and one output channel in each group.
 bool SuitsDepthwise(const ConvProblem& problem);
 void ConvolveDepthwise(const ConvProblem& problem, ConvSplit split);
 std::string DescribeDepthwise();

@@ -303,7 +303,7 @@ class TileBlock {
         for (int64_t x = 0; x < kWinogradTile; ++x) {
           if (x == corner.cols) break;
           const int64_t at = origin + y * row_stride + x * pixel_stride + col;
-          Vector value = hn::Add(line[x], bias);
+          Vector value = AddScaled(1 / (kOutputGain * kOutputGain), line[x], bias);
           if (residual != nullptr) value = hn::Add(value, LoadUpTo(residual + at, lanes));
           StoreUpTo(clamp(value), output + at, lanes);
         }

@@ -58,17 +58,24 @@ HWY_INLINE void TransformInput(Vector (&d)[kPoints]) {
   d[4] = AddScaled(-kFar, far_odd, far_even);
 }
 
+inline constexpr double kGap = kFar * kFar - kNear * kNear;
+// TransformOutput gives this many times the outputs. All its factors are then exact in binary. One
+// that was rounded would err alike in every tile, and so would not average out in a pooling.
+inline constexpr double kOutputGain = 2 * kNear * kNear * kFar * kFar * kGap;
+
 // Leaves the outputs in the first kWinogradTile vectors.
 HWY_INLINE void TransformOutput(Vector (&m)[kPoints]) {
-  constexpr double kGap = kFar * kFar - kNear * kNear;
-  const Vector near_even = Scale(-1 / (2 * kNear * kNear * kGap), hn::Add(m[1], m[2]));
-  const Vector near_odd = Scale(-1 / (2 * kNear * kGap), hn::Sub(m[1], m[2]));
-  const Vector far_even = Scale(1 / (2 * kFar * kFar * kGap), hn::Add(m[3], m[4]));
-  const Vector far_odd = Scale(1 / (2 * kFar * kGap), hn::Sub(m[3], m[4]));
-  m[0] = AddScaled(1 / (kNear * kNear * kFar * kFar), m[0], hn::Add(near_even, far_even));
-  m[1] = hn::Add(near_odd, far_odd);
-  m[2] = AddScaled(kNear * kNear, near_even, Scale(kFar * kFar, far_even));
-  m[3] = AddScaled(kNear * kNear, near_odd, AddScaled(kFar * kFar, far_odd, m[5]));
+  constexpr double kNear2 = kNear * kNear;
+  constexpr double kFar2 = kFar * kFar;
+  const Vector near_even = hn::Add(m[1], m[2]);
+  const Vector near_odd = Scale(-kNear * kFar2, hn::Sub(m[1], m[2]));
+  const Vector far_even = hn::Add(m[3], m[4]);
+  const Vector far_odd = hn::Sub(m[3], m[4]);
+  m[0] = AddScaled(-kFar2, near_even, AddScaled(2 * kGap, m[0], Scale(kNear2, far_even)));
+  m[1] = AddScaled(kNear2 * kFar, far_odd, near_odd);
+  m[2] = Scale(kNear2 * kFar2, hn::Sub(far_even, near_even));
+  m[3] = AddScaled(kOutputGain, m[5],
+                   AddScaled(kNear2 * kFar2 * kFar, far_odd, Scale(kNear2, near_odd)));
 }
 
 }  // namespace aoti::shim::cpu::HWY_NAMESPACE::conv

@@ -51,20 +51,24 @@ HWY_INLINE Vector LoadFloats(const T* from, int64_t count) {
 // integer in the low bits.
 inline constexpr float kRounder = 0x1.8p23F;
 
-// Integers round to even and saturate. A NaN becomes the least of them.
+// Rounds to even, within bounds that a byte holds. A NaN becomes the lower one.
+template <typename Byte>
+HWY_INLINE void StoreClamped(Vector values, Vector low, Vector high, Byte* to, int64_t count) {
+  const Vector floored =
+      HWY_ARCH_X86 ? hn::Max(values, low) : hn::IfThenElse(hn::Gt(values, low), values, low);
+  const Words rounded =
+      hn::BitCast(kWords, hn::Add(hn::Min(floored, high), hn::Set(kFloats, kRounder)));
+  StoreNarrow(hn::TruncateTo(hn::Rebind<uint8_t, Floats>(), rounded),
+              reinterpret_cast<uint8_t*>(to), count);
+}
+
 template <typename T>
 HWY_INLINE void StoreFloats(Vector values, T* to, int64_t count) {
   if constexpr (std::is_same_v<T, float>) {
     StoreUpTo(values, to, count);
   } else if constexpr (std::is_integral_v<T>) {
-    const Vector low = hn::Set(kFloats, hwy::LimitsMin<T>());
-    const Vector floored =
-        HWY_ARCH_X86 ? hn::Max(values, low) : hn::IfThenElse(hn::Gt(values, low), values, low);
-    const Vector clamped = hn::Min(floored, hn::Set(kFloats, hwy::LimitsMax<T>()));
-    const Words rounded = hn::BitCast(kWords, hn::Add(clamped, hn::Set(kFloats, kRounder)));
-    using Unsigned = std::make_unsigned_t<T>;
-    StoreNarrow(hn::TruncateTo(hn::Rebind<Unsigned, Floats>(), rounded),
-                reinterpret_cast<Unsigned*>(to), count);
+    StoreClamped(values, hn::Set(kFloats, hwy::LimitsMin<T>()),
+                 hn::Set(kFloats, hwy::LimitsMax<T>()), to, count);
   } else {
     StoreNarrow(hn::DemoteTo(hn::Rebind<T, Floats>(), values), to, count);
   }

@@ -1,7 +1,8 @@
 #include "aoti_shim/cpu/packed/kernels/finish.h"
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
-#include <type_traits>
 
 #include "aoti_shim/cpu/post_ops/post_op_kernel.h"
 
@@ -95,6 +96,51 @@ void RunPass(const Pass& pass, const SumBlock& block) {
   WithFloatOrByteType(pass.out.dtype, [&]<typename T>(T) HWY_ATTR { RunPassOn<T>(pass, block); });
 }
 
+// The end of a quantized layer, which has about as much to do as its products. The output's scale
+// joins the others, and its range joins the clamp.
+template <typename Byte, int64_t kVectors>
+HWY_INLINE void RequantizeRows(const Pass p, const SumBlock block) {
+  const Vector factor = hn::Set(kFloats, p.out_factor);
+  const float addend_factor = p.addend_scale * p.out_factor;
+  const Vector zero = hn::Set(
+      kFloats, p.addend.data != nullptr ? p.out_zero - p.addend_zero * addend_factor : p.out_zero);
+  const auto bound = [&](float x) HWY_ATTR {
+    return hn::Set(kFloats, std::clamp<float>(x * p.out_factor + p.out_zero, hwy::LimitsMin<Byte>(),
+                                              hwy::LimitsMax<Byte>()));
+  };
+  const Vector low = bound(p.clamp.low);
+  const Vector high = bound(p.clamp.high);
+  Vector scales[kVectors];
+  Vector bias[kVectors];
+  AOTI_UNROLL
+  for (int64_t v = 0; v < kVectors; ++v) {
+    scales[v] = hn::Mul(hn::Load(kFloats, p.scales + v * kLanes), factor);
+    bias[v] = hn::MulAdd(hn::Load(kFloats, p.bias + v * kLanes), factor, zero);
+  }
+  for (int64_t row = 0; row < block.rows; ++row) {
+    const int64_t last_lanes = block.cols - (kVectors - 1) * kLanes;
+    AOTI_UNROLL
+    for (int64_t v = 0; v < kVectors; ++v) {
+      const int64_t lanes = v + 1 < kVectors ? kLanes : last_lanes;
+      const Words sums = hn::Load(kWords, block.sums + row * kPanelCols + v * kLanes);
+      Vector x = hn::MulAdd(hn::ConvertTo(kFloats, hn::BitCast(kInt32s, sums)), scales[v], bias[v]);
+      if (p.addend.data != nullptr) {
+        x = hn::MulAdd(LoadFloats(p.addend.Row<Byte>(row) + v * kLanes, lanes),
+                       hn::Set(kFloats, addend_factor), x);
+      }
+      StoreClamped(x, low, high, p.out.Row<Byte>(row) + v * kLanes, lanes);
+    }
+  }
+}
+
+template <typename Byte, int64_t kVectors = kPanelVectors>
+[[gnu::flatten]] void Requantize(const Pass& pass, const SumBlock& block) {
+  if constexpr (kVectors > 1) {
+    if (VectorsFor(block.cols) < kVectors) return Requantize<Byte, kVectors - 1>(pass, block);
+  }
+  RequantizeRows<Byte, kVectors>(pass, block);
+}
+
 // to = (from - zero) * scale
 HWY_NOINLINE void ReadRow(Rows from, int64_t cols, float zero, float scale, float* to) {
   WithFloatOrByteType(from.dtype, [&]<typename T>(T) HWY_ATTR {
@@ -159,6 +205,11 @@ void Finish(const Finishing& f, const SumBlock& block) {
   pass.out = out;
   pass.out_factor = f.out_factor;
   pass.out_zero = f.out_zero;
+  if (pass.from_integers && pass.scales != nullptr && f.out_factor > 0 &&
+      std::isfinite(f.out_factor)) {
+    if (out.dtype == DType::kUInt8) return Requantize<uint8_t>(pass, block);
+    if (out.dtype == DType::kInt8) return Requantize<int8_t>(pass, block);
+  }
   RunPass(pass, block);
 }
 

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
+#include <cstring>
 #include <limits>
 #include <type_traits>
 
@@ -71,11 +72,39 @@ template <typename From, typename To>
                         HWY_ATTR { StoreFloats(LoadFloats(source, readable), target, writable); });
 }
 
+// Copies rows that each fit a word, such as a pixel's three colours, by reading past their ends.
+// Leaves the last few, and returns how many it did.
+template <typename Word>
+int64_t PadShortRows(Rows from, int64_t rows, int64_t row_bytes, Word flip, std::byte* to) {
+  const Word kept = std::numeric_limits<Word>::max() >> (8 * (sizeof(Word) - row_bytes));
+  const int64_t stride = from.stride * static_cast<int64_t>(ElementSize(from.dtype));
+  const int64_t count = stride > 0 ? std::max<int64_t>(rows - 3, 0) : 0;
+  for (int64_t row = 0; row < count; ++row) {
+    Word word = 0;
+    std::memcpy(&word, static_cast<const std::byte*>(from.data) + row * stride, sizeof(word));
+    word = (word ^ flip) & kept;
+    std::memcpy(to + row * sizeof(word), &word, sizeof(word));
+  }
+  return count;
+}
+
 [[gnu::flatten]] void Stage(Rows from, int64_t rows, int64_t cols, int32_t zero_point,
                             StagedRows to) {
   if (from.stride == cols && to.cols == cols) {
     to.cols = cols *= rows;
     rows = 1;
+  }
+  if (to.cols == 4 && to.form == InputForm::kUInt8) {
+    const int64_t done = PadShortRows<uint32_t>(
+        from, rows, cols, from.dtype == DType::kInt8 ? 0x80808080 : 0, to.data);
+    from = from.From(done, 0);
+    rows -= done;
+    to.data += done * sizeof(uint32_t);
+  } else if (to.cols == 4 && to.form == InputForm::kBFloat16 && from.dtype == DType::kBFloat16) {
+    const int64_t done = PadShortRows<uint64_t>(from, rows, 2 * cols, 0, to.data);
+    from = from.From(done, 0);
+    rows -= done;
+    to.data += done * sizeof(uint64_t);
   }
   if (from.dtype == DType::kUInt8) return StageBytes<uint8_t>(from, rows, cols, zero_point, to);
   if (from.dtype == DType::kInt8) return StageBytes<int8_t>(from, rows, cols, zero_point, to);

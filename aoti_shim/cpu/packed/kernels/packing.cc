@@ -109,11 +109,13 @@ void SumBytes(PanelRows from, int64_t steps, uint32_t* sums) {
   }
 }
 
-void AddMultiple(PanelRows from, int32_t factor, uint32_t* to) {
+void AddMultiples(PanelRows from, int64_t rows, int32_t factor, uint32_t* to) {
   const Words factors = hn::Set(kWords, static_cast<uint32_t>(factor));
   for (int64_t col = 0; col < from.width; col += kLanes) {
-    const Words product = hn::Mul(hn::Load(kWords, from.words + col), factors);
-    hn::Store(hn::Add(hn::Load(kWords, to + col), product), kWords, to + col);
+    Words sum = hn::Zero(kWords);
+    for (int64_t row = 0; row < rows; ++row)
+      sum = hn::Add(sum, hn::Load(kWords, from.From(row).words + col));
+    hn::Store(hn::Add(hn::Load(kWords, to + col), hn::Mul(sum, factors)), kWords, to + col);
   }
 }
 
@@ -136,7 +138,7 @@ void AddMultiple(PanelRows from, int32_t factor, uint32_t* to) {
 }
 
 constexpr PackingKernels kKernels = {
-    Pack, SumBytes, AddMultiple, PackNibbles, RoundToBFloat16, RoundToInt8, RoundToInt4};
+    Pack, SumBytes, AddMultiples, PackNibbles, RoundToBFloat16, RoundToInt8, RoundToInt4};
 
 }  // namespace
 }  // namespace packed

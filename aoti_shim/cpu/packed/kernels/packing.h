@@ -32,8 +32,8 @@ struct PackingKernels {
   void (*pack)(const PanelSource& source, PanelRows to);
   // Adds up each column of `steps` rows of int8 words.
   void (*sum_bytes)(PanelRows from, int64_t steps, uint32_t* sums);
-  // to += factor * from, for one row of integers.
-  void (*add_multiple)(PanelRows from, int32_t factor, uint32_t* to);
+  // Adds `factor` times each of `rows` rows of integers to `to`.
+  void (*add_multiples)(PanelRows from, int64_t rows, int32_t factor, uint32_t* to);
   // Makes one row of int4 words from `count` rows of bytes, at most 8, that start `stride` apart.
   // The low halves of `cols` bytes go to `low`, and the high halves to `high`. Neither is aligned.
   void (*pack_nibbles)(const uint8_t* from, int64_t stride, int64_t count, int64_t cols,

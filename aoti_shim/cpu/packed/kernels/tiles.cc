@@ -63,6 +63,21 @@ HWY_INLINE void AddSteps(typename Products::Sum (&sums)[kRows][kVectors],
   } while (words != end);
 }
 
+template <bool kToWrite>
+HWY_INLINE void FetchRow(const RowFetch& fetch, int64_t slot) {
+  const std::byte* const row = fetch.first + slot * fetch.stride;
+  for (int64_t i = 0; i < fetch.bytes; i += kFloatsPerLine * kWordBytes) {
+#if HWY_TARGET <= HWY_AVX2
+    // The builtin would only read the line, and leave the store to take it from another core.
+    if (kToWrite) {
+      asm volatile("prefetchw %a0" : : "p"(row + i));
+      continue;
+    }
+#endif
+    __builtin_prefetch(row + i, kToWrite, 2);
+  }
+}
+
 // The rows of a tile. A short one repeats its last.
 template <int64_t kRows>
 struct RowsOfTile {
@@ -71,14 +86,36 @@ struct RowsOfTile {
     for (int64_t i = 0; i < kRows; ++i) {
       rows[i] = &t.rows[std::min(first + i, t.row_count - 1)];
       inputs[i] = t.input + rows[i]->input;
+      FetchRow<true>(t.output, rows[i]->slot);
+      FetchRow<false>(t.other, rows[i]->slot);
     }
   }
 
   HWY_INLINE uint32_t* Sums(const Tiles& t, int64_t i) const {
     return t.sums + rows[i]->slot * kPanelCols;
   }
-  HWY_INLINE const uint32_t* Start(const Tiles& t, int64_t i) const {
-    return t.initial != nullptr ? t.initial : Sums(t, i);
+
+  // Continued sums start from 0 too, and join the earlier ones at the end, which rounds less.
+  template <typename Tag, int64_t kVectors>
+  HWY_INLINE static void Start(Tag tag, const Tiles& t, int64_t col,
+                               hn::Vec<Tag> (&sums)[kRows][kVectors]) {
+    HWY_ALIGN static constexpr uint32_t kZeros[kPanelCols] = {};
+    const uint32_t* const initial = (t.initial != nullptr ? t.initial : kZeros) + col;
+    AOTI_FOR_EACH_SUM(i, v) sums[i][v] = hn::BitCast(tag, hn::Load(kWords, initial + v * kLanes));
+  }
+
+  template <typename Tag, int64_t kVectors>
+  HWY_INLINE void End(Tag tag, const Tiles& t, int64_t col,
+                      hn::Vec<Tag> (&sums)[kRows][kVectors]) const {
+    if (t.initial == nullptr) {
+      AOTI_FOR_EACH_SUM(i, v) {
+        sums[i][v] =
+            hn::Add(sums[i][v], hn::BitCast(tag, hn::Load(kWords, Sums(t, i) + col + v * kLanes)));
+      }
+    }
+    AOTI_FOR_EACH_SUM(i, v) {
+      hn::Store(hn::BitCast(kWords, sums[i][v]), kWords, Sums(t, i) + col + v * kLanes);
+    }
   }
 
   const TileRow* rows[kRows];
@@ -94,22 +131,18 @@ struct PlainTile {
     for (; first < end; first += kRows) {
       const RowsOfTile<kRows> tile(t, first);
       typename Products::Sum sums[kRows][kVectors];
-      AOTI_FOR_EACH_SUM(i, v) {
-        sums[i][v] = hn::BitCast(Products::kSums, hn::Load(kWords, tile.Start(t, i) + v * kLanes));
-      }
+      tile.Start(Products::kSums, t, 0, sums);
       for (const Run* run = t.runs; run != t.runs + t.run_count; ++run) {
         AddSteps<Products>(sums, tile.inputs, run->input, t.panel + run->step * kVectors * kLanes,
                            run->steps, t.fetch);
       }
-      AOTI_FOR_EACH_SUM(i, v) {
-        hn::Store(hn::BitCast(kWords, sums[i][v]), kWords, tile.Sums(t, i) + v * kLanes);
-      }
+      tile.End(Products::kSums, t, 0, sums);
     }
     shared.fetch = t.fetch;
   }
 };
 
-template <typename Element>
+template <typename Element, int64_t kVectors>
 struct DepthwiseTile {
   static constexpr bool kIsByte = std::is_same_v<Element, uint8_t>;
   using Products = std::conditional_t<kIsByte, PairProducts, Float32Products>;
@@ -124,34 +157,60 @@ struct DepthwiseTile {
     }
   }
 
-  template <int64_t kRows, int64_t kVectors>
-  static HWY_INLINE void SolveColumns(const Tiles& t, const RowsOfTile<kRows>& tile, int64_t col) {
-    typename Products::Sum sums[kRows][kVectors];
-    AOTI_FOR_EACH_SUM(i, v) {
-      sums[i][v] =
-          hn::BitCast(Products::kSums, hn::Load(kWords, tile.Start(t, i) + col + v * kLanes));
-    }
-    for (const Run* run = t.runs; run != t.runs + t.run_count; ++run) {
-      const uint32_t* const weights = t.panel + run->step * t.vectors * kLanes + col;
-      const int64_t offset = run->input + col * int64_t{sizeof(Element)};
-      AOTI_FOR_EACH_SUM(i, v) {
-        const Words x = LoadChannels(tile.inputs[i] + offset + v * kLanes * sizeof(Element));
-        Products::Add(sums[i][v], x, hn::Load(kWords, weights + v * kLanes));
-      }
-    }
-    AOTI_FOR_EACH_SUM(i, v) {
-      hn::Store(hn::BitCast(kWords, sums[i][v]), kWords, tile.Sums(t, i) + col + v * kLanes);
-    }
-  }
-
   template <int64_t kRows>
   [[gnu::flatten]] HWY_NOINLINE static void Solve(Tiles& shared, int64_t first, int64_t end) {
     const Tiles t = shared;
     for (; first < end; first += kRows) {
       const RowsOfTile<kRows> tile(t, first);
-      int64_t v = 0;
-      for (; v + 2 <= t.vectors; v += 2) SolveColumns<kRows, 2>(t, tile, v * kLanes);
-      if (v < t.vectors) SolveColumns<kRows, 1>(t, tile, v * kLanes);
+      typename Products::Sum sums[kRows][kVectors];
+      tile.Start(Products::kSums, t, 0, sums);
+      for (const Run* run = t.runs; run != t.runs + t.run_count; ++run) {
+        const uint32_t* const weights = t.panel + run->step * kVectors * kLanes;
+        AOTI_FOR_EACH_SUM(i, v) {
+          const Words x = LoadChannels(tile.inputs[i] + run->input + v * kLanes * sizeof(Element));
+          Products::Add(sums[i][v], x, hn::Load(kWords, weights + v * kLanes));
+        }
+      }
+      tile.End(Products::kSums, t, 0, sums);
+    }
+  }
+};
+
+// For groups of a few channels. Step j of a tap spreads channel j of each group over that group.
+template <typename Element>
+struct NarrowGroupTile {
+  using Depthwise = DepthwiseTile<Element, 1>;
+  using Products = Depthwise::Products;
+
+  template <int64_t kRows>
+  [[gnu::flatten]] HWY_NOINLINE static void Solve(Tiles& shared, int64_t first, int64_t end) {
+    const Tiles t = shared;
+    const auto last = static_cast<uint32_t>(t.group_width - 1);
+    const Words starts = hn::AndNot(hn::Set(kWords, last), hn::Iota(kWords, 0));
+    const int64_t width = t.vectors * kLanes;
+    for (; first < end; first += kRows) {
+      const RowsOfTile<kRows> tile(t, first);
+      for (int64_t col = 0; col < width; col += kLanes) {
+        typename Products::Sum sums[kRows][1];
+        tile.Start(Products::kSums, t, col, sums);
+        for (const Run* run = t.runs; run != t.runs + t.run_count; ++run) {
+          Words x[kRows];
+          AOTI_UNROLL
+          for (int64_t i = 0; i < kRows; ++i) {
+            x[i] = Depthwise::LoadChannels(tile.inputs[i] + run->input + col * sizeof(Element));
+          }
+          for (int64_t step = run->step; step < run->step + run->steps; ++step) {
+            const Words lanes = hn::Or(starts, hn::Set(kWords, static_cast<uint32_t>(step) & last));
+            const auto indices = hn::IndicesFromVec(kWords, lanes);
+            const Words weights = hn::Load(kWords, t.panel + step * width + col);
+            AOTI_UNROLL
+            for (int64_t i = 0; i < kRows; ++i) {
+              Products::Add(sums[i][0], hn::TableLookupLanes(x[i], indices), weights);
+            }
+          }
+        }
+        tile.End(Products::kSums, t, col, sums);
+      }
     }
   }
 };
@@ -248,22 +307,28 @@ void SolveRows(Tiles& t) {
   }
 }
 
-template <typename Products, int64_t kVectors = kPanelVectors>
-void SolvePlain(Tiles& t) {
+template <template <typename, int64_t> class Tile, typename Kind, int64_t kVectors = kPanelVectors>
+void SolveAnyWidth(Tiles& t) {
   if constexpr (kVectors > 1) {
-    if (t.vectors < kVectors) return SolvePlain<Products, kVectors - 1>(t);
+    if (t.vectors < kVectors) return SolveAnyWidth<Tile, Kind, kVectors - 1>(t);
   }
-  SolveRows<PlainTile<Products, kVectors>>(t);
+  SolveRows<Tile<Kind, kVectors>>(t);
+}
+
+template <typename Element>
+void SolveDepthwise(Tiles& t) {
+  if (t.group_width > 1) return SolveRows<NarrowGroupTile<Element>>(t);
+  SolveAnyWidth<DepthwiseTile, Element>(t);
 }
 
 template <typename Products>
 constexpr TileKernel Plain(InputForm form) {
-  return {SolvePlain<Products>, Products::kParts * kWordBytes, form};
+  return {SolveAnyWidth<PlainTile, Products>, Products::kParts * kWordBytes, form};
 }
 
 template <typename Element>
 constexpr TileKernel Depthwise(InputForm form) {
-  return {SolveRows<DepthwiseTile<Element>>, sizeof(Element), form};
+  return {SolveDepthwise<Element>, sizeof(Element), form};
 }
 
 template <typename Products, bool kIsInt4>

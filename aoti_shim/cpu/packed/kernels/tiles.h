@@ -41,6 +41,13 @@ struct WeightFetch {
   int64_t pace = 0;  // The bytes for each cache line of the panel that it reads.
 };
 
+// Rows of a matrix, by slot, that will be needed once the sums are complete.
+struct RowFetch {
+  const std::byte* first = nullptr;
+  int64_t stride = 0;
+  int64_t bytes = 0;
+};
+
 struct Tiles {
   const std::byte* input = nullptr;
   const TileRow* rows = nullptr;
@@ -49,11 +56,15 @@ struct Tiles {
   int64_t vectors = 0;       // In a row of the panel.
   uint32_t* sums = nullptr;  // Aligned rows of TileKernels::panel_cols floats or integers.
   WeightFetch fetch;
+  RowFetch output;
+  RowFetch other;
 
   // For plain inputs.
   const Run* runs = nullptr;
   int64_t run_count = 0;
   const uint32_t* initial = nullptr;  // The row that every sum starts from. Null continues them.
+  // For depthwise tiles: the channels of a group, both in and out. A power of two below the lanes.
+  int64_t group_width = 1;
 
   // For digits, whose panels have the full width, and whose products add to float sums.
   const GroupScale* scales = nullptr;
@@ -97,7 +108,8 @@ struct TileKernels {
   TileKernel bfloat16;
   TileKernel int8;  // Exact, with int32 sums that wrap around.
 
-  // Depthwise: each output meets its own channel of the input, and a word is one float32 or int32.
+  // Depthwise: each output meets its own few channels of the input, and a word is one float32 or
+  // int32.
   TileKernel depthwise_float32;
   TileKernel depthwise_bfloat16;
   TileKernel depthwise_uint8;
