@@ -37,7 +37,8 @@ inline constexpr const char* kInspectExamples = R"(Examples:
 inline constexpr const char* kBenchExamples = R"(Examples:
   aoti bench model.pt2
   aoti bench model.pt2 --shape input0=64x10 --threads 4
-  aoti bench model.pt2 -i inputs.npz --iterations 1000 --json)";
+  aoti bench model.pt2 -i inputs.npz --iterations 1000 --json
+  aoti bench model.pt2 -i inputs.npz --precision int8 --compare-exact)";
 
 inline constexpr const char* kTuneExamples = R"(Examples:
   aoti tune model.pt2 --threads 2

@@ -148,6 +148,11 @@ Model::Model(const formats::CompiledModel& compiled, const LoadSettings& setting
       observation_(ObservationOf(settings)),
       is_observed_(observation_.is_on()),
       meter_(settings.label, instances_) {
+  if (settings.precision != shim::Precision::kExact && !loaded.weights->MayRoundAny()) {
+    warnings_.emplace_back(
+        "the precision has no effect: the model gives no large constant weight with more bits than "
+        "that to a matrix product");
+  }
   if (program_->gpu && loaded.weights->is_mutable()) {
     last_gpu_run_ = shim::cuda::DeviceGuard(program_->device.index).library().NewFence();
   }

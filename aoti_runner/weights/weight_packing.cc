@@ -12,20 +12,11 @@ namespace {
 
 bool RepaysPacking(const formats::WeightUse& use, const shim::Tensor& value,
                    shim::Precision precision) {
-  switch (value.dtype()) {
-    case DType::kBFloat16:
-    case DType::kInt8:
-    case DType::kUInt8:
-      return true;
-    case DType::kFloat16:
-      return precision >= shim::Precision::kInt8;
-    case DType::kFloat32:
-      // It gains a few percent and delays the first run, so it is left to those who froze for
-      // speed.
-      return precision != shim::Precision::kExact || use.is_frozen;
-    default:
-      return false;
-  }
+  const DType dtype = value.dtype();
+  if (shim::cpu::Rounds(dtype, precision)) return true;
+  // It gains a few percent and delays the first run, so it is left to those who froze for speed.
+  if (dtype == DType::kFloat32) return use.is_frozen;
+  return dtype == DType::kBFloat16 || dtype == DType::kInt8 || dtype == DType::kUInt8;
 }
 
 }  // namespace
@@ -71,6 +62,16 @@ const formats::WeightUse* WeightPacking::UseOf(size_t position) const {
 bool WeightPacking::IsConstantOperand(size_t position) const {
   const formats::WeightUse* const use = UseOf(position);
   return use != nullptr && use->is_only_read && use->is_operand;
+}
+
+bool WeightPacking::MayRound(size_t position, DType dtype, int64_t elements,
+                             shim::StorageKind kind) const {
+  const formats::WeightUse* const use = UseOf(position);
+  // Integer weights stay as they are, but the activations that meet them are rounded more.
+  const bool is_affected = shim::cpu::Rounds(dtype, precision_) ||
+                           (ElementSize(dtype) == 1 && precision_ >= shim::Precision::kInt8);
+  return kind == shim::StorageKind::kConstantWeight && elements >= shim::cpu::kLeastPackedWeight &&
+         is_affected && (use == nullptr || (use->is_operand && !use->is_filter));
 }
 
 void WeightPacking::Adopt(size_t position, const shim::Tensor& value,

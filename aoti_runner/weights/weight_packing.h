@@ -22,6 +22,9 @@ class WeightPacking {
   // model may write others.
   bool IsConstantOperand(size_t position) const;
 
+  // Whether the precision could apply to such a weight.
+  bool MayRound(size_t position, DType dtype, int64_t elements, shim::StorageKind kind) const;
+
   // For a new value, carved from `memory`, that no operator has seen.
   void Adopt(size_t position, const shim::Tensor& value,
              const std::shared_ptr<WeightMemory>& memory) const;

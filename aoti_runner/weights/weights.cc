@@ -1,5 +1,6 @@
 #include "aoti_runner/weights/weights.h"
 
+#include <algorithm>
 #include <string_view>
 #include <utility>
 
@@ -49,6 +50,13 @@ void Weights::Prepare() const {
   for (size_t position = 0; position < list.size(); ++position) {
     packing->Prepare(position, list[position].value);
   }
+}
+
+bool Weights::MayRoundAny() const {
+  return std::ranges::any_of(list, [&](const Weight& weight) {
+    return packing->MayRound(&weight - list.data(), weight.dtype, shim::Product(weight.sizes),
+                             weight.kind);
+  });
 }
 
 std::string Weights::DescribeMissing() const {

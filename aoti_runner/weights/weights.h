@@ -49,6 +49,9 @@ struct Weights {
   // Makes the packed copies that can be made before a run.
   void Prepare() const;
 
+  // Whether the precision that was asked for could apply to any.
+  bool MayRoundAny() const;
+
   // Why a model cannot run on these, or nothing if all have values.
   std::string DescribeMissing() const;
 

@@ -229,6 +229,13 @@ class ModelPartsTest(FolderTest):
             [aoti_runner.load(fixture("mlp"), weights=weights.read())(x)], [2 * bias - expected]
         )
 
+    def test_precision(self):
+        inputs, (exact,) = load_case("roundable")
+        rounded = aoti_runner.load(fixture("roundable"), precision="int8")(*inputs)
+        self.assertTrue(1e-3 < np.abs(rounded - exact).max() / np.abs(exact).max() < 0.04)
+        with self.assertRaisesRegex(aoti_runner.InvalidArgumentError, "bf16, int8 or int4"):
+            aoti_runner.load(fixture("roundable"), precision="float16")
+
     def test_metadata_and_extra_files(self):
         model = aoti_runner.load(fixture("annotated"))
         self.assertIs(type(model.metadata), dict)

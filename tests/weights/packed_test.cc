@@ -89,6 +89,15 @@ TEST(PackedTest, TheDefaultIsExactAndAnUnknownPrecisionIsRefused) {
   EXPECT_TRUE(Mentions(ErrorOf([&] { Model(path, {.precision = "fp8"}); }), {"int4", "'fp8'"}));
 }
 
+TEST(PackedTest, APrecisionThatChangesNothingIsAWarning) {
+  EXPECT_TRUE(Model(FixturePath("roundable"), {.precision = "bf16"}).warnings().empty());
+  for (const char* fixture : {"mlp", "roundable_stateful"}) {
+    const Model model(FixturePath(fixture), {.precision = "bf16"});
+    EXPECT_TRUE(Mentions(model.warnings().at(0), {"no effect"}));
+    EXPECT_TRUE(RunsAs(model, LoadCase(fixture)));
+  }
+}
+
 TEST(PackedTest, AModelWithStateKeepsItAndItsWeights) {
   constexpr const char* kFixture = "roundable_stateful";
   const Model model(FixturePath(kFixture));

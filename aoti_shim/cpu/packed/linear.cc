@@ -62,11 +62,6 @@ Precision PrecisionOf(const Tensor& weight) {
   return home != nullptr ? home->terms().precision : Precision::kExact;
 }
 
-bool Rounds(DType dtype, Precision precision) {
-  if (dtype == DType::kFloat32) return precision != Precision::kExact;
-  return (dtype == DType::kBFloat16 || dtype == DType::kFloat16) && precision >= Precision::kInt8;
-}
-
 // An exact copy of floats is kept only in the original's place, or it would double the memory.
 bool KeepsExactCopy(const Tensor& weight) {
   const bool has_kernel = weight.dtype() == DType::kFloat32 || weight.dtype() == DType::kBFloat16;
@@ -81,6 +76,11 @@ PanelLayout PlainLayout(const Tensor& weight) {
 }
 
 }  // namespace
+
+bool Rounds(DType dtype, Precision precision) {
+  if (dtype == DType::kFloat32) return precision != Precision::kExact;
+  return (dtype == DType::kBFloat16 || dtype == DType::kFloat16) && precision >= Precision::kInt8;
+}
 
 void PrepareLinear(const Tensor& weight) {
   if (weight.numel() < kLeastPackedWeight) return;

@@ -13,6 +13,9 @@ namespace aoti::shim::cpu {
 // A smaller weight of floats is never packed or rounded.
 inline constexpr int64_t kLeastPackedWeight = 16 * 1024;
 
+// Whether the precision has fewer bits than a weight of floats.
+bool Rounds(DType dtype, Precision precision);
+
 // Makes the packed copy of a weight of floats now, if its products would keep one. `weight` is
 // [outputs, depth].
 void PrepareLinear(const Tensor& weight);

@@ -292,6 +292,13 @@ TEST_P(PackedLinearTest, BFloat16IsKeptWithoutLoss) {
   }
 }
 
+TEST(PackedWeightTest, ALayerThatScoresAVocabularyKeepsEightBits) {
+  const Tensor values = RandomTensor({17000, 64});
+  const Tensor weight = Housed(values, Precision::kInt4);
+  PrepareLinear(weight);
+  EXPECT_LT(RelativeError(Readable(weight), values), 5e-3);
+}
+
 TEST(PackedWeightTest, AnotherViewOfAReleasedWeightIsRebuilt) {
   const Tensor values = RandomTensor({200, 200}, DType::kBFloat16);
   const Tensor weight = Housed(values, Precision::kExact);

@@ -101,6 +101,11 @@ const PackedWeight& KeepLossless(const Tensor& weight) {
 }
 
 const PackedWeight& KeepRounded(const Tensor& weight, Precision precision) {
+  // Such a layer scores a vocabulary, and its errors reach the result undiluted.
+  constexpr int64_t kLeastVocabulary = 16 * 1024;
+  if (weight.size(0) >= std::max(kLeastVocabulary, 8 * weight.size(1))) {
+    precision = std::min(precision, Precision::kInt8);
+  }
   const auto make = [&](const Tensor& readable, const WeightHome* home) {
     return Round(readable, precision, home);
   };
