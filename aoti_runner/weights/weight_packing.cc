@@ -97,7 +97,7 @@ void WeightPacking::Adopt(size_t position, const shim::Tensor& value,
 
 void WeightPacking::Prepare(size_t position, const shim::Tensor& value) const {
   const formats::WeightUse* const use = UseOf(position);
-  if (use == nullptr || shim::WeightHome::Of(value) == nullptr) return;
+  if (use == nullptr || !value.defined() || value.numel() < shim::cpu::kLeastPackedWeight) return;
   for (const auto& [view, outputs_first] : use->linear) {
     const shim::Tensor matrix =
         view ? value.AsStrided(view->sizes, view->strides, value.offset() + view->offset) : value;

@@ -72,7 +72,7 @@ class TarballTest(FolderTest):
 
     def test_is_within_its_sizes(self):
         self.assertLessEqual((self.prefix / "lib/libaoti.so.1").stat().st_size, 5_000_000)
-        self.assertLessEqual(sum(file.stat().st_size for file in self.files), 80_000_000)
+        self.assertLessEqual(sum(file.stat().st_size for file in self.files), 20_000_000)
 
     def test_the_cuda_back_end_comes_apart_and_unpacks_over_it(self):
         self.assertNotIn("libaoti_cuda.so", {file.name for file in self.files})
@@ -108,10 +108,6 @@ class TarballTest(FolderTest):
                 majors = map(int, re.findall(r"[A-Z]+_(\d+)\.", versions))
                 self.assertLessEqual(max(majors, default=0), newest, (binary, library))
 
-    def test_takes_at_most_20_megabytes_without_the_cuda_back_end(self):
-        files = [file for file in self.files if not file.is_symlink() and "cuda" not in file.name]
-        self.assertLess(sum(file.stat().st_size for file in files), 20e6)
-
     def test_names_no_path_of_the_build(self):
         for file in self.files:
             self.assertNotIn(b"/envs/build-", file.read_bytes(), file)
@@ -125,7 +121,6 @@ class TarballTest(FolderTest):
         core = shutil.copytree(self.prefix, self.folder / "core", symlinks=True, ignore=kernels)
         self.assert_runs(core, "mlp")
         self.assert_runs(core, "resnet18")
-        self.assert_runs(core, "frozen_layers")
         with self.assertRaisesRegex(AssertionError, "status 1.*\n(.*\n)*.*libaoti_numerics.so"):
             self.assert_runs(core, "numerics")
 
@@ -135,8 +130,12 @@ class TarballTest(FolderTest):
         options = ["-std=c++17", "-fopenmp", f"-I{self.prefix}/include"]
         run("g++", *options, "host.cc", "-ldl", "-o", "host", cwd=self.folder)
         library = self.prefix / "lib/libaoti.so.1"
+        self.assertIn(
+            "run: \n", run(self.folder / "host", library, fixture("frozen_layers"), env={})
+        )
+        # The host's inputs are all alike, so this one fails in its kernel library.
         printed = run(self.folder / "host", library, fixture("numerics"), env={})
-        self.assertIn("run: \n", printed)
+        self.assertIn("is singular", printed)
         self.assertIn("moved/lib/aoti/libaoti_numerics.so", printed)
         self.assertRegex(printed, r" /(usr/)?lib.*/libstdc\+\+\.so")
 

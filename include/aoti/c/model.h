@@ -125,7 +125,7 @@ typedef struct AotiLoadOptions {
   const AotiObserveOptions* observe;
   /** "bf16", "int8" or "int4" rounds the weights of the model's large matrix products to that type,
    * which is faster, takes less memory and changes the results. NULL is "exact", which computes as
-   * precisely as PyTorch does. Only for a CPU model. Since 1.2. */
+   * precisely as PyTorch does. Only for a CPU model. Since ABI 1.3. */
   const char* precision;
 } AotiLoadOptions;
 

@@ -78,6 +78,13 @@ HWY_INLINE void FetchRow(const RowFetch& fetch, int64_t slot) {
   }
 }
 
+HWY_NOINLINE void FetchOutputRows(const Tiles& t, int64_t first, int64_t count) {
+  for (int64_t i = first; i < std::min(first + count, t.row_count); ++i) {
+    FetchRow<true>(t.output, t.rows[i].slot);
+    FetchRow<false>(t.other, t.rows[i].slot);
+  }
+}
+
 // The rows of a tile. A short one repeats its last.
 template <int64_t kRows>
 struct RowsOfTile {
@@ -86,8 +93,6 @@ struct RowsOfTile {
     for (int64_t i = 0; i < kRows; ++i) {
       rows[i] = &t.rows[std::min(first + i, t.row_count - 1)];
       inputs[i] = t.input + rows[i]->input;
-      FetchRow<true>(t.output, rows[i]->slot);
-      FetchRow<false>(t.other, rows[i]->slot);
     }
   }
 
@@ -129,6 +134,7 @@ struct PlainTile {
   [[gnu::flatten]] HWY_NOINLINE static void Solve(Tiles& shared, int64_t first, int64_t end) {
     Tiles t = shared;  // A copy that stores cannot alias.
     for (; first < end; first += kRows) {
+      FetchOutputRows(shared, first, kRows);
       const RowsOfTile<kRows> tile(t, first);
       typename Products::Sum sums[kRows][kVectors];
       tile.Start(Products::kSums, t, 0, sums);
@@ -161,6 +167,7 @@ struct DepthwiseTile {
   [[gnu::flatten]] HWY_NOINLINE static void Solve(Tiles& shared, int64_t first, int64_t end) {
     const Tiles t = shared;
     for (; first < end; first += kRows) {
+      FetchOutputRows(shared, first, kRows);
       const RowsOfTile<kRows> tile(t, first);
       typename Products::Sum sums[kRows][kVectors];
       tile.Start(Products::kSums, t, 0, sums);
@@ -189,6 +196,7 @@ struct NarrowGroupTile {
     const Words starts = hn::AndNot(hn::Set(kWords, last), hn::Iota(kWords, 0));
     const int64_t width = t.vectors * kLanes;
     for (; first < end; first += kRows) {
+      FetchOutputRows(shared, first, kRows);
       const RowsOfTile<kRows> tile(t, first);
       for (int64_t col = 0; col < width; col += kLanes) {
         typename Products::Sum sums[kRows][1];
@@ -250,6 +258,7 @@ struct DigitTile {
     Factors factors{};
     asm("" : : "r"(&factors) : "memory");  // Keeps them out of the registers.
     for (; first < end; first += kRows) {
+      FetchOutputRows(shared, first, kRows);
       const RowsOfTile<kRows> tile(t, first);
       const GroupScale* scales[kRows];
       float* totals[kRows];
@@ -338,29 +347,41 @@ constexpr TileKernel OnDigits(int64_t most_group_steps) {
           .most_group_steps = most_group_steps};
 }
 
-constexpr TileKernels kKernels = {
-    .instruction_set = HWY_NATIVE_DOT_BF16      ? "AVX-512 with VNNI and bfloat16"
-                       : kHasByteDots           ? "AVX-512 with VNNI"
-                       : HWY_TARGET <= HWY_AVX3 ? "AVX-512"
-                       : HWY_TARGET == HWY_AVX2 ? "AVX2"
-                                                : "baseline",
-    .lanes = kLanes,
-    .panel_cols = kPanelCols,
-    .float32 = Plain<Float32Products>(InputForm::kFloat32),
-    .bfloat16 = Plain<BFloat16Products>(BFloat16Products::kForm),
-    .int8 = Plain<std::conditional_t<kHasByteDots, Int8ByUInt8, Int8By16>>(
-        kHasByteDots ? InputForm::kUInt8 : InputForm::kCentredInt16),
-    .depthwise_float32 = Depthwise<float>(InputForm::kFloat32),
-    .depthwise_bfloat16 = Depthwise<hwy::bfloat16_t>(InputForm::kBFloat16),
-    .depthwise_uint8 = Depthwise<uint8_t>(InputForm::kUInt8),
-    .int8_by_16 = OnDigits<Int8By16, false>(64),
-#if HWY_TARGET <= HWY_AVX3_DL
-    .int8_by_8 = OnDigits<Int8By8, false>(64),
+// The later kinds of AVX-512 share the kernels that their instructions would not change.
+constexpr TileKernels ListKernels() {
+#if HWY_TARGET == HWY_AVX3_ZEN4
+  TileKernels kernels = N_AVX3_DL::packed::kKernels;
+  kernels.instruction_set = "AVX-512 with VNNI and bfloat16";
+#elif HWY_TARGET == HWY_AVX3_DL
+  TileKernels kernels = N_AVX3::packed::kKernels;
+  kernels.instruction_set = "AVX-512 with VNNI";
+  kernels.int8_by_8 = OnDigits<Int8By8, false>(64);
+#else
+  TileKernels kernels = {.instruction_set = HWY_TARGET == HWY_AVX3   ? "AVX-512"
+                                            : HWY_TARGET == HWY_AVX2 ? "AVX2"
+                                                                     : "baseline",
+                         .lanes = kLanes,
+                         .panel_cols = kPanelCols,
+                         .float32 = Plain<Float32Products>(InputForm::kFloat32),
+                         .depthwise_float32 = Depthwise<float>(InputForm::kFloat32),
+                         .depthwise_bfloat16 = Depthwise<hwy::bfloat16_t>(InputForm::kBFloat16)};
 #endif
-    .int4_by_16 = OnDigits<Int4By16, true>(32),
-    .int4_by_8 = OnDigits<std::conditional_t<kHasByteDots, Int4By8, Int4By8InHalves>, true>(
-        kHasByteDots ? 32 : 4),
-};
+#if HWY_TARGET != HWY_AVX3_DL
+  kernels.bfloat16 = Plain<BFloat16Products>(BFloat16Products::kForm);
+#endif
+#if HWY_TARGET != HWY_AVX3_ZEN4
+  kernels.int8 = Plain<std::conditional_t<kHasByteDots, Int8ByUInt8, Int8By16>>(
+      kHasByteDots ? InputForm::kUInt8 : InputForm::kCentredInt16);
+  kernels.depthwise_uint8 = Depthwise<uint8_t>(InputForm::kUInt8);
+  kernels.int8_by_16 = OnDigits<Int8By16, false>(64);
+  kernels.int4_by_16 = OnDigits<Int4By16, true>(32);
+  kernels.int4_by_8 = OnDigits<std::conditional_t<kHasByteDots, Int4By8, Int4By8InHalves>, true>(
+      kHasByteDots ? 32 : 4);
+#endif
+  return kernels;
+}
+
+constexpr TileKernels kKernels = ListKernels();
 
 }  // namespace
 }  // namespace packed
