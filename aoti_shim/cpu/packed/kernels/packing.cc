@@ -75,7 +75,7 @@ HWY_INLINE Words LoadElements(const std::byte* from, int64_t stride, int64_t cou
 // For any strides, and fast where the outputs are contiguous.
 template <typename Element>
 [[gnu::flatten]] void PackByInterleaving(const PanelSource& s, PanelRows to) {
-  constexpr int64_t kPerWord = sizeof(uint32_t) / sizeof(Element);
+  constexpr int64_t kPerWord = 4 / sizeof(Element);
   constexpr int64_t kRowsAhead = 16;
   for (int64_t k = 0; k < s.depth; k += kPerWord, to = to.From(1)) {
     for (int64_t col = 0; col < to.width; col += kLanes) {
