@@ -99,12 +99,23 @@ void WarmUp(const Model& model, const std::vector<Tensor>& inputs, Length length
   for (int64_t run = 0; run < length.runs || Clock::now() < end; ++run) RunToEnd(model, inputs);
 }
 
+std::vector<Tensor> CopyAll(const std::vector<Tensor>& tensors) {
+  std::vector<Tensor> copies;
+  std::ranges::transform(tensors, std::back_inserter(copies),
+                         [](const Tensor& tensor) { return CopyTo(tensor, tensor.device()); });
+  return copies;
+}
+
 // The callers warm up together, and the timed runs start once all have. This thread is one.
 Timings TimeCallers(const Model& model, const std::vector<Tensor>& inputs,
                     const RunOptions& options, const BenchCommand& command) {
   std::latch all_warm(command.callers);
-  const auto call = [&](const std::vector<Tensor>& own_inputs) {
+  const auto call = [&](const std::vector<Tensor>& given) {
+    std::vector<Tensor> copies;
+    const std::vector<Tensor>& own_inputs = &given == &inputs ? inputs : copies;
     try {
+      // What another thread allocated may share a cache line with what that thread writes.
+      if (&given != &inputs) copies = CopyAll(given);
       WarmUp(model, own_inputs, command.warmup ? Length{*command.warmup} : kDefaultWarmup);
     } catch (...) {
       all_warm.count_down();
@@ -118,10 +129,8 @@ Timings TimeCallers(const Model& model, const std::vector<Tensor>& inputs,
   std::vector<std::future<Timings>> others;
   try {
     while (std::ssize(others) + 1 < command.callers) {
-      std::vector<Tensor> copies;  // A model may write to its inputs.
-      std::ranges::transform(inputs, std::back_inserter(copies),
-                             [](const Tensor& input) { return CopyTo(input, input.device()); });
-      others.push_back(std::async(std::launch::async, call, std::move(copies)));
+      // A model may write to its inputs.
+      others.push_back(std::async(std::launch::async, call, CopyAll(inputs)));
     }
   } catch (const std::exception& error) {
     all_warm.count_down(command.callers - std::ssize(others));

@@ -122,7 +122,9 @@ class Ranking {
 
   // The other kernels rearrange a weight on every call, which so few pixels do not repay.
   static bool IsMostlyWeights(const ConvCall& call, const ConvProblem& p) {
-    const int64_t most_pixels = SuitsWinograd(p) ? 64 : 1024;
+    // Winograd takes fewer products, and short sums are quicker to finish in registers.
+    const bool has_rival = SuitsWinograd(p) || p.taps() * p.group_inputs < 128;
+    const int64_t most_pixels = has_rival ? 64 : 1024;
     const bool is_cheap_to_keep = call.weight.numel() < kLeastPackedWeight
                                       ? call.weight.is_constant()
                                       : GivesWayToPackedCopy(call.weight);

@@ -50,7 +50,7 @@ struct Line {
 // Computes the tiles from `col`, for `channels`. With a kWidth of 0 it takes any line. Otherwise
 // the channels are whole vectors, there is no dilation, and each input is loaded once for all its
 // taps.
-template <int64_t kWidth, int64_t kStride>
+template <int64_t kWidth, int64_t kStride, bool kOnePlane = true>
 [[gnu::flatten]] HWY_NOINLINE void SolveTiles(const Line& shared_line, int64_t col,
                                               IndexRange channels) {
   const Line line = shared_line;  // A copy that stores cannot alias.
@@ -68,7 +68,7 @@ template <int64_t kWidth, int64_t kStride>
     AOTI_UNROLL
     for (Vector& sum : sums) sum = bias;
 
-    for (int64_t z = 0; z < line.tap_planes; ++z) {
+    for (int64_t z = 0; z < (kOnePlane ? 1 : line.tap_planes); ++z) {
       const float* weights = line.weights + c * line.taps + z * line.plane_taps * kLanes;
       int64_t start = z * line.input_plane_step + left * line.channels + c;
       for (int64_t y = 0; y < line.tap_rows; ++y, start += line.input_step) {
@@ -113,19 +113,21 @@ template <int64_t kWidth, int64_t kStride>
   }
 }
 
-auto FindTileSolver(const ConvAxis& x) {
+auto FindTileSolver(const ConvAxis& x, int64_t planes) {
   const int64_t width = x.dilation == 1 ? x.kernel : 0;
+  if (planes != 1)
+    return width == 3 && x.stride == 1 ? SolveTiles<3, 1, false> : SolveTiles<0, 0, false>;
   if (width == 3 && x.stride <= 2) return x.stride == 1 ? SolveTiles<3, 1> : SolveTiles<3, 2>;
   if (width == 5 && x.stride <= 2) return x.stride == 1 ? SolveTiles<5, 1> : SolveTiles<5, 2>;
-  return width == 7 && x.stride == 1 ? SolveTiles<7, 1> : SolveTiles<0, 0>;
+  return width == 7 && x.stride == 1 ? SolveTiles<7, 1> : SolveTiles<0, 0, false>;
 }
 
 void SolveLine(const Line& line, IndexRange channels) {
   const int64_t whole = channels.end / kLanes * kLanes;
-  const auto solve_tiles = FindTileSolver(line.x);
+  const auto solve_tiles = FindTileSolver(line.x, line.tap_planes);
   for (int64_t col = 0; col < line.x.output; col += kTilePixels) {
     solve_tiles(line, col, {channels.begin, whole});
-    if (whole < channels.end) SolveTiles<0, 0>(line, col, {whole, channels.end});
+    if (whole < channels.end) SolveTiles<0, 0, false>(line, col, {whole, channels.end});
   }
 }
 
