@@ -96,7 +96,8 @@ class EntryPoint:
 
 def entry_points(runtime: Runtime) -> list[EntryPoint]:
     """Everything in the runtime that stands for an operator of PyTorch."""
-    builtins = [name for name in runtime.names if name.startswith(("aten::", "prims::"))]
+    namespaces = ("aten::", "prims::", "quantized::")
+    builtins = [name for name in runtime.names if name.startswith(namespaces)]
     ops = _ops_of_functions() | {name: name for name in builtins}
     return [EntryPoint(name, ops[name]) for name in sorted(runtime.names) if name in ops]
 
