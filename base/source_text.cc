@@ -70,9 +70,10 @@ std::optional<int64_t> TakeInteger(std::string_view& text) {
   return value;
 }
 
-std::optional<std::vector<std::string_view>> TakeList(std::string_view& text) {
+std::optional<std::vector<std::string_view>> TakeList(std::string_view& text,
+                                                      std::string_view brackets) {
   std::string_view rest = text;
-  if (!Consume(rest, "{")) return std::nullopt;
+  if (!Consume(rest, brackets.substr(0, 1))) return std::nullopt;
   std::vector<std::string_view> items;
   size_t start = 0;
   size_t depth = 0;
@@ -82,11 +83,11 @@ std::optional<std::vector<std::string_view>> TakeList(std::string_view& text) {
       ++depth;
     } else if (depth > 0) {
       if (c == ')' || c == '}') --depth;
-    } else if (c == ',' || c == '}') {
+    } else if (c == ',' || c == brackets[1]) {
       const std::string_view item = Trim(rest.substr(start, i - start));
       if (!item.empty() || c == ',') items.push_back(item);
       start = i + 1;
-      if (c == '}') {
+      if (c != ',') {
         text = rest.substr(start);
         return items;
       }

@@ -42,8 +42,9 @@ std::string_view TakeWord(std::string_view& text);
 // A decimal integer that fits, with an optional minus and L suffixes.
 std::optional<int64_t> TakeInteger(std::string_view& text);
 
-// The trimmed items of a braced list: "{a, f(b, c), }" has two.
-std::optional<std::vector<std::string_view>> TakeList(std::string_view& text);
+// The trimmed items of a list between the two `brackets`: "{a, f(b, c), }" has two.
+std::optional<std::vector<std::string_view>> TakeList(std::string_view& text,
+                                                      std::string_view brackets = "{}");
 
 // Throws kBadFormat: "expected <what> at `<the start of text>`".
 [[noreturn]] void FailExpecting(std::string_view what, std::string_view text);

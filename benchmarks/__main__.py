@@ -16,6 +16,7 @@ from benchmarks.sections import (
     Section,
     accuracy,
     callers,
+    chat,
     check,
     latency,
     machine,
@@ -24,6 +25,7 @@ from benchmarks.sections import (
     peers,
     proxy,
     scaling,
+    sessions,
     start,
 )
 from benchmarks.subjects import SUBJECTS
@@ -32,6 +34,7 @@ from tests.fixtures.harness.build import torch_version
 SECTIONS: dict[str, Section] = {
     "peers": peers,
     "accuracy": accuracy,
+    "chat": chat,
     "latency": latency,
     "start": start,
     "memory": memory,
@@ -39,6 +42,7 @@ SECTIONS: dict[str, Section] = {
     "machine": machine,
     "scaling": scaling,
     "proxy": proxy,
+    "sessions": sessions,
     "observation": observation,
     "check": check,
 }

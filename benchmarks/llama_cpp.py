@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
+from benchmarks import probes
 from benchmarks.decoder_shapes import LARGE, PROMPT_TOKENS
 from benchmarks.peer_packages import LLAMA_CPP_PYTHON_VERSION
 from benchmarks.record import Measurement
@@ -56,9 +57,17 @@ class LlamaCpp:
         """Times a prompt, or one token near the cache's end, with its faster kind of attention."""
         depth = LARGE.cache_length - _DECODED_TOKENS
         work = f"-p {PROMPT_TOKENS} -n 0" if prefill else f"-p 0 -n {_DECODED_TOKENS} -d {depth}"
+        seconds, _ = self._time(model, threads, work)
+        return {"p50_us": seconds * 1e6 / (1 if prefill else _DECODED_TOKENS)}
+
+    def answer(self, model: Path, threads: int, read: int, written: int) -> Measurement:
+        """Times a prompt of `read` tokens, and then the `written` ones that follow it."""
+        reading, _ = self._time(model, threads, f"-p {read} -n 0")
+        writing, peak = self._time(model, threads, f"-p 0 -n {written} -d {read}")
+        return {"first_ms": reading * 1e3, "rate": written / writing, "peak_bytes": peak}
+
+    def _time(self, model: Path, threads: int, work: str) -> tuple[float, int]:
+        """The seconds with its faster kind of attention, and its peak memory."""
         options = f"{work} -t {threads} -fa 0,1 -r 3 -o json".split()
-        output = subprocess.run(
-            [self._program, "-m", model, *options], check=True, capture_output=True
-        )
-        nanoseconds = min(median(test["samples_ns"]) for test in json.loads(output.stdout))
-        return {"p50_us": nanoseconds / 1e3 / (1 if prefill else _DECODED_TOKENS)}
+        printed, _, peak = probes.watched([self._program, "-m", model, *options])
+        return min(median(test["samples_ns"]) for test in json.loads(printed)) / 1e9, peak

@@ -2,13 +2,14 @@
 
 import functools
 import json
+import os
 import shutil
 import subprocess
 import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import probes
+from benchmarks import module_site, probes
 from benchmarks.llama_cpp import LlamaCpp
 from benchmarks.record import Measurement, Trial
 from benchmarks.runtimes import ROOT, Aoti, Libtorch, OnnxPeer, Runtime, Workload
@@ -43,9 +44,9 @@ class Plan:
         self._variants: dict[Path, tuple[str, str]] = {}
         self._trials: dict[tuple[str, str], dict[str, Probe]] = {}
         self._verifications: dict[tuple[str, Path, Path, int, str], Callable[[], None]] = {}
-        self._exported: Path | None = None
-        self._prefix = prefix or self.built(_INSTALL_TREE)
-        self.aoti = Aoti(self._prefix)
+        self._preparations: dict[str, Callable[[], object]] = {}
+        self.prefix = prefix or self.built(_INSTALL_TREE)
+        self.aoti = Aoti(self.prefix)
         self.libtorch = Libtorch(cache)
         self.onnx_peers = (OnnxPeer("ONNX Runtime"), OnnxPeer("OpenVINO"))
         self.llama_cpp = LlamaCpp(cache)
@@ -60,10 +61,27 @@ class Plan:
         self._variants[path] = target, option
         return path
 
+    def own_folder(self, name: str) -> Path:
+        """A place in the cache, for what is no fixture."""
+        return self._cache / name
+
+    def prepare(self, name: str, step: Callable[[], object]) -> None:
+        """Has `step` called once, after all else is built."""
+        self._preparations[name] = step
+
+    def python_environment(self) -> dict[str, str]:
+        """In which a new Python imports aoti_runner, over the runtime that is measured."""
+        return {**os.environ, "PYTHONPATH": f"{self.own_folder('site')}:{ROOT}"}
+
+    def run_python(self, *arguments: str | Path) -> None:
+        command = [sys.executable, *arguments]
+        subprocess.run(command, check=True, stdout=sys.stderr, env=self.python_environment())
+
     def folder(self, fixture: str) -> Path:
         if fixture == _EXPORTED:
-            self._exported = self._cache / fixture
-            return self._exported
+            folder = self.own_folder(fixture)
+            self.prepare(fixture, lambda: self.run_python("-m", "benchmarks.export_mlp", folder))
+            return folder
         package = _OWN_MODELS if fixture in self._own_fixtures else catalog.TEST_MODELS
         self._fixtures[package].add(fixture)
         return self._stores[package] / fixture
@@ -111,9 +129,9 @@ class Plan:
             shutil.copyfile(_output_of(target), path)
         if self._targets:
             _build(*sorted(self._targets))
-        if self._exported:
-            export = [sys.executable, "-m", "benchmarks.export_mlp", str(self._prefix)]
-            subprocess.run([*export, str(self._exported)], check=True, stdout=sys.stderr)
+        module_site.make(self.prefix, self.own_folder("site"))
+        for step in self._preparations.values():
+            step()
         for peer in (self.libtorch, self.llama_cpp):
             if any(peer.name in entrants for entrants in self._trials.values()):
                 peer.build()

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 #include <string_view>
 #include <utility>
 
@@ -50,6 +51,27 @@ void CheckAbsentWeights(const CompiledModel& model, std::vector<Finding>& findin
                         "its weights are not in the package, and cannot be given to a library "
                         "that does not use libstdc++'s C++11 ABI",
                         kEmbedThem});
+  }
+}
+
+// PyTorch folds a buffer though the model writes to it. That is right only if all that folding
+// makes of it is one copy, which then takes its place.
+void CheckFoldedState(const CompiledModel& model, std::vector<Finding>& findings) {
+  const std::vector<WeightSpec>& weights = model.source->weights;
+  std::set<std::string_view> written;
+  for (size_t i = 0; i < weights.size(); ++i) {
+    if (model.weight_access[i].is_written) written.insert(weights[i].name);
+  }
+  for (size_t i = 0; i < weights.size() && !written.empty(); ++i) {
+    const size_t reads = model.weight_access[i].folding_reads;
+    if ((reads > 0 && written.contains(weights[i].name)) ||
+        (reads > 1 && written.contains("_FOLDED_CONST_" + weights[i].name))) {
+      findings.push_back({"weights",
+                          Concat("it writes to its buffer ", weights[i].original_fqn,
+                                 ", and would go on reading constants that were folded from it"),
+                          "compile it without aot_inductor.use_runtime_constant_folding"});
+      return;
+    }
   }
 }
 
@@ -116,7 +138,13 @@ void CheckPackagedWeights(const CompiledModel& model, const Target& target,
 
 void CheckWeights(const CompiledModel& model, const Target& target,
                   std::vector<Finding>& findings) {
-  if (model.weights.storage == WeightStorage::kAbsent) return CheckAbsentWeights(model, findings);
+  if (model.source) CheckFoldedState(model, findings);
+  const AbiVersion runtime = target.runtime_abi();
+  if (model.weights.storage == WeightStorage::kFiles && runtime.major == 1 && runtime.minor < 4) {
+    findings.push_back({"weights", "the target's runtime does not read pickle_weights",
+                        Concat("upgrade that runtime, or ", kEmbedThem)});
+  }
+  if (formats::IsHandedOver(model.weights.storage)) return CheckAbsentWeights(model, findings);
   if (model.weights.storage == WeightStorage::kBlob) CheckBlob(model, findings);
   if (model.source) CheckPackagedWeights(model, target, findings);
 }

@@ -13,6 +13,7 @@
 #include "aoti_runner/options/ops_handle.h"
 #include "aoti_runner/options/options.h"
 #include "base/newer_pytorch.h"
+#include "formats/package/state_plan.h"
 
 namespace aoti::runner {
 namespace {
@@ -46,6 +47,7 @@ std::vector<Finding> CheckSelected(const formats::Package& package, const LoadSe
     // ReadModel has verified the other files that a load reads.
     model.files.library.Verify();
     if (model.files.weights_blob) model.files.weights_blob->Verify();
+    for (const formats::WeightFile& file : model.weight_files) file.storage.Verify();
     for (const formats::Member& binary : model.files.kernel_binaries) binary.Verify();
   } catch (const Error& error) {
     findings.push_back(Unreadable(error));
@@ -73,6 +75,14 @@ Json CheckPackage(const std::string& path, LoadSettings settings, const check::T
         if (names.size() == 1) continue;
         findings.back()["message"] = Concat(name, ": ", finding.message);
         findings.back()["model"] = name;
+      }
+    }
+    if (names.size() > 1 && findings.empty()) {
+      settings.model_name.reset();
+      settings.nodes.reset();
+      for (const std::string& obstacle :
+           formats::PlanState(ReadModels(package, settings)).obstacles) {
+        notes.push_back("its models load only one at a time, by name: " + obstacle);
       }
     }
   } catch (const Error& error) {

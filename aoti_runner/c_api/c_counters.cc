@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "aoti_runner/c_api/c_error.h"
-#include "aoti_runner/c_api/c_model.h"
+#include "aoti_runner/c_api/handles.h"
 #include "aoti_runner/model/meter.h"
 #include "aoti_runner/observe/observer.h"
 #include "base/sized_struct.h"

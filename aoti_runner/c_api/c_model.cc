@@ -1,6 +1,4 @@
-// <aoti/c/model.h>, over runner::Model.
-
-#include "aoti_runner/c_api/c_model.h"
+// <aoti/c/model.h>, over runner::Model, but for loading.
 
 #include <aoti/c/model.h>
 
@@ -10,55 +8,18 @@
 
 #include "aoti_runner/c_api/c_error.h"
 #include "aoti_runner/c_api/describe.h"
-#include "aoti_runner/model/model.h"
+#include "aoti_runner/c_api/handles.h"
+#include "base/sized_struct.h"
 
-using aoti::formats::Package;
 using aoti::runner::CatchErrors;
 using aoti::runner::ReadOptions;
 using aoti::runner::Required;
 using aoti::runner::TextOrEmpty;
 
-namespace {
-
-template <typename OpenPackage>
-AotiError* Load(std::string_view label, const OpenPackage& open_package,
-                const AotiLoadOptions* options, AotiModel** model) noexcept {
-  return CatchErrors(label, [&] {
-    *Required(model, "model") = nullptr;
-    aoti::runner::LoadSettings settings = ReadOptions(options);
-    if (settings.label.empty()) {
-      settings.label = aoti::Concat(label, settings.model_name ? ":" + *settings.model_name : "");
-    }
-    aoti::runner::CountedLoad load(settings.observe.clock);
-    const aoti::formats::CompiledModel compiled =
-        aoti::timing::Timed(aoti::timing::Phase::kRead,
-                            [&] { return aoti::runner::ReadModel(open_package(), settings); });
-    // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): CatchErrors handles it.
-    *model = new AotiModel{std::string(label), {compiled, settings}};
-    load.Succeed((*model)->model.meter());
-  });
-}
-
-}  // namespace
-
-AotiError* aoti_model_load(const char* path, const AotiLoadOptions* options, AotiModel** model) {
-  return Load(
-      TextOrEmpty(path), [&] { return Package::Open(Required(path, "path")); }, options, model);
-}
-
-AotiError* aoti_model_load_from_memory(const void* bytes, size_t size,
-                                       const AotiLoadOptions* options, AotiModel** model) {
-  const auto open_package = [&] {
-    if (size > 0) Required(bytes, "bytes");
-    return Package::FromMemory({static_cast<const std::byte*>(bytes), size});
-  };
-  return Load("model from memory", open_package, options, model);
-}
-
 void aoti_model_release(AotiModel* model) { delete model; }
 
 void aoti_model_release_idle_memory(AotiModel* model) {
-  if (model != nullptr) model->model.ReleaseIdleMemory();
+  if (model != nullptr) model->model.instances().ReleaseIdleMemory();
 }
 
 const AotiSignature* aoti_model_signature(const AotiModel* model) {
@@ -66,19 +27,19 @@ const AotiSignature* aoti_model_signature(const AotiModel* model) {
 }
 
 const char* aoti_model_warning(const AotiModel* model, size_t index) {
-  if (model == nullptr || index >= model->model.warnings().size()) return nullptr;
-  return model->model.warnings()[index].c_str();
+  if (model == nullptr || index >= model->package->warnings().size()) return nullptr;
+  return model->package->warnings()[index].c_str();
 }
 
 const char* aoti_model_metadata_key(const AotiModel* model, size_t index) {
-  if (model == nullptr || index >= model->model.attachments().metadata().size()) return nullptr;
-  return model->model.attachments().metadata()[index].first.c_str();
+  if (model == nullptr || index >= model->model.metadata().size()) return nullptr;
+  return model->model.metadata()[index].first.c_str();
 }
 
 const char* aoti_model_metadata(const AotiModel* model, const char* key, size_t* size) {
   if (size != nullptr) *size = 0;
   if (model == nullptr || key == nullptr) return nullptr;
-  const auto& entries = model->model.attachments().metadata();
+  const auto& entries = model->model.metadata();
   const auto found = std::ranges::lower_bound(entries, std::string_view(key), std::less<>(),
                                               &std::pair<std::string, std::string>::first);
   if (found == entries.end() || found->first != key) return nullptr;
@@ -87,17 +48,18 @@ const char* aoti_model_metadata(const AotiModel* model, const char* key, size_t*
 }
 
 const char* aoti_model_file_name(const AotiModel* model, size_t index) {
-  if (model == nullptr || index >= model->model.attachments().file_names().size()) return nullptr;
-  return model->model.attachments().file_names()[index].c_str();
+  if (model == nullptr || index >= model->package->attachments().file_names().size())
+    return nullptr;
+  return model->package->attachments().file_names()[index].c_str();
 }
 
 AotiError* aoti_model_file(const AotiModel* model, const char* name, const char** bytes,
                            size_t* size) {
-  return CatchErrors(model != nullptr ? model->label : std::string_view(), [&] {
+  return CatchErrors(aoti::runner::LabelOf(model), [&] {
     *Required(bytes, "bytes") = nullptr;
     *Required(size, "size") = 0;
     const std::string& file =
-        Required(model, "model")->model.attachments().File(Required(name, "name"));
+        Required(model, "model")->package->attachments().File(Required(name, "name"));
     *bytes = file.c_str();
     *size = file.size();
   });
@@ -106,11 +68,20 @@ AotiError* aoti_model_file(const AotiModel* model, const char* name, const char*
 AotiError* aoti_model_run(AotiModel* model, const AotiRunOptions* options,
                           const DLManagedTensorVersioned* const* inputs, size_t num_inputs,
                           DLManagedTensorVersioned** outputs, size_t num_outputs) {
-  return CatchErrors(model != nullptr ? model->label : std::string_view(), [&] {
+  return CatchErrors(aoti::runner::LabelOf(model), [&] {
     if (num_outputs > 0) std::fill_n(Required(outputs, "outputs"), num_outputs, nullptr);
     if (num_inputs > 0) Required(inputs, "inputs");
-    Required(model, "model")
-        ->model.Run(ReadOptions(options), {inputs, num_inputs}, {outputs, num_outputs});
+    Required(model, "model");
+    const AotiRunOptions given = aoti::ReadSizedStruct(options, "AotiRunOptions");
+    aoti::runner::RunSettings settings = ReadOptions(given);
+    if (given.session != nullptr) {
+      if (&given.session->session.package() != model->package.get()) {
+        aoti::Fail(aoti::ErrorCode::kInvalidArgument, "the session belongs to another load, of ",
+                   given.session->label);
+      }
+      settings.session = &given.session->session.state();
+    }
+    model->model.Run(settings, {inputs, num_inputs}, {outputs, num_outputs});
   });
 }
 

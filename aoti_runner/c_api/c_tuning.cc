@@ -9,7 +9,7 @@
 
 #include "abi_check/model/host_cpu.h"
 #include "aoti_runner/c_api/c_error.h"
-#include "aoti_runner/c_api/c_model.h"
+#include "aoti_runner/c_api/handles.h"
 #include "aoti_runner/model/tuning.h"
 #include "aoti_runner/options/options.h"
 #include "aoti_shim/tuning/tuner.h"
@@ -100,7 +100,7 @@ AotiError* aoti_model_tune(AotiModel* model, const AotiTuneOptions* options,
                            const DLManagedTensorVersioned* const* inputs, size_t num_inputs,
                            char** json) {
   namespace runner = aoti::runner;
-  return runner::CatchErrors(model != nullptr ? model->label : std::string_view(), [&] {
+  return runner::CatchErrors(aoti::runner::LabelOf(model), [&] {
     *runner::Required(json, "json") = nullptr;
     if (num_inputs > 0) runner::Required(inputs, "inputs");
     *json =

@@ -7,8 +7,9 @@
 #include <vector>
 
 #include "aoti_runner/model/admission.h"
-#include "aoti_runner/model/model.h"
+#include "aoti_runner/model/loaded_package.h"
 #include "base/fail.h"
+#include "formats/package/state_plan.h"
 #include "formats/signature/call_spec.h"
 #include "proxy_executor/plans/op_usage.h"
 
@@ -47,11 +48,13 @@ Json DescribeInput(const formats::InputSpec& input, const std::string& device) {
           {"may_be_written", input.may_be_written}};
 }
 
-Json DescribeWeight(std::string_view name, DType dtype, const std::vector<int64_t>& shape) {
+Json DescribeWeight(std::string_view name, DType dtype, const std::vector<int64_t>& shape,
+                    bool is_state) {
   return {{"name", name},
           {"dtype", Name(dtype)},
           {"shape", shape},
-          {"bytes", shim::Product(shape) * ElementSize(dtype)}};
+          {"bytes", shim::Product(shape) * ElementSize(dtype)},
+          {"state", is_state}};
 }
 
 Json DescribeUntypedInput(std::string_view name, const std::string& device) {
@@ -59,8 +62,8 @@ Json DescribeUntypedInput(std::string_view name, const std::string& device) {
           {"dims", nullptr}, {"device", device}, {"may_be_written", true}};
 }
 
-void DescribeFromSource(const formats::WrapperSource& source, const std::string& device,
-                        Json& signature, Json& weights) {
+void DescribeFromSource(const formats::WrapperSource& source, const formats::ModelState& state,
+                        const std::string& device, Json& signature, Json& weights) {
   const std::vector<formats::InputSpec>& typed = source.signature.inputs();
   const std::vector<std::string> names =
       formats::CertainInputNames(source.possible_input_names, source.argument_names.size());
@@ -73,23 +76,23 @@ void DescribeFromSource(const formats::WrapperSource& source, const std::string&
   }
   for (const formats::WeightSpec& weight : source.weights) {
     if (weight.from_folded) continue;
-    weights.push_back(
-        DescribeWeight(weight.original_fqn, weight.dtype.value_or(DType{-1}), weight.shape));
+    weights.push_back(DescribeWeight(weight.original_fqn, weight.dtype.value_or(DType{-1}),
+                                     weight.shape, state.BufferAt(weights.size()).has_value()));
   }
 }
 
-void DescribeFromLoaded(const Model& model, const std::string& device, Json& signature,
+void DescribeFromLoaded(const LoadedPackage& package, const std::string& device, Json& signature,
                         Json& weights) {
-  const AotiSignature& loaded = model.signature();
+  const AotiSignature& loaded = package.models().front()->signature();
   for (const AotiInputInfo* input : std::span(loaded.inputs, loaded.num_inputs)) {
     signature["inputs"].push_back(DescribeUntypedInput(input->name, device));
   }
   for (const AotiOutputInfo* output : std::span(loaded.outputs, loaded.num_outputs)) {
     signature["outputs"].push_back({{"name", output->name}});
   }
-  while (const WeightIndex::Entry* entry = model.weight_index().At(weights.size())) {
-    weights.push_back(
-        DescribeWeight(entry->name, static_cast<DType>(entry->info.dtype), entry->sizes));
+  while (const WeightIndex::Entry* entry = package.weight_index().At(weights.size())) {
+    weights.push_back(DescribeWeight(entry->name, static_cast<DType>(entry->info.dtype),
+                                     entry->sizes, entry->info.is_state != 0));
   }
 }
 
@@ -129,6 +132,8 @@ std::string_view StorageName(formats::WeightStorage storage) {
       return "appended";
     case formats::WeightStorage::kBlob:
       return "blob";
+    case formats::WeightStorage::kFiles:
+      return "files";
     case formats::WeightStorage::kAbsent:
       break;
   }
@@ -143,8 +148,8 @@ Json DescribeFiles(const formats::ExtraFiles& files) {
 }
 
 Json DescribeOne(const std::string& path, const formats::Package& package,
+                 const formats::CompiledModel& compiled, const formats::ModelState& state,
                  const LoadSettings& settings) {
-  const formats::CompiledModel compiled = ReadModel(package, settings);
   std::vector<check::Finding> findings = FindObstacles(compiled, settings);
 
   const bool complete = compiled.signature() != nullptr;
@@ -155,11 +160,12 @@ Json DescribeOne(const std::string& path, const formats::Package& package,
       {"outputs", Json::array()}};
   Json weights = Json::array();
   if (compiled.source) {
-    DescribeFromSource(*compiled.source, compiled.Device(), signature, weights);
+    DescribeFromSource(*compiled.source, state, compiled.Device(), signature, weights);
   } else {
     try {
       if (findings.empty())
-        DescribeFromLoaded(Model(compiled, settings), compiled.Device(), signature, weights);
+        DescribeFromLoaded(LoadedPackage({&compiled, 1}, settings), compiled.Device(), signature,
+                           weights);
     } catch (const Error& error) {
       findings.push_back({"file", error.what(), "compile the model again, as a .pt2 package"});
     }
@@ -170,7 +176,7 @@ Json DescribeOne(const std::string& path, const formats::Package& package,
   }
 
   uint64_t weight_bytes = compiled.weights.bytes;
-  if (compiled.weights.storage == formats::WeightStorage::kAbsent) {
+  if (formats::IsHandedOver(compiled.weights.storage)) {
     for (const Json& weight : weights) weight_bytes += weight.at("bytes").get<uint64_t>();
   }
 
@@ -191,7 +197,7 @@ Json DescribeOne(const std::string& path, const formats::Package& package,
       {"weights",
        {{"storage", StorageName(compiled.weights.storage)},
         {"bytes", weight_bytes},
-        {"mutable", weight_bytes > 0 && !HasConstantWeights(compiled)},
+        {"mutable", weight_bytes > 0 && state.writes},
         {"tensors", weights}}},
       {"operators", Operators(compiled.elf)},
       {"custom_ops", DescribeCustomOps(compiled, settings.ops)},
@@ -212,24 +218,22 @@ Json SharedMetadata(const Json& models) {
 }
 
 // The keys at the top are those of the model that a load would pick, if there is one.
-Json DescribeAll(const std::string& path, const formats::Package& package, LoadSettings settings) {
+Json DescribeAll(const std::string& path, const formats::Package& package,
+                 std::span<const formats::CompiledModel> models, const formats::StatePlan& plan,
+                 const LoadSettings& settings) {
   const std::vector<std::string> names = package.model_names();
   Json description = {{"path", path}, {"model", nullptr}, {"models", names}};
   Json all = Json::array();
-  for (const std::string& name : names) {
-    settings.model_name = name;
-    try {
-      all.push_back(DescribeOne(path, package, settings));
-    } catch (const Error&) {
-      RethrowWithContext(Concat("model ", name));
-    }
-    if (name == formats::kDefaultModel) description = all.back();
+  for (size_t i = 0; i < models.size(); ++i) {
+    all.push_back(DescribeOne(path, package, models[i], plan.models[i], settings));
+    if (names[i] == formats::kDefaultModel) description = all.back();
   }
   if (description.at("model").is_null()) {
     description["metadata"] = SharedMetadata(all);
     description["files"] = all.front().at("files");
   }
   description["all_models"] = all;
+  description["sharing_problems"] = plan.obstacles;
   return description;
 }
 
@@ -238,9 +242,11 @@ Json DescribeAll(const std::string& path, const formats::Package& package, LoadS
 std::string DescribeModel(const std::string& path, const LoadSettings& settings) {
   const formats::Package package = formats::Package::Open(path);
   package.Verify();
-  const bool several = !settings.model_name && package.model_names().size() > 1;
-  const Json description =
-      several ? DescribeAll(path, package, settings) : DescribeOne(path, package, settings);
+  const std::vector<formats::CompiledModel> models = ReadModels(package, settings);
+  const formats::StatePlan plan = formats::PlanState(models);
+  const Json description = models.size() > 1
+                               ? DescribeAll(path, package, models, plan, settings)
+                               : DescribeOne(path, package, models[0], plan.models[0], settings);
   return description.dump(2, ' ', false, Json::error_handler_t::replace);
 }
 

@@ -12,10 +12,9 @@ constexpr uint64_t kMaxKeptBytes = uint64_t{256} << 20;
 
 }  // namespace
 
-Attachments::Attachments(const formats::ModelFiles& files)
-    : metadata_(files.metadata.entries.begin(), files.metadata.entries.end()) {
+Attachments::Attachments(const formats::ExtraFiles& files) {
   uint64_t room = kMaxKeptBytes;
-  for (const auto& [name, file] : files.extra_files) {
+  for (const auto& [name, file] : files) {
     file_names_.push_back(name);
     try {
       if (file.size() > room) {

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "aoti_runner/inputs/size_check.h"
+#include "aoti_runner/model/state_binding.h"
 #include "aoti_runner/weights/weight_binder.h"
 #include "aoti_shim/adapter/followed_call.h"
 #include "aoti_shim/adapter/handle_tracker.h"
@@ -57,6 +58,9 @@ void* FindHook(const Program& program, std::ostream& log, std::string_view name)
   if (void* hook = FindTrackingHook(name); hook != nullptr && program.loses_handles) return hook;
   if (!program.size_rules.during_run.empty()) {
     if (void* hook = FoundSizeCheck::FindHook(name)) return hook;
+  }
+  if (program.has_buffers) {
+    if (void* hook = StateBinding::Search::FindHook(name)) return hook;
   }
   if (void* hook = shim::FindModelTeamHook(name)) return hook;
   if (void* hook = shim::FindLlvmOpenMpFunction(name)) return hook;

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "aoti_runner/model/hooks.h"
-#include "aoti_runner/weights/weight_binder.h"
 #include "aoti_shim/core/device_backend.h"
 #include "aoti_shim/core/pending_error.h"
 #include "aoti_shim/cuda/client.h"
@@ -28,9 +27,13 @@ std::string_view LastReport(std::string_view log) {
   return log.substr(0, log.find_last_not_of('\n') + 1);
 }
 
+[[noreturn]] void FailOnWrongSource() {
+  Fail(ErrorCode::kBadFormat, "the packaged source is not that of the packaged library");
+}
+
 }  // namespace
 
-Instance::Instance(const Program& program, const Weights& weights)
+Instance::Instance(const Program& program)
     : program_(program),
       inputs_(program.signature ? &*program.signature : nullptr, program.size_rules, program.device,
               program.permuted_inputs),
@@ -38,18 +41,30 @@ Instance::Instance(const Program& program, const Weights& weights)
           program.image, [this](std::string_view name) { return FindHook(program_, log_, name); },
           program.replaced_libraries),
       entry_(library_) {
-  if (program.gpu == nullptr) {
-    SetUp(weights);
-    return;
-  }
-  gpu_ = std::make_unique<Gpu>(shim::cuda::ModelKernels(program.gpu->binaries()));
-  program.gpu->Enter(nullptr, gpu_->kernels, [&] { SetUp(weights); });
+  if (program.gpu) gpu_ = std::make_unique<Gpu>(shim::cuda::ModelKernels(program.gpu->binaries()));
 }
 
-void Instance::SetUp(const Weights& weights) {
+Instance::Instance(const Program& program, const Weights& weights) : Instance(program) {
+  const std::span<const Weight> own = weights.In(program.weights);
+  const auto supply = [&](size_t position, auto /*declared*/) -> const Weight& {
+    if (position >= own.size() || !own[position].value.defined()) FailOnWrongSource();
+    return own[position];
+  };
+  SettingUp([&] { Create(supply, [&] { return own; }); });
+  FoldConstants();
+}
+
+Instance::Instance(const Program& program, WeightLoader& loader) : Instance(program) {
+  const auto supply = [&](size_t /*position*/, auto declared) -> const Weight& {
+    if (formats::IsHandedOver(program.storage)) FailOnWrongSource();
+    return loader.Add(declared());
+  };
+  SettingUp([&] { Create(supply, [&] { return loader.added(); }); });
+}
+
+void Instance::SettingUp(FunctionRef<void()> body) {
   const shim::HandleTracker::Scope tracking(setup_handles_);
-  CreateContainer(weights);
-  if (missing_weights_.empty()) FoldConstants();
+  gpu_ ? program_.gpu->Enter(nullptr, gpu_->kernels, body) : body();
 }
 
 void Instance::DestroyContainer::operator()(void* container) const noexcept {
@@ -59,15 +74,30 @@ void Instance::DestroyContainer::operator()(void* container) const noexcept {
   } catch (...) {  // NOLINT(bugprone-empty-catch): a kernel has failed, so none is running.
   }
   const shim::HandleTracker::Scope tracking(instance->setup_handles_);
-  const KeptMapping kept(instance->packaged_weights_);
+  const KeptMapping kept(instance->program_.packaged_weights->bytes().data());
   instance->entry_.destroy(container);
 }
 
-void Instance::CreateContainer(const Weights& weights) {
-  const std::byte* bytes = weights.packaged->bytes().data();
-  packaged_weights_ = bytes;
+void Instance::Create(WeightBinder::Supply supply, FunctionRef<std::span<const Weight>()> weights) {
+  const StateBinding::Search search(program_.num_constants);
+  const size_t declared = CreateContainer(supply);
+  const std::vector<size_t> rows = UnfoldedConstants();
+  num_weights_ = rows.size();
+  if (formats::IsHandedOver(program_.storage)) {
+    HandOver(weights());
+  } else if (num_weights_ != declared) {
+    Fail(ErrorCode::kUnsupported, "its weights are not in the library: ", Join(WeightNames()),
+         "; load the .pt2 package, whose source gives their shapes, or compile it with "
+         "aot_inductor.package_constants_in_so=True");
+  }
+  if (missing_weights_.empty()) state_binding_ = StateBinding(search, weights(), rows);
+}
+
+size_t Instance::CreateContainer(WeightBinder::Supply supply) {
+  const std::byte* bytes = program_.packaged_weights->bytes().data();
   const bool in_library = program_.storage == formats::WeightStorage::kLibrary;
-  WeightBinder binder(weights, in_library ? library_.Find(formats::kWeightsSymbol) : bytes);
+  WeightBinder binder(*program_.packaged_weights,
+                      in_library ? library_.Find(formats::kWeightsSymbol) : bytes, supply);
 
   shim::TakePendingError();
   void* container = nullptr;
@@ -77,53 +107,44 @@ void Instance::CreateContainer(const Weights& weights) {
   if (program_.storage == formats::WeightStorage::kBlob && entry_.load_blob != nullptr) {
     Check(entry_.load_blob(container, reinterpret_cast<const uint8_t*>(bytes)));
   }
-
-  std::vector<std::string> names = WeightNames(entry_.constant_fqn);
-  num_weights_ = names.size();
-  if (program_.storage == formats::WeightStorage::kAbsent) {
-    if (!std::ranges::equal(names, weights.list, {}, {}, &Weight::name)) {
-      Fail(ErrorCode::kBadFormat, "the packaged source is not that of the packaged library");
-    }
-    SupplyAbsentWeights(weights);
-    return;
-  }
-  if (names.size() != binder.count()) {
-    Fail(ErrorCode::kUnsupported, "its weights are not in the library: ", Join(names),
-         "; load the .pt2 package, whose source gives their shapes, or compile it with "
-         "aot_inductor.package_constants_in_so=True");
-  }
-  discovered_weights_ = binder.TakeDiscovered();
-  for (size_t i = 0; i < discovered_weights_.size(); ++i) {
-    discovered_weights_[i].name = std::move(names[i]);
-  }
+  return binder.count();
 }
 
-std::vector<std::string> Instance::WeightNames(const EntryPoints::GetName& get) {
+std::vector<size_t> Instance::UnfoldedConstants() {
   size_t count = 0;
   Check(entry_.num_constants(container_.get(), &count));
-  std::vector<std::string> names;
+  std::vector<size_t> numbers;
   for (size_t i = 0; i < count; ++i) {
     bool folded = false;
-    const char* name = nullptr;
     Check(entry_.constant_is_folded(container_.get(), i, &folded));
+    if (!folded) numbers.push_back(i);
+  }
+  return numbers;
+}
+
+std::vector<std::string> Instance::Names(const EntryPoints::GetName& get) {
+  std::vector<std::string> names;
+  for (const size_t i : UnfoldedConstants()) {
+    const char* name = nullptr;
     Check(get(container_.get(), i, &name));
-    if (!folded) names.emplace_back(name != nullptr ? name : "");
+    names.emplace_back(name != nullptr ? name : "");
   }
   return names;
 }
 
-void Instance::SupplyAbsentWeights(const Weights& weights) {
+void Instance::HandOver(std::span<const Weight> weights) {
+  if (!std::ranges::equal(WeightNames(), weights, {}, {}, &Weight::name)) FailOnWrongSource();
   if (entry_.set_constants == nullptr || entry_.constant_name == nullptr) {
     Fail(ErrorCode::kUnsupported, "the library has no function that takes its weights");
   }
-  missing_weights_ = weights.DescribeMissing();
+  missing_weights_ = DescribeMissing(weights);
   if (!missing_weights_.empty()) return;
 
-  const std::vector<std::string> keys = WeightNames(entry_.constant_name);
+  const std::vector<std::string> keys = Names(entry_.constant_name);
   EntryPoints::ConstantMap constants;
   // PyTorch 2.6 takes these handles over. The tracker deletes those that are not taken.
   for (size_t i = 0; i < keys.size(); ++i) {
-    constants.emplace(keys[i], shim::NewHandle(weights.list[i].NewAlias()));
+    constants.emplace(keys[i], shim::NewHandle(weights[i].NewAlias()));
   }
   Check(entry_.set_constants(container_.get(), &constants, false, false));
 }
@@ -133,18 +154,20 @@ void Instance::SupplyAbsentWeights(const Weights& weights) {
 void Instance::FoldConstants() {
   size_t count = 0;
   Check(entry_.num_constants(container_.get(), &count));
-  if (count == num_weights_) return;
-  const timing::Region folding(timing::Phase::kPack);
-  const shim::ThreadCountScope threads(program_.num_threads);
-  const shim::ModelTeamScope teams = teams_.Enter();
-  const shim::DivisionTrap trap(program_.may_divide_integers);
-  const shim::cpu::Int4LayoutScope int4_layout(program_.int4_layout);
-  const uint64_t handles_before = setup_handles_.count();
-  Check(entry_.fold_constants(container_.get(), false, nullptr, nullptr));
-  // An op library may keep a tensor that it made meanwhile.
-  setup_handles_.ForgetAllAfter(handles_before);
-  // Runs may read the results from any stream.
-  if (gpu_) shim::cuda::DeviceGuard(program_.device.index).WaitForStream();
+  if (count == num_weights_ || !missing_weights_.empty()) return;
+  SettingUp([&] {
+    const timing::Region folding(timing::Phase::kPack);
+    const shim::ThreadCountScope threads(program_.num_threads);
+    const shim::ModelTeamScope teams = teams_.Enter();
+    const shim::DivisionTrap trap(program_.may_divide_integers);
+    const shim::cpu::Int4LayoutScope int4_layout(program_.int4_layout);
+    const uint64_t handles_before = setup_handles_.count();
+    Check(entry_.fold_constants(container_.get(), false, nullptr, nullptr));
+    // An op library may keep a tensor that it made meanwhile.
+    setup_handles_.ForgetAllAfter(handles_before);
+    // Runs may read the results from any stream.
+    if (gpu_) shim::cuda::DeviceGuard(program_.device.index).WaitForStream();
+  });
 }
 
 CallInterface Instance::ReadInterface() {
@@ -167,7 +190,7 @@ CallInterface Instance::ReadInterface() {
 
 void Instance::Run(std::span<AtenTensorHandle> inputs, std::span<AtenTensorHandle> outputs,
                    std::span<const int64_t> symbols) {
-  if (!missing_weights_.empty()) Fail(ErrorCode::kInvalidArgument, missing_weights_);
+  RequireWeights();
   void* const stream =
       gpu_ ? shim::cuda::LoadLibrary().CurrentStream(program_.device.index) : nullptr;
   proxy::ProxyRun proxy_run{program_.executor, symbols, {&program_.ops, program_.device}};

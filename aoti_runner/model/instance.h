@@ -6,7 +6,6 @@
 #include <span>
 #include <sstream>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "aoti_runner/inputs/call_inputs.h"
@@ -14,12 +13,17 @@
 #include "aoti_runner/model/graph_replay.h"
 #include "aoti_runner/model/kernel_needs.h"
 #include "aoti_runner/model/program.h"
+#include "aoti_runner/model/state_binding.h"
+#include "aoti_runner/weights/weight_binder.h"
+#include "aoti_runner/weights/weight_loader.h"
 #include "aoti_runner/weights/weights.h"
 #include "aoti_shim/adapter/handle_tracker.h"
 #include "aoti_shim/core/memory_pool.h"
 #include "aoti_shim/core/tensor.h"
 #include "aoti_shim/cuda/model_kernels.h"
 #include "aoti_shim/link/private_library.h"
+#include "base/fail.h"
+#include "base/function_ref.h"
 
 namespace aoti::runner {
 
@@ -38,10 +42,13 @@ class Instance {
   // Executes the model's constructors. `program` must outlive the instance, which
   // holds on to the values of `weights`. If any is missing, every run fails.
   Instance(const Program& program, const Weights& weights);
+  // The first one declares the packaged weights to `loader`. It needs FoldConstants before it runs.
+  Instance(const Program& program, WeightLoader& loader);
+  void FoldConstants();
 
   CallInterface ReadInterface();
-  // The packaged weights, if this instance was the first to declare them.
-  std::vector<Weight> TakeDiscoveredWeights() { return std::move(discovered_weights_); }
+  std::vector<std::string> WeightNames() { return Names(entry_.constant_fqn); }
+  const StateBinding& state_binding() const { return state_binding_; }
 
   // The pool in whose scope to prepare inputs and to call Run.
   shim::MemoryPool& pool() { return *pool_; }
@@ -53,6 +60,11 @@ class Instance {
     GraphReplay graph;
   };
   Gpu& gpu() { return *gpu_; }
+
+  // Throws if some have not been given.
+  void RequireWeights() const {
+    if (!missing_weights_.empty()) Fail(ErrorCode::kInvalidArgument, missing_weights_);
+  }
 
   // Takes the input handles. Fills `outputs`, which arrive null, with handles
   // that the caller owns, one of which may appear more than once. Whether or not
@@ -66,12 +78,18 @@ class Instance {
     Instance* instance;
   };
 
-  void SetUp(const Weights& weights);
-  void CreateContainer(const Weights& weights);
-  // The names that `get` gives to the constants that are not folded.
-  std::vector<std::string> WeightNames(const EntryPoints::GetName& get);
-  void SupplyAbsentWeights(const Weights& weights);
-  void FoldConstants();
+  explicit Instance(const Program& program);
+
+  // Calls `body` as the model's own set-up must be called.
+  void SettingUp(FunctionRef<void()> body);
+  // `weights` gives the model's own, all of which it has once the container exists.
+  void Create(WeightBinder::Supply supply, FunctionRef<std::span<const Weight>()> weights);
+  // Returns how many weights the model declared.
+  size_t CreateContainer(WeightBinder::Supply supply);
+  // The numbers of the constants that are not folded, and the names that `get` gives to those.
+  std::vector<size_t> UnfoldedConstants();
+  std::vector<std::string> Names(const EntryPoints::GetName& get);
+  void HandOver(std::span<const Weight> weights);
   // Throws the reason for a non-zero status.
   void Check(int32_t status);
 
@@ -85,10 +103,9 @@ class Instance {
   KernelTeams teams_{program_.team_rules, library_};
   EntryPoints entry_;
   shim::HandleTracker setup_handles_;  // Those that the container borrows, owns or has lost.
-  const void* packaged_weights_ = nullptr;
   std::unique_ptr<void, DestroyContainer> container_{nullptr, {this}};
   size_t num_weights_ = 0;
-  std::vector<Weight> discovered_weights_;
+  StateBinding state_binding_;
   std::string missing_weights_;
 };
 

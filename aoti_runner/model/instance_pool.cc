@@ -103,7 +103,6 @@ void InstancePool::ForgetOtherThreads() noexcept {
   for (Slot& slot : filled) {
     std::unique_ptr<Instance> instance = std::move(slot.instance);
     if (!slot.TryTake()) {
-      has_torn_weights_ |= weights_->is_mutable();
       std::ignore = instance.release();
       continue;
     }
@@ -112,7 +111,7 @@ void InstancePool::ForgetOtherThreads() noexcept {
     place.generation = slot.generation;
     place.idle.store(true);
   }
-  creating_ = held_by_waiters_ = 0;
+  creating_ = held_by_waiters_ = waiting_for_turn_ = 0;
   overdue_ = wake_wanted_ = false;
   std::construct_at(&line_);
 }
@@ -122,26 +121,42 @@ std::shared_ptr<const Weights> InstancePool::weights() const {
   return weights_;
 }
 
-void InstancePool::Replace(std::shared_ptr<const Weights> weights) {
-  std::vector<std::unique_ptr<Instance>> instances;
-  std::unique_lock lock(mutex_);
-  while (instances.size() < size_ + creating_) {
-    lock.unlock();
-    instances.push_back(MakeInstance(program_, *weights));
-    lock.lock();
+void InstancePool::Replace(std::span<InstancePool* const> pools,
+                           const std::shared_ptr<const Weights>& weights) {
+  // What is swapped out for these goes after the locks are released.
+  struct Next {
+    std::shared_ptr<const Weights> weights;
+    std::vector<std::unique_ptr<Instance>> instances;
+    std::span<Slot> filled;
+  };
+  std::vector<Next> next(pools.size());
+  // With all of them held, no run has the new weights until every pool does.
+  std::vector<std::unique_lock<std::mutex>> locks;
+  locks.reserve(pools.size());
+  while (locks.size() < pools.size()) {
+    InstancePool& pool = *pools[locks.size()];
+    Next& its = next[locks.size()];
+    locks.emplace_back(pool.mutex_);
+    if (its.instances.size() >= pool.size_ + pool.creating_) continue;
+    locks.clear();
+    its.instances.push_back(MakeInstance(pool.program_, *weights));
   }
-  // Nothing fails from here on. What is swapped out goes after the lock is released.
-  weights_.swap(weights);
-  successors_.swap(instances);
-  generation_.fetch_add(1);
-  const std::span filled = std::span(slots_).first(size_);
-  lock.unlock();
-  for (Slot& slot : filled) RenewIfIdle(slot);
+  // Nothing fails from here on.
+  for (size_t i = 0; i < pools.size(); ++i) {
+    next[i].weights = std::exchange(pools[i]->weights_, weights);
+    pools[i]->successors_.swap(next[i].instances);
+    pools[i]->generation_.fetch_add(1);
+    next[i].filled = std::span(pools[i]->slots_).first(pools[i]->size_);
+  }
+  locks.clear();
+  for (size_t i = 0; i < pools.size(); ++i) {
+    for (Slot& slot : next[i].filled) pools[i]->RenewIfIdle(slot);
+  }
 }
 
 InstancePool::Usage InstancePool::ReadUsage() const {
   const std::scoped_lock lock(mutex_);
-  Usage usage{.waiting = line_.size() + creating_};
+  Usage usage{.waiting = line_.size() + creating_ + waiting_for_turn_};
   for (const Slot& slot : std::span(slots_).first(size_)) usage.runs += slot.runs.Read();
   return usage;
 }
@@ -170,11 +185,6 @@ InstancePool::Slot& InstancePool::Take() {
 InstancePool::Slot& InstancePool::Search() {
   const timing::Region waiting(timing::Phase::kWait);
   std::unique_lock lock(mutex_);
-  if (has_torn_weights_) {
-    Fail(ErrorCode::kInvalidArgument,
-         "this process was forked while another thread's run was writing to the model's buffers; "
-         "load the model again");
-  }
   searches_.fetch_add(1, std::memory_order_relaxed);
   Slot* slot = overdue_.load(std::memory_order_relaxed) ? nullptr : TakeIdle();
   if (slot == nullptr) slot = TryToGrow(lock);

@@ -8,6 +8,7 @@
 #include <list>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <vector>
 
 #include "aoti_runner/model/instance.h"
@@ -67,11 +68,14 @@ class InstancePool {
   // Those that the next lease gets.
   std::shared_ptr<const Weights> weights() const;
 
-  // Gives every later lease an instance over `weights`, or throws and changes
-  // nothing. It waits for no lease. Calls must not overlap.
-  void Replace(std::shared_ptr<const Weights> weights);
+  // Gives every later lease from any of `pools` an instance over `weights`, or throws and changes
+  // nothing. It waits for no lease. Calls must not overlap. The pools come oldest first.
+  static void Replace(std::span<InstancePool* const> pools,
+                      const std::shared_ptr<const Weights>& weights);
 
   Usage ReadUsage() const;
+  // The runs that wait for their turn, and so have not yet asked for a lease.
+  std::atomic<size_t>& waiting_for_turn() { return waiting_for_turn_; }
 
   // Frees what the idle instances keep for their next run.
   void ReleaseIdleMemory() noexcept;
@@ -80,9 +84,6 @@ class InstancePool {
   // are lost, as those threads are.
   void BeforeFork() noexcept { mutex_.lock(); }
   void AfterFork(bool in_child) noexcept;
-
-  // How many leases the calling thread has.
-  size_t HeldByThisThread() const;
 
   // The number of CPUs that the process may use, within its quota, and at least 2.
   static size_t DefaultLimit();
@@ -100,6 +101,9 @@ class InstancePool {
     bool TryTake() { return idle.load() && idle.exchange(false); }
   };
   class Waiter;
+
+  // How many leases the calling thread has.
+  size_t HeldByThisThread() const;
 
   Slot& Take();
   Slot& Search();
@@ -124,6 +128,8 @@ class InstancePool {
   std::atomic<bool> wake_wanted_{false};
   std::atomic<bool> overdue_{false};
 
+  std::atomic<size_t> waiting_for_turn_{0};
+
   mutable std::mutex mutex_;
   std::shared_ptr<const Weights> weights_;
   // Over `weights_`: one for each older instance, even one under construction.
@@ -131,7 +137,6 @@ class InstancePool {
   size_t size_ = 1;      // The slots that have an instance, which come first.
   size_t creating_ = 0;  // Instances under construction.
   size_t held_by_waiters_ = 0;
-  bool has_torn_weights_ = false;  // A fork cut off a run that writes to them.
   std::list<std::condition_variable> line_;
 };
 

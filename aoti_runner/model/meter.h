@@ -90,6 +90,7 @@ class CountedLoad {
   CountedLoad& operator=(const CountedLoad&) = delete;
   ~CountedLoad();
 
+  // For each model that it loaded.
   void Succeed(Meter& meter);
 
  private:

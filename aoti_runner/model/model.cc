@@ -8,12 +8,9 @@
 #include <string_view>
 #include <utility>
 
-#include "abi_check/model/kernel_libraries.h"
 #include "aoti_runner/model/admission.h"
 #include "aoti_runner/model/handle_array.h"
-#include "aoti_runner/model/tuning.h"
 #include "aoti_runner/observe/observed_run.h"
-#include "aoti_runner/weights/weight_access.h"
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/device_backend.h"
 #include "aoti_shim/core/dlpack.h"
@@ -21,6 +18,7 @@
 #include "aoti_shim/threads/parallel.h"
 #include "base/fail.h"
 #include "base/ledger.h"
+#include "base/newer_pytorch.h"
 #include "base/sized_struct.h"
 
 namespace aoti::runner {
@@ -28,9 +26,8 @@ namespace {
 
 using timing::Phase;
 
-// Weights that the model writes to get one instance, so their runs take turns.
-size_t InstanceLimit(const Weights& weights, const LoadSettings& settings) {
-  if (weights.is_mutable()) return 1;
+size_t InstanceLimit(const StateView& state, const LoadSettings& settings) {
+  if (state.is_hidden()) return 1;
   return settings.max_instances != 0 ? settings.max_instances : InstancePool::DefaultLimit();
 }
 
@@ -82,13 +79,11 @@ void RunBoundInputs(Instance& instance, std::span<DLManagedTensorVersioned*> out
 
 // Only the model's own checks can tell whether it was compiled for permuted inputs. Some of them
 // come after it has begun to write, so a refused attempt is undone.
-[[gnu::noinline]] void RunInEitherLayout(Instance& instance, const Weights& weights,
-                                         std::span<DLManagedTensorVersioned*> outputs) {
+void RunInEitherLayout(Instance& instance, std::span<const shim::Tensor> written,
+                       std::span<DLManagedTensorVersioned*> outputs) {
   std::vector<std::pair<shim::Tensor, shim::Tensor>> state;
-  for (const Weight& weight : weights.list) {
-    if (weight.value.defined() && !weight.value.is_constant()) {
-      state.emplace_back(weight.value, shim::CloneWithStrides(weight.value));
-    }
+  for (const shim::Tensor& weight : written) {
+    state.emplace_back(weight, shim::CloneWithStrides(weight));
   }
   try {
     return RunBoundInputs(instance, outputs, /*as_graph=*/false);
@@ -108,76 +103,45 @@ observe::Observation ObservationOf(const LoadSettings& settings) {
 
 }  // namespace
 
-// The first instance, and what it was made from.
-struct Model::Loaded {
-  Loaded(const formats::CompiledModel& compiled, const LoadSettings& settings) {
-    const Device device = RequireLoadable(compiled, settings);
-    const timing::Region linking(Phase::kLink);
-    check::LoadKernelLibraries(compiled);
-    weights = std::make_shared<Weights>(compiled, device, settings.precision);
-    program =
-        std::make_shared<const Program>(compiled, settings, device, weights->packaged->bytes());
-    instance = std::make_unique<Instance>(*program, *weights);
-    if (weights->list.empty()) weights->list = instance->TakeDiscoveredWeights();
-    const shim::ThreadCountScope threads(program->num_threads);
-    weights->Prepare();
-  }
-
-  std::shared_ptr<Weights> weights;
-  std::shared_ptr<const Program> program;  // Shared, to outlive `instance` if the load fails.
-  std::unique_ptr<Instance> instance;
-};
-
-Model::Model(const formats::CompiledModel& compiled, const LoadSettings& settings)
-    : Model(compiled, settings, Loaded(compiled, settings)) {
-  if (settings.seed) generator_.Seed(*settings.seed);
-  if (settings.weights.values.empty()) return;
-  const timing::Region copying(Phase::kRead);
-  UpdateWeights(settings.weights);
-}
-
-Model::Model(const formats::CompiledModel& compiled, const LoadSettings& settings, Loaded loaded)
-    : tuning_(LoadTuning(settings, warnings_)),
-      program_(loaded.program),
-      attachments_(compiled.files),
-      public_signature_(ReadMatchingInterface(*loaded.instance, compiled), compiled,
+Model::Model(const formats::CompiledModel& compiled, const LoadSettings& settings, Parts parts,
+             const Common& common, StateView state)
+    : name_(compiled.files.name),
+      program_(parts.program),
+      metadata_(compiled.files.metadata.entries.begin(), compiled.files.metadata.entries.end()),
+      public_signature_(ReadMatchingInterface(*parts.instance, compiled), compiled,
                         DescribeMissingSignature(compiled, settings), program_->device),
-      weight_index_(*loaded.weights, compiled.contract ? &compiled.contract->weights : nullptr),
-      instances_(*program_, loaded.weights, std::move(loaded.instance),
-                 InstanceLimit(*loaded.weights, settings)),
+      state_(std::move(state)),
+      plain_state_(common.plain_state),
+      tuning_(common.tuning),
+      instances_(*program_, common.weights, std::move(parts.instance),
+                 InstanceLimit(state_, settings)),
       observation_(ObservationOf(settings)),
       is_observed_(observation_.is_on()),
-      meter_(settings.label, instances_) {
-  if (settings.precision != shim::Precision::kExact && !loaded.weights->MayRoundAny()) {
-    warnings_.emplace_back(
-        "the precision has no effect: the model gives no large constant weight with more bits than "
-        "that to a matrix product");
-  }
-  if (program_->gpu && loaded.weights->is_mutable()) {
-    last_gpu_run_ = shim::cuda::DeviceGuard(program_->device.index).library().NewFence();
-  }
-}
+      meter_(std::move(parts.label), instances_) {}
 
-bool Model::WeightHasValue(size_t index) const {
-  const WeightIndex::Entry* entry = weight_index_.At(index);
-  return entry != nullptr && instances_.weights()->list[entry->positions.front()].value.defined();
-}
+[[gnu::noinline]] void Model::RunOnState(Instance& instance, State* session,
+                                         std::span<DLManagedTensorVersioned*> outputs,
+                                         bool as_graph) {
+  if (state_.may_have_compiled_in()) state_.RequireCompiledValues(*instances_.weights(), session);
+  const bool is_doubtful = instance.inputs().has_doubtful_strides();
+  std::vector<shim::Tensor> written;
+  if (is_doubtful) written = state_.Tensors(*instances_.weights(), session);
+  const auto run = [&] {
+    is_doubtful ? RunInEitherLayout(instance, written, outputs)
+                : RunBoundInputs(instance, outputs, as_graph);
+  };
+  if (session == nullptr) return run();
 
-std::vector<shim::Tensor> Model::ReadWeights(std::span<const char* const> names) {
-  // Only runs write to weights, and a custom op that asks has its run's turn already.
-  std::optional<InstancePool::Lease> turn;
-  if (instances_.weights()->is_mutable() && instances_.HeldByThisThread() == 0) {
-    turn.emplace(instances_);
+  RequireWhole(*session);
+  instance.RequireWeights();
+  if (!instance.state_binding().is_found()) {
+    Fail(ErrorCode::kUnsupported, "cannot find where the model keeps its buffers",
+         kFromNewerPyTorch);
   }
-  const shim::ThreadCountScope threads(program_->num_threads);
-  return CopyWeights(*instances_.weights(), weight_index_, names);
-}
-
-void Model::UpdateWeights(const WeightUpdate& update) {
-  const std::scoped_lock lock(update_mutex_);
-  const shim::ThreadCountScope threads(program_->num_threads);
-  std::shared_ptr<const Weights> next = ApplyUpdate(*instances_.weights(), weight_index_, update);
-  if (next != nullptr) instances_.Replace(std::move(next));
+  const StateBinding::Scope binding(instance.state_binding(), state_.SlotsIn(*session));
+  session->is_torn = state_.writes();
+  run();
+  session->is_torn = false;
 }
 
 // Inline in Run, where a call would show.
@@ -193,24 +157,28 @@ void Model::UpdateWeights(const WeightUpdate& update) {
   const shim::ThreadCountScope threads(settings.num_threads != 0 ? settings.num_threads
                                                                  : program_->num_threads);
   const shim::tuning::Chooser::Scope chooser(settings.chooser != nullptr ? settings.chooser
-                                                                         : tuning_.get());
+                                                                         : tuning_);
   const std::unique_ptr<CallInputs, decltype([](CallInputs* bound) { bound->Clear(); })> release(
       &instance.inputs());
   instance.inputs().Bind(inputs, public_signature_.input_names());
-  const shim::cpu::Generator::Scope generator_scope(generator_, settings.seed);
-  if (instance.inputs().has_doubtful_strides()) [[unlikely]]
-    return RunInEitherLayout(instance, *instances_.weights(), outputs);
+  const shim::cpu::Generator::Scope generator_scope(StateOf(settings).generator, settings.seed);
+  if (settings.session != nullptr || state_.may_have_compiled_in() ||
+      instance.inputs().has_doubtful_strides()) {
+    return RunOnState(instance, settings.session, outputs, as_graph);
+  }
   RunBoundInputs(instance, outputs, as_graph);
 }
 
 [[gnu::noinline]] void Model::RunOnGpu(Instance& instance, const RunSettings& settings,
                                        DLPackInputs inputs,
                                        std::span<DLManagedTensorVersioned*> outputs) {
-  // A replay calls no operator, so an observer would see none.
-  const bool as_graph = program_->gpu->replays_graph() && shim::OpWatcher::Current() == nullptr;
+  // A replay calls no operator, so an observer would see none. It has the addresses of one state.
+  const bool as_graph = program_->gpu->replays_graph() && shim::OpWatcher::Current() == nullptr &&
+                        (settings.session == nullptr || state_.is_empty());
   const auto run = [&] {
     std::optional<shim::cuda::InTurn> turn;
-    if (last_gpu_run_) turn.emplace(*last_gpu_run_);
+    const auto& last_run = StateOf(settings).last_gpu_run;
+    if (last_run && !state_.is_empty()) turn.emplace(*last_run);
     RunHere(instance, settings, inputs, outputs, as_graph);
   };
   program_->gpu->Enter(settings.stream, instance.gpu().kernels, std::cref(run));
@@ -224,6 +192,13 @@ void Model::UpdateWeights(const WeightUpdate& update) {
   RunHere(instance, settings, inputs, outputs, /*as_graph=*/false);
 }
 
+[[gnu::always_inline]] inline std::optional<Turn::Hold> Model::TakeTurn(
+    const RunSettings& settings) {
+  if (settings.session == nullptr && state_.is_empty()) return std::nullopt;
+  return std::optional<Turn::Hold>(std::in_place, StateOf(settings).turn,
+                                   &instances_.waiting_for_turn());
+}
+
 void Model::Run(const RunSettings& settings, DLPackInputs inputs,
                 std::span<DLManagedTensorVersioned*> outputs) {
   const bool is_special = is_observed_ || settings.observe != nullptr ||
@@ -231,6 +206,7 @@ void Model::Run(const RunSettings& settings, DLPackInputs inputs,
                           timing::Ledger::Current() != nullptr;
   if (timing::kObservable && is_special) [[unlikely]]
     return RunObserved(settings, inputs, outputs);
+  const std::optional<Turn::Hold> turn = TakeTurn(settings);
   const InstancePool::Lease instance(instances_);
   instance.runs().Count([&] { RunOn(*instance, settings, inputs, outputs); });
 }
@@ -245,8 +221,9 @@ void Model::Run(const RunSettings& settings, DLPackInputs inputs,
   if (settings.num_threads == 0) settings.num_threads = observe::ScopedThreadCount();
 
   observe::ObservedRun observed(observation, meter_.label(),
-                                settings.chooser != nullptr ? settings.chooser : tuning_.get(),
+                                settings.chooser != nullptr ? settings.chooser : tuning_,
                                 settings.stream);
+  const std::optional<Turn::Hold> turn = TakeTurn(settings);
   const InstancePool::Lease instance(instances_);
   const auto run = [&](shim::tuning::Chooser* chooser) {
     const timing::Region handling_tensors(Phase::kIo);

@@ -3,57 +3,64 @@
 #include <aoti/c/model.h>
 
 #include <memory>
-#include <mutex>
+#include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "aoti_runner/inputs/call_inputs.h"
-#include "aoti_runner/model/attachments.h"
 #include "aoti_runner/model/instance.h"
 #include "aoti_runner/model/instance_pool.h"
 #include "aoti_runner/model/meter.h"
 #include "aoti_runner/model/program.h"
 #include "aoti_runner/model/public_signature.h"
+#include "aoti_runner/model/state.h"
+#include "aoti_runner/model/state_view.h"
 #include "aoti_runner/observe/observation.h"
 #include "aoti_runner/options/options.h"
-#include "aoti_runner/weights/weight_index.h"
-#include "aoti_shim/cpu/random/generator.h"
 #include "aoti_shim/tuning/choice_table.h"
 #include "formats/package/compiled_model.h"
 
 namespace aoti::runner {
 
-// A loaded model; <aoti/c/model.h> and <aoti/c/weights.h> give its contract.
+// One model of a LoadedPackage; <aoti/c/model.h> gives its contract.
 class Model {
  public:
-  // Throws one error with every reason why the model cannot load, before any of
-  // its code runs.
-  Model(const formats::CompiledModel& compiled, const LoadSettings& settings);
+  // What the package has made for it.
+  struct Parts {
+    std::string label;
+    std::shared_ptr<Program> program;  // Shared, to outlive `instance` if the load fails.
+    std::unique_ptr<Instance> instance;
+  };
+  // What it has in common with the package's other models. The references outlive it.
+  struct Common {
+    std::shared_ptr<const Weights> weights;
+    State& plain_state;  // For runs outside any session.
+    shim::tuning::ChoiceTable* tuning;
+  };
 
+  Model(const formats::CompiledModel& compiled, const LoadSettings& settings, Parts parts,
+        const Common& common, StateView state);
+
+  const std::string& name() const { return name_; }
   const AotiSignature& signature() const { return public_signature_.get(); }
-  const Attachments& attachments() const { return attachments_; }
-  const WeightIndex& weight_index() const { return weight_index_; }
-  const std::vector<std::string>& warnings() const { return warnings_; }
-  const shim::tuning::ChoiceTable* tuning() const { return tuning_.get(); }
+  // Sorted by key.
+  const std::vector<std::pair<std::string, std::string>>& metadata() const { return metadata_; }
+  const shim::tuning::ChoiceTable* tuning() const { return tuning_; }
+  InstancePool& instances() { return instances_; }
+  const InstancePool& instances() const { return instances_; }
   Meter& meter() { return meter_; }
-  const Meter& meter() const { return meter_; }
 
   // `outputs` arrive null, and are so after a failure. Safe from many threads.
   void Run(const RunSettings& settings, DLPackInputs inputs,
            std::span<DLManagedTensorVersioned*> outputs);
 
-  // These too are safe from many threads, and beside runs.
-  bool WeightHasValue(size_t index) const;
-  std::vector<shim::Tensor> ReadWeights(std::span<const char* const> names);
-  void UpdateWeights(const WeightUpdate& update);
-  void ReleaseIdleMemory() noexcept { instances_.ReleaseIdleMemory(); }
-
  private:
-  struct Loaded;
-
-  Model(const formats::CompiledModel& compiled, const LoadSettings& settings, Loaded loaded);
-
+  State& StateOf(const RunSettings& settings) const {
+    return settings.session != nullptr ? *settings.session : plain_state_;
+  }
+  std::optional<Turn::Hold> TakeTurn(const RunSettings& settings);
   void RunObserved(RunSettings settings, DLPackInputs inputs,
                    std::span<DLManagedTensorVersioned*> outputs);
   void RunOn(Instance& instance, const RunSettings& settings, DLPackInputs inputs,
@@ -63,18 +70,18 @@ class Model {
   // With the model's device and the run's stream current.
   void RunHere(Instance& instance, const RunSettings& settings, DLPackInputs inputs,
                std::span<DLManagedTensorVersioned*> outputs, bool as_graph);
+  // With the inputs bound. `session` is null outside one.
+  void RunOnState(Instance& instance, State* session, std::span<DLManagedTensorVersioned*> outputs,
+                  bool as_graph);
 
-  std::vector<std::string> warnings_;
-  std::unique_ptr<shim::tuning::ChoiceTable> tuning_;  // Null where the heuristics decide.
+  std::string name_;
   std::shared_ptr<const Program> program_;
-  Attachments attachments_;
+  std::vector<std::pair<std::string, std::string>> metadata_;
   PublicSignature public_signature_;
-  WeightIndex weight_index_;
+  StateView state_;
+  State& plain_state_;
+  shim::tuning::ChoiceTable* tuning_;  // Null where the heuristics decide.
   InstancePool instances_;
-  std::mutex update_mutex_;
-  // Set if runs on a GPU write to the weights. They take turns, but each may be on another stream.
-  std::unique_ptr<shim::cuda::Fence> last_gpu_run_;
-  shim::cpu::Generator generator_;
   observe::Observation observation_;
   bool is_observed_;  // Whether it is on, in a form that is quick to read.
   Meter meter_;

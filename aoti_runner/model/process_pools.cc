@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "aoti_runner/model/instance_pool.h"
+#include "aoti_runner/model/turn.h"
 #include "aoti_shim/core/memory_pool.h"
 #include "aoti_shim/threads/parallel.h"
 
@@ -34,10 +35,12 @@ void BeforeFork() noexcept {
   shim::EndWorkersBeforeFork();
   ThePools().mutex.lock();
   for (InstancePool* pool : ThePools().list) pool->BeforeFork();
+  Turn::BeforeFork();
 }
 
 template <bool kInChild>
 void AfterFork() noexcept {
+  Turn::AfterFork(kInChild);
   for (InstancePool* pool : ThePools().list) pool->AfterFork(kInChild);
   ThePools().mutex.unlock();
   if (kInChild) shim::NoteForkInChild();

@@ -39,13 +39,16 @@ std::vector<std::string> ReplacedLibraries(const formats::ElfFile& library,
 
 }  // namespace
 
-Program::Program(const formats::CompiledModel& model, const LoadSettings& settings,
-                 Device its_device, std::span<std::byte> weight_bytes)
+Program::Program(const formats::CompiledModel& model, const formats::ModelState& state,
+                 const LoadSettings& settings, Device its_device)
     : device(its_device),
       gpu(device.type == DeviceType::kCuda ? std::make_unique<GpuProgram>(model, settings, device)
                                            : nullptr),
       num_threads(settings.num_threads),
       storage(model.weights.storage),
+      packaged_weights(std::make_shared<WeightMemory>(model.weights.bytes)),
+      has_buffers(std::ranges::any_of(state.buffers, &std::optional<size_t>::has_value)),
+      num_constants(has_buffers ? model.source->weights.size() : 0),
       signature(model.signature() != nullptr ? std::optional(*model.signature()) : std::nullopt),
       size_rules(signature || settings.fallback_checks ? model.size_rules
                                                        : formats::bounds::SizeRules()),
@@ -62,9 +65,9 @@ Program::Program(const formats::CompiledModel& model, const LoadSettings& settin
       may_divide_integers(model.facts.divides_integers.possibly()),
       loses_handles(LosesHandles(model.elf)) {
   if (model.facts.uses_matrix_unit.possibly()) EnableMatrixUnit();
-  std::span<std::byte> weights_in_library = weight_bytes;
+  std::span<std::byte> weights_in_library = packaged_weights->bytes();
   if (storage == formats::WeightStorage::kBlob) {
-    model.files.weights_blob.value().ReadInto(std::array{weight_bytes});
+    model.files.weights_blob.value().ReadInto(std::array{weights_in_library});
     weights_in_library = {};
   }
   image = std::make_shared<shim::LibraryImage>(model.files.library, model.elf, model.weights.offset,

@@ -3,31 +3,39 @@
 #include <cstddef>
 #include <memory>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
 #include "aoti_runner/inputs/call_inputs.h"
 #include "aoti_runner/model/gpu_program.h"
 #include "aoti_runner/options/options.h"
+#include "aoti_runner/weights/weight_memory.h"
+#include "aoti_runner/weights/weights.h"
 #include "aoti_shim/cpu/quantized/int4_layout.h"
 #include "aoti_shim/link/library_image.h"
 #include "formats/package/compiled_model.h"
+#include "formats/package/state_plan.h"
 #include "proxy_executor/plans/executor.h"
 
 namespace aoti::runner {
 
 // What the instances of a model share, whatever their weights. It refers to no file.
 struct Program {
-  // Reads and verifies the code, and in the same pass the packaged weights into
-  // `weight_bytes`. Plans the custom op calls.
-  Program(const formats::CompiledModel& model, const LoadSettings& settings, Device its_device,
-          std::span<std::byte> weight_bytes);
+  // Reads and verifies the code, and in the same pass the packaged weights. Plans the custom op
+  // calls.
+  Program(const formats::CompiledModel& model, const formats::ModelState& state,
+          const LoadSettings& settings, Device its_device);
 
   Device device;
   std::unique_ptr<const GpuProgram> gpu;  // Null for a CPU model.
   int num_threads;                        // 0 is OpenMP's default.
   formats::WeightStorage storage;
+  // Laid out as PyTorch serialises them. Their pages may go, but the addresses stay, as each new
+  // instance goes through the motions of loading its weights from there.
+  std::shared_ptr<WeightMemory> packaged_weights;
+  WeightRange weights;   // Known once the first instance has declared them.
+  bool has_buffers;      // Whether it views any state that sessions copy.
+  size_t num_constants;  // Folded ones too, if it has buffers.
   std::optional<formats::Signature> signature;
   formats::bounds::SizeRules size_rules;
   bool uses_int4_weights;

@@ -100,6 +100,7 @@ LoadSettings ReadOptions(const AotiLoadOptions* options) {
   }
   settings.weights = ReadUpdate(given.weights, given.num_weights, 0);
   settings.weights.ignore_unknown = flag(AOTI_LOAD_IGNORE_UNKNOWN_WEIGHTS);
+  settings.weights.lend = flag(AOTI_LOAD_LEND_WEIGHTS);
   if (given.label != nullptr) settings.label = given.label;
   settings.observe = ReadOptions(given.observe);
   settings.cuda = {.allow_tf32 = flag(AOTI_LOAD_CUDA_TF32),
@@ -110,8 +111,7 @@ LoadSettings ReadOptions(const AotiLoadOptions* options) {
   return settings;
 }
 
-RunSettings ReadOptions(const AotiRunOptions* options) {
-  const AotiRunOptions given = ReadSizedStruct(options, "AotiRunOptions");
+RunSettings ReadOptions(const AotiRunOptions& given) {
   CheckFlags(given.flags, 0);
   if (given.timing != nullptr) CheckStructSize(given.timing->struct_size, "AotiTiming");
   return {.stream = given.stream,
@@ -119,6 +119,13 @@ RunSettings ReadOptions(const AotiRunOptions* options) {
           .seed = SeedOf(given.seed),
           .observe = given.observe,
           .timing = given.timing};
+}
+
+SessionSettings ReadOptions(const AotiSessionOptions* options) {
+  const AotiSessionOptions given = ReadSizedStruct(options, "AotiSessionOptions");
+  SessionSettings settings{.seed = SeedOf(given.seed)};
+  if (given.state_path != nullptr) settings.state_path = given.state_path;
+  return settings;
 }
 
 TuneSettings ReadOptions(const AotiTuneOptions* options) {
@@ -169,17 +176,40 @@ observe::ScopeSettings ReadOptions(const AotiScopeOptions* options) {
 }
 
 WeightUpdate ReadUpdate(const AotiWeightValue* values, size_t count, uint32_t flags) {
-  CheckFlags(flags, AOTI_UPDATE_IGNORE_UNKNOWN);
+  CheckFlags(flags, AOTI_UPDATE_IGNORE_UNKNOWN | AOTI_UPDATE_LEND);
   if (values == nullptr && count > 0) {
     Fail(ErrorCode::kInvalidArgument, "the array of ", count, " weights is null");
   }
-  return {{values, count}, (flags & AOTI_UPDATE_IGNORE_UNKNOWN) != 0};
+  return {
+      {values, count}, (flags & AOTI_UPDATE_IGNORE_UNKNOWN) != 0, (flags & AOTI_UPDATE_LEND) != 0};
 }
 
 formats::CompiledModel ReadModel(const formats::Package& package, const LoadSettings& settings) {
   formats::ModelFiles files = package.Select(settings.model_name);
   if (settings.nodes) files.nodes = settings.nodes;
   return formats::CompiledModel(std::move(files), shim::EffectOf);
+}
+
+std::vector<formats::CompiledModel> ReadModels(const formats::Package& package,
+                                               const LoadSettings& settings) {
+  std::vector<formats::CompiledModel> models;
+  const std::vector<std::string> names = package.model_names();
+  if (settings.model_name || names.size() == 1) {
+    models.push_back(ReadModel(package, settings));
+    return models;
+  }
+  if (settings.nodes) {
+    Fail(ErrorCode::kInvalidArgument, "a node file is for one model, and the package has several");
+  }
+  models.reserve(names.size());
+  for (const std::string& name : names) {
+    try {
+      models.emplace_back(package.Select(name), shim::EffectOf);
+    } catch (const Error&) {
+      RethrowWithContext(Concat("model ", name));
+    }
+  }
+  return models;
 }
 
 }  // namespace aoti::runner

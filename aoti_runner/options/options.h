@@ -4,6 +4,7 @@
 #include <aoti/c/model.h>
 #include <aoti/c/observe.h>
 #include <aoti/c/replay.h>
+#include <aoti/c/session.h>
 #include <aoti/c/tuning.h>
 #include <aoti/device.h>
 
@@ -12,6 +13,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "aoti_runner/observe/observation.h"
 #include "aoti_shim/core/weight_home.h"
@@ -26,6 +28,7 @@ namespace aoti::runner {
 struct WeightUpdate {
   std::span<const AotiWeightValue> values;
   bool ignore_unknown = false;
+  bool lend = false;
 };
 
 struct LoadSettings {
@@ -50,6 +53,8 @@ struct LoadSettings {
   shim::Precision precision = shim::Precision::kExact;
 };
 
+struct State;
+
 struct RunSettings {
   void* stream = nullptr;
   int num_threads = 0;
@@ -57,6 +62,12 @@ struct RunSettings {
   shim::tuning::Chooser* chooser = nullptr;     // Takes the place of the model's tuning.
   const AotiObserveOptions* observe = nullptr;  // Not yet validated, as few runs have any.
   AotiTiming* timing = nullptr;
+  State* session = nullptr;  // Null outside one.
+};
+
+struct SessionSettings {
+  std::optional<std::string> state_path;
+  std::optional<uint64_t> seed;
 };
 
 struct TuneSettings {
@@ -78,7 +89,8 @@ struct ReplaySettings {
 // Null means the defaults. Throw kInvalidArgument for a bad value, and
 // kUnsupported for an option from a newer version that is not zero.
 LoadSettings ReadOptions(const AotiLoadOptions* options);
-RunSettings ReadOptions(const AotiRunOptions* options);
+RunSettings ReadOptions(const AotiRunOptions& given);  // But for its session.
+SessionSettings ReadOptions(const AotiSessionOptions* options);
 TuneSettings ReadOptions(const AotiTuneOptions* options);
 ReplaySettings ReadOptions(const AotiReplayOptions* options);
 observe::Overrides ReadOptions(const AotiObserveOptions* options);
@@ -87,5 +99,8 @@ WeightUpdate ReadUpdate(const AotiWeightValue* values, size_t count, uint32_t fl
 
 // The model of `package` that `settings` select, with the node file that they give.
 formats::CompiledModel ReadModel(const formats::Package& package, const LoadSettings& settings);
+// All of its models, unless `settings` name one.
+std::vector<formats::CompiledModel> ReadModels(const formats::Package& package,
+                                               const LoadSettings& settings);
 
 }  // namespace aoti::runner

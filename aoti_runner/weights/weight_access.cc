@@ -1,6 +1,8 @@
 #include "aoti_runner/weights/weight_access.h"
 
+#include <algorithm>
 #include <cstring>
+#include <iterator>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -10,6 +12,7 @@
 #include "aoti_shim/core/device_backend.h"
 #include "aoti_shim/core/dlpack.h"
 #include "aoti_shim/cuda/client.h"
+#include "aoti_shim/opaque/opaque_layout.h"
 #include "aoti_shim/threads/parallel.h"
 #include "base/fail.h"
 #include "base/function_ref.h"
@@ -19,9 +22,6 @@ namespace {
 
 using shim::IsGpu;
 using shim::Tensor;
-
-// As PyTorch pads them in a package.
-constexpr size_t kAlignment = 64;
 
 // What is wrong with one request.
 class Problems {
@@ -54,8 +54,22 @@ class Problems {
 };
 
 struct Replacement {
-  size_t position;
-  Tensor source;  // The caller's, fit only for CopyElements.
+  std::vector<size_t> positions;  // Twins that have one layout, and so can have one storage.
+  Tensor source;                  // The caller's, fit only for CopyElements unless it is lent.
+  size_t entry;                   // Among the update's values.
+  bool is_lent;
+};
+
+// A tensor of the host's, which it gets back through its deleter once no weight refers to this.
+struct Loan {
+  Loan() = default;
+  Loan(const Loan&) = delete;
+  Loan& operator=(const Loan&) = delete;
+  ~Loan() {
+    if (tensor != nullptr && tensor->deleter != nullptr) tensor->deleter(tensor);
+  }
+
+  DLManagedTensorVersioned* tensor = nullptr;  // Null until the update has succeeded.
 };
 
 void WaitForWrites(const Tensor& tensor) {
@@ -102,6 +116,55 @@ Tensor BorrowValue(const Weight& weight, const DLManagedTensorVersioned& value) 
   return source;
 }
 
+void RequireLendable(const Weight& weight, const Tensor& source) {
+  constexpr ErrorCode kInvalid = ErrorCode::kInvalidArgument;
+  if (source.device() != weight.device) {
+    Fail(kInvalid, "a lent tensor must be on ", weight.device, ", and it is on ", source.device());
+  }
+  for (size_t d = 0; d < weight.sizes.size(); ++d) {
+    if (weight.sizes[d] == 1 || source.strides()[d] == weight.strides[d]) continue;
+    Fail(kInvalid, "a lent tensor must have the strides ", shim::IntSpan(weight.strides),
+         ", and it has ", source.strides());
+  }
+  if (reinterpret_cast<uintptr_t>(source.data()) % source.element_size() != 0) {
+    Fail(kInvalid, "a lent tensor must be aligned to the size of its elements");
+  }
+  if (weight.value.defined() && shim::opaque::WasOpaque(weight.value)) {
+    Fail(kInvalid, "PyTorch rearranged this frozen weight, so it can be copied but not lent");
+  }
+}
+
+// A new storage for one view of a buffer would part it from the others.
+void RequireWholeBuffer(const Weights& weights, const Weight& weight) {
+  for (const Weight& other : weights.list) {
+    if (other.buffer != weight.buffer || other.first_twin == weight.first_twin) continue;
+    Fail(ErrorCode::kInvalidArgument, "it is state that shares its memory with ", other.name);
+  }
+}
+
+std::vector<Replacement> PlanReplacements(const Weights& weights, const WeightIndex::Entry& entry,
+                                          const WeightUpdate& update, size_t index) {
+  std::vector<Replacement> planned;
+  for (const size_t position : entry.positions) {
+    const Weight& weight = weights.list[position];
+    const auto alike = std::ranges::find_if(planned, [&](const Replacement& other) {
+      const Weight& twin = weights.list[other.positions.front()];
+      return twin.strides == weight.strides && twin.device == weight.device;
+    });
+    if (alike != planned.end()) {
+      alike->positions.push_back(position);
+      continue;
+    }
+    Tensor source = BorrowValue(weight, *update.values[index].tensor);
+    if (source.numel() == 0) continue;
+    const bool is_lent = update.lend && !weight.is_written;
+    if (is_lent) RequireLendable(weight, source);
+    if (weight.buffer) RequireWholeBuffer(weights, weight);
+    planned.push_back({{position}, std::move(source), index, is_lent});
+  }
+  return planned;
+}
+
 // Runs `check` on an entry of an update, and notes what it throws.
 void Noting(Problems& problems, const AotiWeightValue& value, FunctionRef<void()> check) {
   try {
@@ -127,6 +190,10 @@ void CheckRepeat(const AotiWeightValue& value, const AotiWeightValue& first) {
 
 std::vector<Replacement> Validate(const Weights& weights, const WeightIndex& index,
                                   const WeightUpdate& update) {
+  if (update.lend && !weights.packing->is_exact()) {
+    Fail(ErrorCode::kInvalidArgument,
+         "lent weights are never copied, so they cannot be rounded to another precision");
+  }
   Problems problems;
   UpdatedWeights updated;
   std::vector<const AotiWeightValue*> skipped;
@@ -138,10 +205,8 @@ std::vector<Replacement> Validate(const Weights& weights, const WeightIndex& ind
       const AotiWeightValue* const first = updated.emplace(entry, &value).first->second;
       Noting(problems, value, [&] {
         if (first != &value) return CheckRepeat(value, *first);
-        for (const size_t position : entry->positions) {
-          Tensor source = BorrowValue(weights.list[position], *value.tensor);
-          if (source.numel() > 0) replacements.push_back({position, std::move(source)});
-        }
+        std::ranges::move(PlanReplacements(weights, *entry, update, &value - update.values.data()),
+                          std::back_inserter(replacements));
       });
     } else if (update.ignore_unknown || IsAccountedFor(value.name, index)) {
       skipped.push_back(&value);
@@ -158,11 +223,85 @@ std::vector<Replacement> Validate(const Weights& weights, const WeightIndex& ind
   return replacements;
 }
 
-size_t PaddedBytes(const Weight& weight) {
+size_t SpannedBytes(const Weight& weight) {
   const auto element_size = static_cast<int64_t>(ElementSize(weight.dtype));
-  const auto bytes =
-      static_cast<size_t>(shim::SpannedBytes(weight.sizes, weight.strides, element_size));
-  return (bytes + kAlignment - 1) / kAlignment * kAlignment;
+  return static_cast<size_t>(shim::SpannedBytes(weight.sizes, weight.strides, element_size));
+}
+
+// Sessions hold copies of a buffer's storage, so its elements keep their place in that.
+int64_t OffsetOfCopy(const Weight& weight) {
+  return weight.buffer && weight.value.defined() ? weight.value.offset() : 0;
+}
+
+size_t BytesOfCopy(const Weight& weight) {
+  return WeightMemory::Padded(OffsetOfCopy(weight) * ElementSize(weight.dtype) +
+                              SpannedBytes(weight));
+}
+
+// Gives storages to the replacements that are copied.
+class Copies {
+ public:
+  Copies(const Weights& weights, std::span<const Replacement> replacements) {
+    size_t total = 0;
+    for (const Replacement& replacement : replacements) {
+      const Weight& weight = weights.list[replacement.positions.front()];
+      if (replacement.is_lent || IsGpu(weight.device)) continue;
+      if (__builtin_add_overflow(total, BytesOfCopy(weight), &total)) {
+        Fail(ErrorCode::kOutOfMemory, "the weights are larger than the address space");
+      }
+    }
+    memory_ = std::make_shared<WeightMemory>(total);
+  }
+
+  const std::shared_ptr<WeightMemory>& memory() const { return memory_; }
+
+  Tensor Make(const Weight& weight, const Tensor& source) {
+    const size_t size = BytesOfCopy(weight);
+    const shim::StorageKind kind =
+        weight.is_written ? shim::StorageKind::kMutableWeight : shim::StorageKind::kConstantWeight;
+    const Tensor copy(IsGpu(weight.device)
+                          ? shim::cuda::AllocateStorage(size, weight.device.index,
+                                                        shim::cuda::Memory::kLasting, kind)
+                          : memory_->Carve(std::exchange(used_, used_ + size), size, kind),
+                      weight.dtype, weight.sizes, weight.strides, OffsetOfCopy(weight));
+    Write(copy, source);
+    return copy;
+  }
+
+ private:
+  std::shared_ptr<WeightMemory> memory_;
+  size_t used_ = 0;
+};
+
+// It is not marked as constant, so no kernel keeps a packed copy of it.
+Tensor ViewOfLent(const Weight& weight, const Tensor& source, std::shared_ptr<Loan> loan) {
+  WaitForWrites(source);
+  return {shim::Storage(source.data(), SpannedBytes(weight), weight.device,
+                        shim::StorageKind::kMutableWeight, std::move(loan)),
+          weight.dtype, weight.sizes, weight.strides};
+}
+
+std::shared_ptr<const Weights> NextGeneration(const Weights& weights,
+                                              std::span<const Replacement> replacements,
+                                              std::span<const std::shared_ptr<Loan>> loans) {
+  Copies copies(weights, replacements);
+  auto next = std::make_shared<Weights>(weights);
+  for (const auto& [positions, source, entry, is_lent] : replacements) {
+    const Weight& first = weights.list[positions.front()];
+    const Tensor value =
+        is_lent ? ViewOfLent(first, source, loans[entry]) : copies.Make(first, source);
+    const uint32_t checksum = weights.keeps_checksums ? Checksum(value) : 0;
+    const auto initial = first.buffer ? std::make_shared<InitialState>(value.storage()) : nullptr;
+    next->packing->Adopt(positions, value, copies.memory());
+    for (const size_t position : positions) {
+      Weight& weight = next->list[position];
+      weight.value = value;
+      weight.initial = initial;
+      weight.checksum = checksum;
+      next->packing->Prepare(position, value);
+    }
+  }
+  return next;
 }
 
 }  // namespace
@@ -183,7 +322,7 @@ std::vector<Tensor> CopyWeights(const Weights& weights, const WeightIndex& index
   }
   problems.ThrowIfAny("cannot read these weights");
   for (Tensor& value : values) {
-    if (weights.is_mutable()) WaitForWrites(value);
+    if (!value.is_constant()) WaitForWrites(value);
     const Tensor on_host = Tensor::Empty(value.dtype(), value.sizes());
     shim::Copy(on_host, shim::Readable(value));
     value = on_host;
@@ -191,35 +330,19 @@ std::vector<Tensor> CopyWeights(const Weights& weights, const WeightIndex& index
   return values;
 }
 
-std::shared_ptr<const Weights> ApplyUpdate(const Weights& weights, const WeightIndex& index,
-                                           const WeightUpdate& update) {
+void ApplyUpdate(const Weights& weights, const WeightIndex& index, const WeightUpdate& update,
+                 FunctionRef<void(const std::shared_ptr<const Weights>&)> install) {
   const std::vector<Replacement> replacements = Validate(weights, index, update);
-  if (replacements.empty()) return nullptr;
-
-  size_t total = 0;
-  for (const Replacement& replacement : replacements) {
-    if (IsGpu(weights.list[replacement.position].device)) continue;
-    if (__builtin_add_overflow(total, PaddedBytes(weights.list[replacement.position]), &total)) {
-      Fail(ErrorCode::kOutOfMemory, "the weights are larger than the address space");
-    }
+  // One tensor may come under the several names of a tied weight, and has one deleter.
+  std::map<const DLManagedTensorVersioned*, std::shared_ptr<Loan>> by_tensor;
+  std::vector<std::shared_ptr<Loan>> loans;
+  for (const AotiWeightValue& value : update.values.first(update.lend ? update.values.size() : 0)) {
+    loans.push_back(by_tensor.try_emplace(value.tensor, std::make_shared<Loan>()).first->second);
   }
-  const auto memory = std::make_shared<WeightMemory>(total);
-  auto next = std::make_shared<Weights>(weights);
-  size_t offset = 0;
-  for (const auto& [position, source] : replacements) {
-    Weight& weight = next->list[position];
-    const size_t size = PaddedBytes(weight);
-    shim::Storage storage =
-        IsGpu(weight.device)
-            ? shim::cuda::AllocateStorage(size, weight.device.index, shim::cuda::Memory::kLasting,
-                                          weight.kind)
-            : memory->Carve(std::exchange(offset, offset + size), size, weight.kind);
-    weight.value = Tensor(std::move(storage), weight.dtype, weight.sizes, weight.strides);
-    Write(weight.value, source);
-    next->packing->Adopt(position, weight.value, memory);
-    next->packing->Prepare(position, weight.value);
+  if (!replacements.empty()) install(NextGeneration(weights, replacements, loans));
+  for (const auto& [tensor, loan] : by_tensor) {
+    loan->tensor = const_cast<DLManagedTensorVersioned*>(tensor);
   }
-  return next;
 }
 
 }  // namespace aoti::runner

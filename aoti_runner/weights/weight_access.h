@@ -10,6 +10,7 @@
 #include "aoti_runner/weights/weight_index.h"
 #include "aoti_runner/weights/weights.h"
 #include "aoti_shim/core/tensor.h"
+#include "base/function_ref.h"
 
 namespace aoti::runner {
 
@@ -17,9 +18,10 @@ namespace aoti::runner {
 std::vector<shim::Tensor> CopyWeights(const Weights& weights, const WeightIndex& index,
                                       std::span<const char* const> names);
 
-// The generation that follows `weights`, or null if `update` replaces nothing. It
-// reads no old value, so a model may be writing to those.
-std::shared_ptr<const Weights> ApplyUpdate(const Weights& weights, const WeightIndex& index,
-                                           const WeightUpdate& update);
+// Calls `install` with the generation that follows `weights`, unless `update` replaces nothing. It
+// reads no old value, so a model may be writing to those. Tensors that are lent become ours only if
+// nothing throws.
+void ApplyUpdate(const Weights& weights, const WeightIndex& index, const WeightUpdate& update,
+                 FunctionRef<void(const std::shared_ptr<const Weights>&)> install);
 
 }  // namespace aoti::runner

@@ -37,15 +37,6 @@ Function* RuntimeFunction(const char* name) noexcept {
   return reinterpret_cast<Function*>(shim::cuda::FindRuntimeFunction(name));
 }
 
-shim::Storage MoveToGpu(const shim::Storage& on_host, Device device) {
-  const timing::Region copying(timing::Phase::kRead);
-  shim::Storage storage = shim::cuda::AllocateStorage(on_host.nbytes(), device.index,
-                                                      shim::cuda::Memory::kLasting, on_host.kind());
-  shim::cuda::LoadLibrary().CopyBytes(storage.data(), on_host.data(), on_host.nbytes(),
-                                      /*wait=*/true);
-  return storage;
-}
-
 int CudaFree(void* memory) noexcept {
   return memory == NoMemory() ? 0 : RuntimeFunction<int(void*)>("cudaFree")(memory);
 }
@@ -72,59 +63,42 @@ void* WeightBinder::FindHook(std::string_view name) {
   return nullptr;
 }
 
-WeightBinder::WeightBinder(const Weights& weights, const void* origin)
-    : weights_(weights), packaged_(weights.packaged->bytes()), origin_(origin) {
+WeightBinder::WeightBinder(WeightMemory& packaged, const void* origin, Supply supply)
+    : memory_(packaged), packaged_(packaged.bytes()), origin_(origin), supply_(supply) {
   binders_in_process.fetch_add(1, std::memory_order_relaxed);
 }
 
 WeightBinder::~WeightBinder() { binders_in_process.fetch_sub(1, std::memory_order_relaxed); }
 
 shim::Tensor WeightBinder::Resolve(const shim::Tensor& borrowed) {
-  const auto find = [&](size_t position) {
+  const auto declared = [&]() -> Declared {
     // An empty weight has no bytes.
-    if (borrowed.storage().kind() != shim::StorageKind::kBorrowed) return borrowed;
+    if (borrowed.storage().kind() != shim::StorageKind::kBorrowed) {
+      return {borrowed, borrowed.device()};
+    }
     const SkippedCopy source = Locate(borrowed.storage().data(), borrowed.storage().nbytes());
-    shim::Storage storage =
-        weights_.packaged->Carve(source.offset, source.size, weights_.KindAt(position));
-    if (borrowed.device().type == DeviceType::kCuda)
-      storage = MoveToGpu(storage, borrowed.device());
-    shim::Tensor value(std::move(storage), borrowed.dtype(), borrowed.sizes(), borrowed.strides(),
-                       borrowed.offset());
+    const shim::Tensor value(
+        memory_.Carve(source.offset, source.size, shim::StorageKind::kConstantWeight),
+        borrowed.dtype(), borrowed.sizes(), borrowed.strides(), borrowed.offset());
     value.CheckInBounds();
-    return value;
+    return {value, borrowed.device()};
   };
-  return Next(find).NewAlias();
+  return supply_(count_++, declared).NewAlias();
 }
 
 shim::Tensor WeightBinder::ResolveOpaque(const void* data,
                                          const shim::opaque::OpaqueLayout& layout) {
-  const auto find = [&](size_t /*position*/) {
+  const auto declared = [&]() -> Declared {
     const SkippedCopy source = Locate(data, layout.blocked_bytes());
     layout.CheckFits(source.size);
-    // No model can write to such a weight.
     const shim::Storage storage =
-        weights_.packaged->Carve(source.offset, source.size, shim::StorageKind::kConstantWeight);
+        memory_.Carve(source.offset, source.size, shim::StorageKind::kConstantWeight);
     const timing::Region packing(timing::Phase::kPack);
     layout.Unblock(storage.data(), storage.data());
-    return layout.View(storage);
+    return {layout.View(storage), Device{}, /*is_opaque=*/true};
   };
   // A replacement has the strides of this view, but must also be marked as opaque.
-  return layout.View(Next(find).NewAlias().storage());
-}
-
-const Weight& WeightBinder::Next(FunctionRef<shim::Tensor(size_t)> find) {
-  const size_t position = count_++;
-  if (!weights_.list.empty()) {
-    if (position >= weights_.list.size() || !weights_.list[position].value.defined()) {
-      Fail(ErrorCode::kBadFormat, "the packaged source is not that of the packaged library");
-    }
-    return weights_.list[position];
-  }
-  const shim::Tensor value = find(position);
-  weights_.packing->Adopt(position, value, weights_.packaged);
-  discovered_.push_back({"", value.dtype(), value.sizes().ToVector(), value.strides().ToVector(),
-                         value.storage().kind(), value.device(), value});
-  return discovered_.back();
+  return layout.View(supply_(count_++, declared).NewAlias().storage());
 }
 
 WeightBinder::SkippedCopy WeightBinder::Locate(const void* data, size_t size) const {

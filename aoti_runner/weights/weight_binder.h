@@ -5,7 +5,7 @@
 // supply its memcpy and that wrapping. The copy is noted and skipped, so the
 // buffer's pages are never touched, and the tensor views the original, or
 // whatever has replaced it. A model for a GPU does the same with cudaMalloc and cudaMemcpy. It gets
-// no memory, and the first instance's weights are each moved to the device.
+// no memory.
 #pragma once
 
 #include <sys/types.h>
@@ -14,9 +14,8 @@
 #include <cstdint>
 #include <span>
 #include <string_view>
-#include <utility>
-#include <vector>
 
+#include "aoti_runner/weights/weight_memory.h"
 #include "aoti_runner/weights/weights.h"
 #include "aoti_shim/adapter/blob_resolver.h"
 #include "base/function_ref.h"
@@ -44,8 +43,19 @@ class WeightBinder final : public shim::BlobResolver {
   // The further ones for a CUDA model.
   static void* FindGpuHook(std::string_view name);
 
-  // `origin` is the address at which the model believes its weights to be.
-  WeightBinder(const Weights& weights, const void* origin);
+  // A weight as the model's library holds it.
+  struct Declared {
+    shim::Tensor on_host;  // A constant, carved from the packaged memory.
+    Device device;
+    bool is_opaque = false;
+  };
+  // Gives the weight that the model is to have at a position. Only a first instance has need of
+  // `declared`, which must be called at most once for all instances.
+  using Supply = FunctionRef<const Weight&(size_t position, FunctionRef<Declared()> declared)>;
+
+  // `packaged` is laid out as PyTorch serialises weights, and `origin` is the address at which the
+  // model believes it to be.
+  WeightBinder(WeightMemory& packaged, const void* origin, Supply supply);
   ~WeightBinder() override;
 
   shim::Tensor Resolve(const shim::Tensor& borrowed) override;
@@ -53,8 +63,6 @@ class WeightBinder final : public shim::BlobResolver {
 
   // How many weights the model has declared.
   size_t count() const { return count_; }
-  // Those weights, without their names, if `weights` did not yet list them.
-  std::vector<Weight> TakeDiscovered() { return std::move(discovered_); }
 
  private:
   struct SkippedCopy {
@@ -66,9 +74,6 @@ class WeightBinder final : public shim::BlobResolver {
   // Where in the weights the `size` bytes are that the model believes to be at `data`.
   SkippedCopy Locate(const void* data, size_t size) const;
 
-  // The weight that the model declares next. If it is not listed, `find` gives its value.
-  const Weight& Next(FunctionRef<shim::Tensor(size_t position)> find);
-
   static WeightBinder* Active() noexcept;
   static void* Memcpy(void* destination, const void* source, size_t size) noexcept;
   // Whether a binder has noted this as a copy of a weight.
@@ -79,13 +84,13 @@ class WeightBinder final : public shim::BlobResolver {
   static void* Mmap(void* address, size_t size, int protection, int flags, int descriptor,
                     off_t offset) noexcept;
 
-  const Weights& weights_;
+  WeightMemory& memory_;
   std::span<std::byte> packaged_;
   KeptMapping kept_{packaged_.data()};  // For a model whose construction fails.
   const void* origin_;
   SkippedCopy last_copy_;
   size_t count_ = 0;
-  std::vector<Weight> discovered_;
+  Supply supply_;
 };
 
 }  // namespace aoti::runner

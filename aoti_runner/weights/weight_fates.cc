@@ -1,8 +1,5 @@
 #include "aoti_runner/weights/weight_fates.h"
 
-#include <libdeflate.h>
-
-#include "aoti_shim/core/device_backend.h"
 #include "base/fail.h"
 
 namespace aoti::runner {
@@ -33,12 +30,6 @@ std::string Suspicion(std::string_view name, const shim::Tensor& value, const We
 }
 
 }  // namespace
-
-uint32_t Checksum(const shim::Tensor& value) {
-  const shim::Tensor dense = shim::Tensor::Empty(value.dtype(), value.sizes());
-  shim::CopyElements(dense, value);
-  return libdeflate_crc32(0, dense.data(), dense.numel() * dense.element_size());
-}
 
 bool IsAccountedFor(std::string_view name, const WeightIndex& index) {
   const formats::WeightFates* const fates = index.fates();

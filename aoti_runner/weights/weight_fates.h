@@ -1,7 +1,6 @@
 // What an update may do with a checkpoint's tensor that is not among the model's weights.
 #pragma once
 
-#include <cstdint>
 #include <map>
 #include <string_view>
 
@@ -18,8 +17,5 @@ void RequireSkippable(std::string_view name, const shim::Tensor& value, const We
 
 // Whether the package says that the module had such a tensor.
 bool IsAccountedFor(std::string_view name, const WeightIndex& index);
-
-// Of its elements, in order and without gaps.
-uint32_t Checksum(const shim::Tensor& value);
 
 }  // namespace aoti::runner

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 #include <utility>
 
 #include "base/fail.h"
@@ -33,28 +34,59 @@ size_t Distance(std::string_view a, std::string_view b) {
   return extra > kMaxTypos ? extra : EditDistance(a, b);
 }
 
+std::optional<formats::WeightFates> MergedFates(std::span<const formats::CompiledModel> models) {
+  formats::WeightFates all;
+  for (const formats::CompiledModel& model : models) {
+    if (!model.contract) return std::nullopt;
+    formats::WeightFates own = model.contract->weights;
+    all.tied.merge(own.tied);
+    all.compiled_in.merge(own.compiled_in);
+    all.unused.merge(own.unused);
+  }
+  return all;
+}
+
+// The names that mean one weight in one model, and another in the next.
+std::set<std::string_view> AmbiguousNames(const Weights& weights) {
+  std::map<std::string_view, const Weight*> first_named;
+  std::set<std::string_view> names;
+  for (const Weight& weight : weights.list) {
+    const Weight& first = *first_named.try_emplace(weight.name, &weight).first->second;
+    if (first.first_twin != weight.first_twin && first.model != weight.model) {
+      names.insert(weight.name);
+    }
+  }
+  return names;
+}
+
 }  // namespace
 
-WeightIndex::WeightIndex(const Weights& weights, const formats::WeightFates* fates) {
+WeightIndex::WeightIndex(const Weights& weights, std::span<const formats::CompiledModel> models)
+    : fates_(MergedFates(models)) {
+  const std::set<std::string_view> ambiguous = AmbiguousNames(weights);
+  std::vector<Entry*> entry_at(weights.list.size());
   for (size_t position = 0; position < weights.list.size(); ++position) {
     const Weight& weight = weights.list[position];
-    const auto dtype = static_cast<int32_t>(weight.dtype);
-    const auto taken = by_name_.find(weight.name);
-    if (taken != by_name_.end() && taken->second->info.dtype == dtype &&
-        taken->second->sizes == weight.sizes) {
-      taken->second->positions.push_back(position);
-      continue;
+    const std::string name =
+        ambiguous.contains(weight.name) ? Concat(weight.model, '.', weight.name) : weight.name;
+    Entry*& entry = entry_at[weight.first_twin];
+    if (entry == nullptr) {
+      entry = &entries_.emplace_back();
+      entry->name = by_name_.contains(name) ? Concat(name, '#', position) : name;
+      entry->sizes = weight.sizes;
+      entry->info = {sizeof(AotiWeightInfo),
+                     entry->name.c_str(),
+                     static_cast<int32_t>(weight.dtype),
+                     static_cast<int32_t>(entry->sizes.size()),
+                     entry->sizes.data(),
+                     weight.is_written ? 1 : 0};
+      by_name_.emplace(entry->name, entry);
     }
-    Entry& entry = entries_.emplace_back();
-    entry.name = taken == by_name_.end() ? weight.name : Concat(weight.name, '#', position);
-    entry.sizes = weight.sizes;
-    entry.positions = {position};
-    entry.info = {sizeof(AotiWeightInfo), entry.name.c_str(), dtype,
-                  static_cast<int32_t>(entry.sizes.size()), entry.sizes.data()};
-    by_name_.emplace(entry.name, &entry);
+    entry->positions.push_back(position);
+    by_name_.emplace(name, entry);
   }
-  if (fates == nullptr) return;
-  for (const auto& [name, other] : fates_.emplace(*fates).tied) {
+  if (!fates_) return;
+  for (const auto& [name, other] : fates_->tied) {
     if (const auto kept = by_name_.find(other); kept != by_name_.end()) {
       by_name_.emplace(name, kept->second);
     }

@@ -5,29 +5,32 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "aoti_runner/weights/weights.h"
+#include "formats/package/compiled_model.h"
 
 namespace aoti::runner {
 
-// A model's weights by name, which is the same for every generation.
+// The weights by name, which is the same for every generation. Where models have different weights
+// of one name, each is called MODEL.NAME.
 class WeightIndex {
  public:
   struct Entry {
     std::string name;
     std::vector<int64_t> sizes;
-    // In Weights::list. A library may hold one weight several times.
+    // In Weights::list: a weight and its twins.
     std::vector<size_t> positions;
     AotiWeightInfo info{};  // Points into this entry.
   };
 
-  // `fates` is null for a stock package.
-  WeightIndex(const Weights& weights, const formats::WeightFates* fates);
+  WeightIndex(const Weights& weights, std::span<const formats::CompiledModel> models);
   WeightIndex(const WeightIndex&) = delete;
   WeightIndex& operator=(const WeightIndex&) = delete;
 
@@ -39,12 +42,13 @@ class WeightIndex {
   // The weight that an unknown name was probably meant for.
   const Entry* FindSimilar(std::string_view name) const;
 
+  // Null for a stock package.
   const formats::WeightFates* fates() const { return fates_ ? &*fates_ : nullptr; }
 
  private:
   std::optional<formats::WeightFates> fates_;
   std::deque<Entry> entries_;
-  std::map<std::string_view, Entry*> by_name_;
+  std::map<std::string, Entry*, std::less<>> by_name_;
 };
 
 }  // namespace aoti::runner

@@ -12,7 +12,7 @@ namespace aoti::runner {
 
 // Anonymous, rather than a mapping of the package, which could be overwritten or
 // truncated while the model is loaded.
-WeightMemory::WeightMemory(size_t size) {
+WeightMemory::WeightMemory(size_t size, Pages pages) {
   if (size == 0) return;
   const auto map = [size] {
     return mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -23,7 +23,7 @@ WeightMemory::WeightMemory(size_t size) {
     memory = map();
   }
   if (memory == MAP_FAILED) FailWithErrno("cannot allocate memory for the weights");
-  madvise(memory, size, MADV_HUGEPAGE);
+  madvise(memory, size, pages == Pages::kHuge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
   bytes_ = {static_cast<std::byte*>(memory), size};
 }
 

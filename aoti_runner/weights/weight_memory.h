@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <span>
 
@@ -12,7 +13,13 @@ namespace aoti::runner {
 // Each weight gives its pages back when it goes, whatever becomes of the others.
 class WeightMemory : public std::enable_shared_from_this<WeightMemory> {
  public:
-  explicit WeightMemory(size_t size);
+  // Huge pages are quicker to fill and to read. Small ones suit memory of which little is touched.
+  enum class Pages : uint8_t { kHuge, kSmall };
+
+  // Weights follow each other at multiples of this, as PyTorch pads them in a package.
+  static size_t Padded(size_t size) { return (size + 63) / 64 * 64; }
+
+  explicit WeightMemory(size_t size, Pages pages = Pages::kHuge);
   WeightMemory(const WeightMemory&) = delete;
   WeightMemory& operator=(const WeightMemory&) = delete;
   ~WeightMemory();

@@ -10,12 +10,10 @@
 namespace aoti::runner {
 namespace {
 
-bool RepaysPacking(const formats::WeightUse& use, const shim::Tensor& value,
-                   shim::Precision precision) {
-  const DType dtype = value.dtype();
+bool RepaysPacking(DType dtype, bool is_frozen, shim::Precision precision) {
   if (shim::cpu::Rounds(dtype, precision)) return true;
   // It gains a few percent and delays the first run, so it is left to those who froze for speed.
-  if (dtype == DType::kFloat32) return use.is_frozen;
+  if (dtype == DType::kFloat32) return is_frozen;
   return dtype == DType::kBFloat16 || dtype == DType::kInt8 || dtype == DType::kUInt8;
 }
 
@@ -42,51 +40,55 @@ class WeightPacking::Arena {
   size_t used_ = 0;
 };
 
-WeightPacking::WeightPacking(const formats::CompiledModel& model, shim::Precision precision)
-    : precision_(precision), arena_(std::make_shared<Arena>()) {
-  if (!model.source) return;
+WeightPacking::WeightPacking(shim::Precision precision)
+    : precision_(precision), arena_(std::make_shared<Arena>()) {}
+
+void WeightPacking::AddModel(const formats::CompiledModel& model, size_t num_weights) {
+  const size_t total = uses_.size() + num_weights;
   const formats::WeightUses& uses = model.facts.weight_uses;
-  for (size_t i = 0; i < model.source->weights.size(); ++i) {
+  for (size_t i = 0; model.source && i < model.source->weights.size(); ++i) {
     const formats::WeightSpec& spec = model.source->weights[i];
     if (spec.from_folded) continue;
     const auto found = uses.find(i);
     const bool known = found != uses.end() && found->second.name == spec.name;
     uses_.push_back(known ? std::optional(found->second) : std::nullopt);
   }
+  uses_.resize(total);
 }
 
 const formats::WeightUse* WeightPacking::UseOf(size_t position) const {
   return position < uses_.size() && uses_[position] ? &*uses_[position] : nullptr;
 }
 
-bool WeightPacking::IsConstantOperand(size_t position) const {
-  const formats::WeightUse* const use = UseOf(position);
-  return use != nullptr && use->is_only_read && use->is_operand;
-}
-
-bool WeightPacking::MayRound(size_t position, DType dtype, int64_t elements,
-                             shim::StorageKind kind) const {
+bool WeightPacking::MayRound(size_t position, DType dtype, int64_t elements) const {
   const formats::WeightUse* const use = UseOf(position);
   // Integer weights stay as they are, but the activations that meet them are rounded more.
   const bool is_affected = shim::cpu::Rounds(dtype, precision_) ||
                            (ElementSize(dtype) == 1 && precision_ >= shim::Precision::kInt8);
-  return kind == shim::StorageKind::kConstantWeight && elements >= shim::cpu::kLeastPackedWeight &&
-         is_affected && (use == nullptr || (use->is_operand && !use->is_filter));
+  return elements >= shim::cpu::kLeastPackedWeight && is_affected &&
+         (use == nullptr || (use->is_operand && !use->is_filter));
 }
 
-void WeightPacking::Adopt(size_t position, const shim::Tensor& value,
+void WeightPacking::Adopt(std::span<const size_t> positions, const shim::Tensor& value,
                           const std::shared_ptr<WeightMemory>& memory) const {
   if (!value.is_constant() || value.device().type != DeviceType::kCpu ||
       value.numel() < shim::cpu::kLeastPackedWeight) {
     return;
   }
-  const formats::WeightUse* const use = UseOf(position);
+  bool is_filter = false;
+  bool is_frozen = false;
+  bool is_only_multiplied = true;
+  for (const size_t position : positions) {
+    const formats::WeightUse* const use = UseOf(position);
+    is_filter |= use != nullptr && use->is_filter;
+    is_frozen |= use != nullptr && use->is_frozen;
+    is_only_multiplied &= use != nullptr && use->is_only_multiplied;
+  }
   // Filters are never rounded.
-  const bool is_filter = use != nullptr && use->is_filter;
   const shim::Precision precision = is_filter ? shim::Precision::kExact : precision_;
   shim::WeightHome::Terms terms = {
       precision, [arena = arena_](size_t bytes) { return arena->Allocate(bytes); }};
-  if (use != nullptr && use->is_only_multiplied && RepaysPacking(*use, value, precision)) {
+  if (memory && is_only_multiplied && RepaysPacking(value.dtype(), is_frozen, precision)) {
     const size_t offset = value.storage().data() - memory->bytes().data();
     terms.release = [memory, offset, size = value.storage().nbytes()] {
       memory->ReleasePages(offset, size);
@@ -97,7 +99,9 @@ void WeightPacking::Adopt(size_t position, const shim::Tensor& value,
 
 void WeightPacking::Prepare(size_t position, const shim::Tensor& value) const {
   const formats::WeightUse* const use = UseOf(position);
-  if (use == nullptr || !value.defined() || value.numel() < shim::cpu::kLeastPackedWeight) return;
+  if (use == nullptr || !value.defined() || !value.is_constant() ||
+      value.numel() < shim::cpu::kLeastPackedWeight)
+    return;
   for (const auto& [view, outputs_first] : use->linear) {
     const shim::Tensor matrix =
         view ? value.AsStrided(view->sizes, view->strides, value.offset() + view->offset) : value;

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "aoti_runner/weights/weight_memory.h"
@@ -13,20 +14,22 @@
 
 namespace aoti::runner {
 
-// Positions are those of Weights::list. All generations of a model's weights share one of these.
+// Positions are those of Weights::list. All generations share one of these.
 class WeightPacking {
  public:
-  WeightPacking(const formats::CompiledModel& model, shim::Precision precision);
+  explicit WeightPacking(shim::Precision precision);
 
-  // Whether the source shows that products read this weight and that nothing writes it, though the
-  // model may write others.
-  bool IsConstantOperand(size_t position) const;
+  // For each model in turn, with the number of its weights.
+  void AddModel(const formats::CompiledModel& model, size_t num_weights);
 
-  // Whether the precision could apply to such a weight.
-  bool MayRound(size_t position, DType dtype, int64_t elements, shim::StorageKind kind) const;
+  bool is_exact() const { return precision_ == shim::Precision::kExact; }
 
-  // For a new value, carved from `memory`, that no operator has seen.
-  void Adopt(size_t position, const shim::Tensor& value,
+  // Whether the precision could apply to such a constant.
+  bool MayRound(size_t position, DType dtype, int64_t elements) const;
+
+  // For a new value that no operator has seen, which the weights at `positions` share. `memory` is
+  // what it was carved from, or null if its pages must stay.
+  void Adopt(std::span<const size_t> positions, const shim::Tensor& value,
              const std::shared_ptr<WeightMemory>& memory) const;
 
   // Makes the packed copies that can be foreseen. The others are made by the first run.

@@ -19,7 +19,7 @@ enum class StorageKind : uint8_t {
   kOwned,
   // Someone else's memory, which may go once the current call returns.
   kBorrowed,
-  // A weight of a model that writes to some of its weights.
+  // A weight that may change: a model's state, or one that the host has lent.
   kMutableWeight,
   // A weight that provably never changes, so data derived from it can be kept.
   kConstantWeight,
@@ -47,12 +47,14 @@ class Storage {
   }
   Storage(Storage&& other) noexcept : block_(std::exchange(other.block_, nullptr)) {}
   Storage& operator=(Storage other) noexcept {
-    std::swap(block_, other.block_);
+    Swap(other);
     return *this;
   }
   ~Storage() {
     if (block_ != nullptr) Release();
   }
+
+  void Swap(Storage& other) noexcept { std::swap(block_, other.block_); }
 
   explicit operator bool() const { return block_ != nullptr; }
   friend bool operator==(const Storage&, const Storage&) = default;

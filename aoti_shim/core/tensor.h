@@ -36,6 +36,8 @@ class Tensor : public PoolAllocated {
   bool defined() const { return static_cast<bool>(storage_); }
   // Lets go of the elements, leaving the tensor undefined.
   void Reset() noexcept { storage_ = {}; }
+  // Views `other` in the same way, and leaves its own storage there.
+  void SwapStorage(Storage& other) noexcept { storage_.Swap(other); }
 
   const Storage& storage() const { return storage_; }
   DType dtype() const { return dtype_; }

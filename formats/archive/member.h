@@ -25,6 +25,8 @@ class Member {
   // Its last part. Some Windows tools write backslashes in a zip.
   std::string file_name() const { return name_.substr(name_.find_last_of("/\\") + 1); }
   uint64_t size() const { return bytes_->size(); }
+  // To read an archive that lies within this one. No checksum covers such reads.
+  const std::shared_ptr<const ByteSource>& bytes() const { return bytes_; }
 
   // Fills `out` from `offset`. No checksum covers a part, so this verifies none.
   void Read(uint64_t offset, std::span<std::byte> out) const;

@@ -1,5 +1,7 @@
 #include "formats/package/compiled_model.h"
 
+#include <libdeflate.h>
+
 #include <algorithm>
 #include <array>
 #include <span>
@@ -7,6 +9,7 @@
 
 #include "base/fail.h"
 #include "base/newer_pytorch.h"
+#include "base/source_text.h"
 #include "formats/package/entry_point_names.h"
 
 namespace aoti::formats {
@@ -71,6 +74,22 @@ WeightLocation LocateWeights(const Member& library, const ElfFile& elf,
          " bytes of weights that were appended to it are not at its end");
   }
   return location;
+}
+
+void ReadWeights(CompiledModel& model, std::string_view text, EffectLookup effect_of) {
+  model.weights = LocateWeights(model.files.library, model.elf, model.source);
+  if (!model.source) return;
+  const std::vector<WeightSpec>& specs = model.source->weights;
+  if (!model.source->weights_included && !specs.empty() &&
+      model.weights.storage != WeightStorage::kBlob) {
+    model.weight_files = FindWeightFiles(model.files, specs);
+    // PyTorch picks the section in the same way when it holds only a placeholder.
+    const Elf64_Sym* placeholder = model.elf.FindDefinition(kWeightsSymbol);
+    model.weights = {
+        .storage = model.weight_files.empty() ? WeightStorage::kAbsent : WeightStorage::kFiles,
+        .constant = placeholder != nullptr && model.elf.SectionName(*placeholder) == ".lrodata"};
+  }
+  model.weight_access = FindWeightAccess(text, specs, !model.weights.constant, effect_of);
 }
 
 std::vector<ExportedFunction> ExportedFunctions(const ElfFile& elf) {
@@ -161,11 +180,10 @@ CompiledModel::CompiledModel(ModelFiles model_files, EffectLookup effect_of)
   contract = ReadContract(files.contract);
   ReadSource(*this, text, effect_of);
   ReadSizeRules(*this, {text, kernels});
-  weights = LocateWeights(files.library, elf, source);
-  if (source && !source->weights_included && !source->weights.empty() &&
-      weights.storage != WeightStorage::kBlob) {
-    weights = {WeightStorage::kAbsent};
-  }
+  ReadWeights(*this, text, effect_of);
+  // The commands that follow name the folders of one compilation.
+  kernel_checksum = libdeflate_crc32(0, kernels.data(),
+                                     std::min(kernels.size(), Find(kernels, "\n// Compile cmd\n")));
   ReadNodes(*this);
   facts.uses_host_tensors = UsesHostTensors(facts.uses_host_tensors, signature());
 }

@@ -10,9 +10,11 @@
 #include "formats/bounds/size_rules.h"
 #include "formats/elf/elf.h"
 #include "formats/package/package.h"
+#include "formats/package/weight_files.h"
 #include "formats/signature/contract.h"
 #include "formats/source/kernel_source.h"
 #include "formats/source/source_facts.h"
+#include "formats/source/weight_access.h"
 #include "formats/source/wrapper_source.h"
 #include "schemas/op_calls.h"
 
@@ -25,13 +27,19 @@ enum class WeightStorage : uint8_t {
   kLibrary,   // In a section of the library; also a model that has no weights.
   kAppended,  // After the end of the library, in the same file.
   kBlob,      // In a file of their own.
+  kFiles,     // In a file for each storage, which the package's models may share.
   kAbsent,    // Left out. Only the packaged source can tell this from having none.
 };
+
+// Whether the library declares no weights of its own, and must be handed them.
+constexpr bool IsHandedOver(WeightStorage storage) {
+  return storage == WeightStorage::kFiles || storage == WeightStorage::kAbsent;
+}
 
 struct WeightLocation {
   WeightStorage storage = WeightStorage::kLibrary;
   uint64_t offset = 0;  // In the library's file, for kLibrary and kAppended.
-  uint64_t bytes = 0;
+  uint64_t bytes = 0;   // Unless they are handed over.
   // PyTorch puts the weights' symbol in a read-only section exactly when the
   // model writes to none of them.
   bool constant = false;
@@ -73,7 +81,10 @@ struct CompiledModel {
   ModelFiles files;
   ElfFile elf;
   WeightLocation weights;
+  std::vector<WeightFile> weight_files;  // For kFiles.
   std::optional<WrapperSource> source;
+  std::vector<WeightAccess> weight_access;  // For each of the source's weights.
+  uint32_t kernel_checksum = 0;             // The CRC-32 of its kernels' source.
   // Empty if `source` holds a signature; otherwise why there is none.
   std::string no_signature_reason;
   std::optional<Contract> contract;

@@ -22,11 +22,11 @@ std::string WithSlashes(std::string_view path) {
 }
 
 // With its final slash.
-std::optional<std::string> ExtraFolder(std::string_view model_file) {
+std::optional<std::string> Locate(std::string_view model_file, std::string_view folder) {
   const std::string path = WithSlashes(model_file);
   const size_t data = path.rfind("data/aotinductor/");
   if (data == std::string::npos || (data > 0 && path[data - 1] != '/')) return std::nullopt;
-  return path.substr(0, data) + "extra/";
+  return path.substr(0, data).append(folder);
 }
 
 // macOS leaves these in a folder that it has shown or zipped.
@@ -36,31 +36,32 @@ bool IsClutter(const fs::path& path) {
 
 }  // namespace
 
-ExtraFiles FindExtraFiles(std::span<const Member> archive, std::string_view model_file) {
+ExtraFiles FindExtraFiles(std::span<const Member> archive, std::string_view model_file,
+                          std::string_view folder) {
   ExtraFiles files;
-  const std::optional<std::string> folder = ExtraFolder(model_file);
-  if (!folder) return files;
+  const std::optional<std::string> prefix = Locate(model_file, folder);
+  if (!prefix) return files;
   for (const Member& entry : archive) {
     const std::string path = WithSlashes(entry.name());
-    if (!path.starts_with(*folder) || path.ends_with('/') || IsClutter(path)) continue;
-    files.emplace(path.substr(folder->size()), entry);
+    if (!path.starts_with(*prefix) || path.ends_with('/') || IsClutter(path)) continue;
+    files.emplace(path.substr(prefix->size()), entry);
   }
   return files;
 }
 
-ExtraFiles FindExtraFilesOnDisk(std::string_view model_file) {
+ExtraFiles FindExtraFilesOnDisk(std::string_view model_file, std::string_view folder) {
   ExtraFiles files;
-  const std::optional<std::string> folder = ExtraFolder(model_file);
-  if (!folder) return files;
+  const std::optional<std::string> prefix = Locate(model_file, folder);
+  if (!prefix) return files;
   std::error_code error;
-  fs::recursive_directory_iterator it(*folder, fs::directory_options::skip_permission_denied,
+  fs::recursive_directory_iterator it(*prefix, fs::directory_options::skip_permission_denied,
                                       error);
   for (; !error && it != fs::recursive_directory_iterator(); it.increment(error)) {
     const std::string& path = it->path().native();
     std::error_code ignored;
     if (!it->is_regular_file(ignored) || IsClutter(path) || access(path.c_str(), R_OK) != 0)
       continue;
-    files.emplace(path.substr(folder->size()), Member(path, OpenFileOnDemand(path)));
+    files.emplace(path.substr(prefix->size()), Member(path, OpenFileOnDemand(path)));
   }
   return files;
 }

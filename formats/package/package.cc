@@ -32,6 +32,7 @@ constexpr std::string_view kContractSuffix = "_contract.json";
 constexpr std::string_view kBlobSuffix = "_weights.blob";
 // The kernels' source has a stem of its own.
 constexpr std::string_view kKernelSuffix = ".kernel.cpp";
+constexpr std::string_view kWeightsConfig = "weights_config.json";
 
 constexpr size_t kMaxFolderEntries = 100'000;
 
@@ -321,6 +322,12 @@ ModelFiles Package::Select(std::optional<std::string_view> name) const {
     return FindNamed(files, Concat(Stem(library.name()), suffix));
   };
   const std::optional<Member> metadata = companion(kMetadataSuffix);
+  const auto files_in = [&](std::string_view folder) {
+    return is_folder_ ? FindExtraFilesOnDisk(library.name(), folder)
+                      : FindExtraFiles(entries_, library.name(), folder);
+  };
+  const auto config = std::ranges::find(files, kWeightsConfig, &Member::file_name);
+  const bool has_config = config != files.end();
   std::vector<Member> kernel_binaries;
   std::ranges::copy_if(files, std::back_inserter(kernel_binaries), IsKernelBinary, &Member::name);
   return {.name = model->name,
@@ -330,10 +337,11 @@ ModelFiles Package::Select(std::optional<std::string_view> name) const {
           .nodes = companion(kNodesSuffix),
           .contract = companion(kContractSuffix),
           .weights_blob = companion(kBlobSuffix),
+          .weights_config = has_config ? std::optional(*config) : std::nullopt,
+          .weight_files = has_config ? files_in(kWeightsFolder) : ExtraFiles(),
           .kernel_binaries = std::move(kernel_binaries),
           .metadata = metadata ? ReadMetadata(*metadata) : ModelMetadata(),
-          .extra_files = is_folder_ ? FindExtraFilesOnDisk(library.name())
-                                    : FindExtraFiles(entries_, library.name())};
+          .extra_files = files_in(kExtraFolder)};
 }
 
 void Package::Verify() const {

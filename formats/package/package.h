@@ -26,7 +26,9 @@ struct ModelFiles {
   std::optional<Member> nodes;          // The JSON that describes proxy calls.
   std::optional<Member> contract;       // From aoti_runner.export.
   std::optional<Member> weights_blob;
-  std::vector<Member> kernel_binaries;  // For a GPU: .cubin and .fatbin files.
+  std::optional<Member> weights_config;  // Says which of `weight_files` holds each weight.
+  ExtraFiles weight_files;               // The package's. Empty without that config.
+  std::vector<Member> kernel_binaries;   // For a GPU: .cubin and .fatbin files.
   ModelMetadata metadata;
   ExtraFiles extra_files;  // The package's, which all of its models share.
 };

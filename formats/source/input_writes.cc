@@ -163,6 +163,22 @@ class WriteFinder {
     for (size_t i = 0; i < argument_names.size(); ++i) Track(argument_names[i], i);
   }
 
+  void Read(std::string_view text) {
+    for (std::string_view line = TakeLine(text); !line.empty(); line = TakeLine(text)) {
+      if (!line.starts_with("//")) ReadLine(line);
+    }
+  }
+
+  // An input that is not unpacked in the known way is reached in some other.
+  void DistrustPacked() {
+    for (size_t i = 0; i < written_.size(); ++i) {
+      if (!unpacked_[i]) Note(i, Writes::kPerhaps);
+    }
+  }
+
+  const std::vector<Writes>& written() const { return written_; }
+
+ private:
   void ReadLine(std::string_view line) {
     for (size_t end = 0; end < line.size(); ++end) {
       const size_t start = end;
@@ -177,14 +193,6 @@ class WriteFinder {
     }
   }
 
-  std::vector<Writes> Result() {
-    for (size_t i = 0; i < written_.size(); ++i) {
-      if (!unpacked_[i]) Note(i, Writes::kPerhaps);
-    }
-    return written_;
-  }
-
- private:
   void Note(size_t input, Writes writes) { written_[input] = std::max(written_[input], writes); }
 
   void Track(std::string_view name, size_t input) {
@@ -198,6 +206,7 @@ class WriteFinder {
 
   void ReadUse(size_t input, const Use& name) {
     if (written_[input] == Writes::kCertainly) return;
+    if (name.after.starts_with(" = constants_->at(")) return;
     if (name.before == "auto " && name.after.starts_with(" = std::move(inputs[")) {
       unpacked_[input] = true;
       return;
@@ -223,10 +232,17 @@ std::vector<Writes> FindWrittenInputs(std::string_view run_impl,
                                       std::span<const std::string> argument_names,
                                       EffectLookup effect_of, std::string_view preamble) {
   WriteFinder finder(argument_names, {ReadKernelLaunchers(preamble), effect_of});
-  for (std::string_view line = TakeLine(run_impl); !line.empty(); line = TakeLine(run_impl)) {
-    if (!line.starts_with("//")) finder.ReadLine(line);
-  }
-  return finder.Result();
+  finder.Read(run_impl);
+  finder.DistrustPacked();
+  return finder.written();
+}
+
+std::vector<Writes> FindWrittenWeights(std::string_view run_impl,
+                                       std::span<const std::string> names, EffectLookup effect_of,
+                                       std::string_view preamble) {
+  WriteFinder finder(names, {ReadKernelLaunchers(preamble), effect_of});
+  finder.Read(run_impl);
+  return finder.written();
 }
 
 }  // namespace aoti::formats

@@ -1,4 +1,4 @@
-// Finds the inputs that a model provably leaves alone.
+// Finds the inputs and the weights that a model provably leaves alone.
 #pragma once
 
 #include <cstdint>
@@ -19,5 +19,10 @@ enum class Writes : uint8_t { kNever, kPerhaps, kCertainly };
 std::vector<Writes> FindWrittenInputs(std::string_view run_impl,
                                       std::span<const std::string> argument_names,
                                       EffectLookup effect_of, std::string_view preamble = {});
+
+// The same for weights, by their names in the source.
+std::vector<Writes> FindWrittenWeights(std::string_view run_impl,
+                                       std::span<const std::string> names, EffectLookup effect_of,
+                                       std::string_view preamble = {});
 
 }  // namespace aoti::formats

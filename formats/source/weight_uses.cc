@@ -42,27 +42,9 @@ constexpr auto kProducts = std::to_array<Product>({
     {"mkldnn__convolution_transpose_pointwise", 1, Role::kFilter},
 });
 
-// The arguments of the call whose opening parenthesis came just before `text`.
-std::vector<std::string_view> SplitArguments(std::string_view text) {
-  std::vector<std::string_view> arguments;
-  size_t start = 0;
-  int depth = 0;
-  for (size_t i = 0; i < text.size() && depth >= 0; ++i) {
-    const char c = text[i];
-    if (c == '(' || c == '{') ++depth;
-    if (c == ')' || c == '}') --depth;
-    if (depth >= 0 && (c != ',' || depth > 0)) continue;
-    arguments.push_back(Trim(text.substr(start, i - start)));
-    start = i + 1;
-  }
-  return arguments;
-}
-
-// Whether a kernel gets it as "(const float*)(" + name + ".data_ptr())".
-bool IsConstPointer(std::string_view before, std::string_view after) {
-  if (!after.starts_with(".data_ptr())") || !before.ends_with("*)(")) return false;
-  before.remove_suffix(3);
-  return before.substr(before.rfind('(') + 1).starts_with("const ");
+// The arguments of the call whose opening parenthesis `text` starts with.
+std::vector<std::string_view> ArgumentsAt(std::string_view text) {
+  return TakeList(text, "()").value_or(std::vector<std::string_view>());
 }
 
 class UseFinder {
@@ -81,10 +63,7 @@ class UseFinder {
       const char* const at = line.data() + start;
       if (use == nullptr) continue;
       use->is_operand |= at == multiplied.data() || at == read.data();
-      if (at == multiplied.data()) continue;
-      use->is_only_multiplied = false;
-      use->is_only_read &=
-          at == read.data() || IsConstPointer(line.substr(0, start), line.substr(end));
+      use->is_only_multiplied &= at == multiplied.data();
     }
     return true;
   }
@@ -142,17 +121,17 @@ class UseFinder {
                    std::string_view& read) const {
     if (!SkipPast(line, kPrefix)) return;
     const auto* const product = std::ranges::find(kProducts, TakeWord(line), &Product::name);
-    if (product == kProducts.end() || !Consume(line, "(")) return;
-    const std::vector<std::string_view> arguments = SplitArguments(line);
+    if (product == kProducts.end()) return;
+    const std::vector<std::string_view> arguments = ArgumentsAt(line);
     if (arguments.size() <= product->weight) return;
     if (product->role == Role::kInt4 && arguments.size() > 3) read = arguments[3];
 
     std::string_view name = arguments[product->weight];
     LinearUse linear = {.outputs_first = product->role == Role::kOutputsFirst};
     Consume(name, "wrap_with_raii_handle_if_needed(");
-    const bool is_view = Consume(name, "reinterpret_tensor_wrapper(");
+    const bool is_view = Consume(name, "reinterpret_tensor_wrapper");
     if (is_view) {
-      const std::vector<std::string_view> parts = SplitArguments(name);
+      const std::vector<std::string_view> parts = ArgumentsAt(name);
       name = parts.empty() ? "" : parts[0];
       linear.view = ReadView(parts);
     }

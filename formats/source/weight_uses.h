@@ -28,10 +28,9 @@ struct LinearUse {
   bool outputs_first;        // Whether that is [outputs, depth], rather than its transpose.
 };
 
-// Whatever is not recognised counts against both claims.
+// Whatever is not recognised counts against `is_only_multiplied`.
 struct WeightUse {
   std::string name;
-  bool is_only_read = true;
   // Whether it is nothing but the weight of matrix products and convolutions.
   bool is_only_multiplied = true;
   bool is_operand = false;  // Of any of those, as its weight or as that weight's factors.

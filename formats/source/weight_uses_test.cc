@@ -21,14 +21,14 @@ TEST(WeightUsesTest, FindsTheViewThatAProductTakes) {
     CHECK(aoti_torch_cpu_addmm_out(buf1, b, buf0, wrap_with_raii_handle_if_needed(reinterpret_tensor_wrapper(w, 2, int_array_0, int_array_1, 640L)), 1L, 1L));
     CHECK(aoti_torch_cpu__linear_pointwise(f(buf1, 2), w, nullptr, "none", &buf2));)")
                             .at(3);
-  EXPECT_TRUE(use.is_only_multiplied && use.is_only_read && !use.is_filter);
+  EXPECT_TRUE(use.is_only_multiplied && !use.is_filter);
   EXPECT_EQ(use.linear, (std::vector<LinearUse>{{{{{64, 10}, {1, 64}, 640}}, false}, {{}, true}}));
 }
 
 TEST(WeightUsesTest, AKernelThatReadsAWeightKeepsItsOriginal) {
   const WeightUse use = UsesIn(kProduct + "cpp_fused_0((const float*)(w.data_ptr()));").at(3);
   EXPECT_FALSE(use.is_only_multiplied);
-  EXPECT_TRUE(use.is_only_read && use.is_operand);
+  EXPECT_TRUE(use.is_operand);
 }
 
 TEST(WeightUsesTest, AnyOtherMentionCountsAgainstBothClaims) {
@@ -38,7 +38,7 @@ TEST(WeightUsesTest, AnyOtherMentionCountsAgainstBothClaims) {
         "aoti_torch_cpu_bmm_out(buf1, buf0, w);", "aoti_torch_cpu_mm_out(buf1, buf0, f(w));",
         "aoti_torch_clone(w, &output_handles[0]);", "aoti_torch_cpu_mm_out(buf1, buf0,\nw);"}) {
     const WeightUse use = UsesIn(kProduct + line).at(3);
-    EXPECT_FALSE(use.is_only_multiplied || use.is_only_read) << line;
+    EXPECT_FALSE(use.is_only_multiplied) << line;
   }
 }
 

@@ -62,16 +62,34 @@ Entry ParseEntry(const std::string& name, const json& entry, size_t data_size) {
           static_cast<size_t>(offsets[1])};
 }
 
-// Sorted by offset. No two overlap, so together they are no larger than the file.
-std::vector<Entry> ParseHeader(std::string_view text, size_t data_size) {
-  const JsonDocument document(text);
-  const json& header = document.root();
-  if (!header.is_object()) {
+std::string ReadHeader(const ByteSource& file) {
+  uint64_t size = 0;
+  file.Read(0, std::as_writable_bytes(std::span(&size, 1)));
+  if (size > file.size() - kLengthWidth) {
+    Fail(ErrorCode::kBadFormat, "truncated in its safetensors header");
+  }
+  if (size > kMaxHeaderBytes) {
+    Fail(ErrorCode::kBadFormat, "expected a safetensors header of at most ", kMaxHeaderBytes,
+         " bytes, found ", size);
+  }
+  std::string header(size, '\0');
+  file.Read(kLengthWidth, std::as_writable_bytes(std::span(header)));
+  return header;
+}
+
+const json& TableOf(const JsonDocument& document) {
+  if (!document.root().is_object()) {
     Fail(ErrorCode::kBadFormat,
          "damaged safetensors header: expected a JSON object: ", document.error().substr(0, 200));
   }
+  return document.root();
+}
+
+// Sorted by offset. No two overlap, so together they are no larger than the file.
+std::vector<Entry> ParseHeader(std::string_view text, size_t data_size) {
+  const JsonDocument document(text);
   std::vector<Entry> entries;
-  for (const auto& [name, entry] : header.items()) {
+  for (const auto& [name, entry] : TableOf(document).items()) {
     if (name == kMetadataKey) continue;
     try {
       entries.push_back(ParseEntry(name, entry, data_size));
@@ -98,18 +116,8 @@ bool LooksLikeSafetensors(std::string_view bytes) {
 }
 
 std::vector<NamedTensor> ReadSafetensors(const ByteSource& file) {
-  uint64_t header_size = 0;
-  file.Read(0, std::as_writable_bytes(std::span(&header_size, 1)));
-  if (header_size > file.size() - kLengthWidth) {
-    Fail(ErrorCode::kBadFormat, "truncated in its safetensors header");
-  }
-  if (header_size > kMaxHeaderBytes) {
-    Fail(ErrorCode::kBadFormat, "expected a safetensors header of at most ", kMaxHeaderBytes,
-         " bytes, found ", header_size);
-  }
-  std::string header(header_size, '\0');
-  file.Read(kLengthWidth, std::as_writable_bytes(std::span(header)));
-  const uint64_t data_offset = kLengthWidth + header_size;
+  const std::string header = ReadHeader(file);
+  const uint64_t data_offset = kLengthWidth + header.size();
 
   std::vector<NamedTensor> tensors;
   for (const Entry& entry : ParseHeader(header, file.size() - data_offset)) {
@@ -125,13 +133,27 @@ std::vector<NamedTensor> ReadSafetensors(const ByteSource& file) {
   return tensors;
 }
 
-std::string EncodeSafetensors(std::span<const NamedView> tensors) {
+SafetensorsMetadata ReadSafetensorsMetadata(const ByteSource& file) {
+  const JsonDocument document(ReadHeader(file));
+  const json& header = TableOf(document);
+  const auto entries = header.find(kMetadataKey);
+  SafetensorsMetadata metadata;
+  if (entries == header.end() || !entries->is_object()) return metadata;
+  for (const auto& [key, value] : entries->items()) {
+    if (value.is_string()) metadata.emplace(key, value.get<std::string>());
+  }
+  return metadata;
+}
+
+std::string EncodeSafetensors(std::span<const NamedView> tensors,
+                              const SafetensorsMetadata& metadata) {
   // The format allows no padding, so only the widest-first order aligns every tensor.
   std::vector<NamedView> ordered(tensors.begin(), tensors.end());
   std::ranges::stable_sort(ordered, std::greater(),
                            [](const NamedView& view) { return ElementSize(view.tensor.dtype()); });
 
   json header = json::object();
+  for (const auto& [key, value] : metadata) header[kMetadataKey][key] = value;
   size_t offset = 0;
   for (const auto& [name, tensor] : ordered) {
     if (name == kMetadataKey) Fail(ErrorCode::kInvalidArgument, "the name ", name, " is reserved");

@@ -1,6 +1,7 @@
 // The safetensors format: a length, a JSON table of tensors, then their bytes.
 #pragma once
 
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -16,6 +17,12 @@ bool LooksLikeSafetensors(std::string_view bytes);
 // In the order of their bytes in the file. Metadata is skipped.
 std::vector<NamedTensor> ReadSafetensors(const ByteSource& file);
 
-std::string EncodeSafetensors(std::span<const NamedView> tensors);
+using SafetensorsMetadata = std::map<std::string, std::string>;
+
+// Reads the header alone. An entry that is no string is skipped.
+SafetensorsMetadata ReadSafetensorsMetadata(const ByteSource& file);
+
+std::string EncodeSafetensors(std::span<const NamedView> tensors,
+                              const SafetensorsMetadata& metadata = {});
 
 }  // namespace aoti::io

@@ -20,6 +20,8 @@ enum class ErrorCode : int32_t {
   kOutOfMemory = AOTI_ERROR_OUT_OF_MEMORY,
   kSystem = AOTI_ERROR_SYSTEM,
   kInternal = AOTI_ERROR_INTERNAL,
+  kTimeout = AOTI_ERROR_TIMEOUT,
+  kCancelled = AOTI_ERROR_CANCELLED,
 };
 
 /// What every function of the C++ API throws. Its message names the cause.

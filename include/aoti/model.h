@@ -69,6 +69,8 @@ struct LoadOptions {
   bool cuda_graph = false;
   bool cuda_shared_workspace = false;
   std::string precision;
+  /// If set, `weights` are lent and not copied; see UpdateOptions::lender.
+  std::shared_ptr<const void> weight_lender;
 };
 
 /// See AotiRunOptions.
@@ -77,7 +79,8 @@ struct RunOptions {
   int32_t num_threads = 0;
   std::optional<uint64_t> seed = std::nullopt;
   const ObserveOptions* observe = nullptr;
-  AotiTiming* timing = nullptr;  ///< An aoti::Timing, from <aoti/counters.h>.
+  AotiTiming* timing = nullptr;    ///< An aoti::Timing, from <aoti/counters.h>.
+  AotiSession* session = nullptr;  ///< From aoti::Session::get().
 };
 
 namespace detail {
@@ -86,15 +89,41 @@ inline const char* NullIfEmpty(const std::string& text) {
   return text.empty() ? nullptr : text.c_str();
 }
 
-// The results borrow from the arguments.
-inline std::vector<AotiWeightValue> ToC(const std::vector<WeightValue>& values) {
-  std::vector<AotiWeightValue> result;
-  result.reserve(values.size());
-  for (const WeightValue& value : values) {
-    result.push_back({value.name.c_str(), &value.tensor.dlpack()});
+// Weights as the C API takes them. With a lender, each tensor is one that the library can own.
+class WeightArguments {
+ public:
+  WeightArguments(const std::vector<WeightValue>& values,
+                  const std::shared_ptr<const void>& lender) {
+    for (const WeightValue& value : values) {
+      const DLManagedTensorVersioned* tensor = &value.tensor.dlpack();
+      if (lender) {
+        Loan& loan = *loans_.emplace_back(std::make_unique<Loan>(Loan{*tensor, lender}));
+        loan.tensor.manager_ctx = &loan;
+        loan.tensor.deleter = [](DLManagedTensorVersioned* self) {
+          delete static_cast<Loan*>(self->manager_ctx);
+        };
+        tensor = &loan.tensor;
+      }
+      entries_.push_back({value.name.c_str(), tensor});
+    }
   }
-  return result;
-}
+
+  const std::vector<AotiWeightValue>& entries() const { return entries_; }
+
+  // Call it once the library has accepted them.
+  void HandOver() noexcept {
+    for (std::unique_ptr<Loan>& loan : loans_) static_cast<void>(loan.release());
+  }
+
+ private:
+  struct Loan {
+    DLManagedTensorVersioned tensor;
+    std::shared_ptr<const void> lender;
+  };
+
+  std::vector<AotiWeightValue> entries_;
+  std::vector<std::unique_ptr<Loan>> loans_;
+};
 
 inline int32_t ToC(std::optional<bool> on) {
   return !on ? AOTI_SWITCH_INHERIT : *on ? AOTI_SWITCH_ON : AOTI_SWITCH_OFF;
@@ -134,6 +163,22 @@ inline AotiLoadOptions ToC(const LoadOptions& options) {
   if (options.cuda_graph) result.flags |= AOTI_LOAD_CUDA_GRAPH;
   if (options.cuda_shared_workspace) result.flags |= AOTI_LOAD_CUDA_SHARED_WORKSPACE;
   return result;
+}
+
+// Calls one of the C API's functions that load a Handle.
+template <typename Handle, typename Function, typename... Source>
+Handle* Load(const LoadOptions& options, Function load, Source... source) {
+  WeightArguments weights(options.weights, options.weight_lender);
+  const AotiObserveOptions observe = ToC(options.observe);
+  AotiLoadOptions c_options = ToC(options);
+  c_options.weights = weights.entries().data();
+  c_options.num_weights = weights.entries().size();
+  if (options.weight_lender) c_options.flags |= AOTI_LOAD_LEND_WEIGHTS;
+  c_options.observe = &observe;
+  Handle* handle = nullptr;
+  ThrowIfError(load(source..., &c_options, &handle));
+  weights.HandOver();
+  return handle;
 }
 
 // The inputs' names as a caller who uses `given` means them: the signature's own, unless just one
@@ -206,7 +251,10 @@ class Model {
   /// @param path A .pt2 package, a folder that holds an unpacked one, or a bare .so.
   /// @param options They are read during the call, and not kept.
   explicit Model(const std::string& path, const LoadOptions& options = {})
-      : model_(Load(options, aoti_model_load, path.c_str())) {}
+      : model_(detail::Load<AotiModel>(options, aoti_model_load, path.c_str())) {}
+
+  /// Takes ownership of the C handle `model`.
+  explicit Model(AotiModel* model) noexcept : model_(model) {}
 
   /// Loads a model from memory.
   ///
@@ -214,7 +262,7 @@ class Model {
   /// @param size Their number.
   /// @param options They are read during the call, and not kept.
   static Model FromMemory(const void* bytes, size_t size, const LoadOptions& options = {}) {
-    return Model(Load(options, aoti_model_load_from_memory, bytes, size));
+    return Model(detail::Load<AotiModel>(options, aoti_model_load_from_memory, bytes, size));
   }
 
   /// What it takes and returns. The result lives as long as the model.
@@ -293,21 +341,6 @@ class Model {
     void operator()(AotiModel* model) const noexcept { aoti_model_release(model); }
   };
 
-  explicit Model(AotiModel* model) noexcept : model_(model) {}
-
-  template <typename Function, typename... Source>
-  static AotiModel* Load(const LoadOptions& options, Function load, Source... source) {
-    const std::vector<AotiWeightValue> weights = detail::ToC(options.weights);
-    const AotiObserveOptions observe = detail::ToC(options.observe);
-    AotiLoadOptions c_options = detail::ToC(options);
-    c_options.weights = weights.data();
-    c_options.num_weights = weights.size();
-    c_options.observe = &observe;
-    AotiModel* model = nullptr;
-    ThrowIfError(load(source..., &c_options, &model));
-    return model;
-  }
-
   template <typename Inputs>
   std::vector<Tensor> RunOn(const Inputs& inputs, const RunOptions& options) const {
     detail::ScratchArray<const DLManagedTensorVersioned*> c_inputs(inputs.size());
@@ -329,6 +362,7 @@ class Model {
     if (options.observe != nullptr)
       c_options.observe = &observe.emplace(detail::ToC(*options.observe));
     c_options.timing = options.timing;
+    c_options.session = options.session;
     ThrowIfError(aoti_model_run(model_.get(), &c_options, c_inputs.data(), num_inputs,
                                 c_outputs.data(), num_outputs));
     for (size_t i = 0; i < num_outputs; ++i) outputs.emplace_back(c_outputs.data()[i]);

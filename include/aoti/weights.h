@@ -14,6 +14,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
@@ -26,11 +27,15 @@ struct WeightInfo {
   DType dtype;
   std::vector<int64_t> sizes;
   bool has_value;
+  bool is_state = false;
 };
 
 /// How to update weights.
 struct UpdateOptions {
   bool ignore_unknown = false;  ///< See AOTI_UPDATE_IGNORE_UNKNOWN.
+  /// If set, the tensors are lent and not copied; see AOTI_UPDATE_LEND. It stands for whatever owns
+  /// their memory, and is kept for as long as the model may read any of them.
+  std::shared_ptr<const void> lender = nullptr;
 };
 
 /// Describes each weight of `model`.
@@ -39,7 +44,8 @@ inline std::vector<WeightInfo> ListWeights(const Model& model) {
   while (const AotiWeightInfo* info = aoti_model_weight(model.get(), all.size())) {
     all.push_back({info->name, static_cast<DType>(info->dtype),
                    std::vector<int64_t>(info->sizes, info->sizes + info->rank),
-                   aoti_model_weight_has_value(model.get(), all.size()) != 0});
+                   aoti_model_weight_has_value(model.get(), all.size()) != 0,
+                   info->struct_size > offsetof(AotiWeightInfo, is_state) && info->is_state != 0});
   }
   return all;
 }
@@ -68,10 +74,13 @@ inline Tensor ReadWeight(const Model& model, const std::string& name) {
 /// running it. See aoti_model_update_weights.
 inline void UpdateWeights(const Model& model, const std::vector<WeightValue>& values,
                           const UpdateOptions& options = {}) {
-  const std::vector<AotiWeightValue> c_values = detail::ToC(values);
+  detail::WeightArguments arguments(values, options.lender);
   uint32_t flags = 0;
   if (options.ignore_unknown) flags |= AOTI_UPDATE_IGNORE_UNKNOWN;
-  ThrowIfError(aoti_model_update_weights(model.get(), c_values.data(), c_values.size(), flags));
+  if (options.lender) flags |= AOTI_UPDATE_LEND;
+  ThrowIfError(
+      aoti_model_update_weights(model.get(), arguments.entries().data(), values.size(), flags));
+  arguments.HandOver();
 }
 
 }  // namespace aoti

@@ -17,13 +17,17 @@ from ._errors import (
     UnsupportedError,
 )
 from ._exporting.check import ExportError
+from ._exporting.entry_points import EntryPoint
 from ._exporting.export import export
-from ._load import load
+from ._load import load, load_package
 from ._metrics import metrics, prometheus_metrics
 from ._model import Model
 from ._ops import Ops
 from ._options import scope
-from ._pytree import Record
+from ._package import Package
+from ._record import Record
+from ._runner import Runner
+from ._session import Session
 from ._signature import Dim, Input, Signature
 from ._tensors import Tensor
 from ._weights import WeightInfo, Weights
@@ -35,6 +39,7 @@ __all__ = [
     "BadFormatError",
     "CudaTensor",
     "Dim",
+    "EntryPoint",
     "Error",
     "ExportError",
     "Input",
@@ -45,7 +50,10 @@ __all__ = [
     "OperatingSystemError",
     "Ops",
     "OutOfMemoryError",
+    "Package",
     "Record",
+    "Runner",
+    "Session",
     "Signature",
     "Tensor",
     "UnsupportedError",
@@ -54,6 +62,7 @@ __all__ = [
     "copy_to",
     "export",
     "load",
+    "load_package",
     "metrics",
     "prometheus_metrics",
     "scope",

@@ -26,7 +26,7 @@ from typing import Any
 #: What `./dev install` gives: bin/aoti, the libraries, and the headers for writing a plugin.
 PREFIX = Path(__file__).resolve().with_name("prefix")
 
-UPDATE_IGNORE_UNKNOWN = 1
+UPDATE_IGNORE_UNKNOWN, UPDATE_LEND = 1, 2
 SWITCHES = {None: 0, True: 1, False: 2}
 DLPACK_READ_ONLY = 1
 
@@ -62,12 +62,15 @@ class DLTensor(ctypes.Structure):
     )
 
 
+# Too quick to be worth giving up the GIL for.
+Deleter = ctypes.PYFUNCTYPE(None, c_void_p)
+
+
 class DLManagedTensorVersioned(ctypes.Structure):
     _fields_ = (
         *_fields(c_uint32, "major minor"),
         ("manager_ctx", c_void_p),
-        # Too quick to be worth giving up the GIL for.
-        ("deleter", ctypes.PYFUNCTYPE(None, c_void_p)),
+        ("deleter", Deleter),
         ("flags", c_uint64),
         ("dl_tensor", DLTensor),
     )
@@ -83,6 +86,8 @@ class AotiWeightInfo(_Sized):
         ("name", c_char_p),
         *_fields(c_int32, "dtype rank"),
         ("sizes", POINTER(c_int64)),
+        ("is_state", c_int32),
+        ("reserved", c_uint32),
     )
 
 
@@ -123,8 +128,12 @@ class AotiRunOptions(_Sized):
         ("num_threads", c_int32),
         ("flags", c_uint32),
         ("seed", POINTER(c_uint64)),
-        *_fields(c_void_p, "observe timing"),
+        *_fields(c_void_p, "observe timing session"),
     )
+
+
+class AotiSessionOptions(_Sized):
+    _fields_ = (*_SIZE, ("state_path", c_char_p), ("seed", POINTER(c_uint64)))
 
 
 class AotiScopeOptions(_Sized):
@@ -258,6 +267,18 @@ model_metadata = _function("model_metadata", _P, c_char_p, _P)
 model_file_name = _function("model_file_name", _P, c_size_t, result=c_char_p)
 model_file = _function("model_file", _P, c_char_p, _P, _P)
 model_run = _function("model_run", _P, _P, _P, c_size_t, _P, c_size_t)
+
+package_load = _function("package_load", c_char_p, _P, _P)
+package_load_from_memory = _function("package_load_from_memory", c_char_p, c_size_t, _P, _P)
+package_release = _function("package_release", _P, result=None)
+package_model_name = _function("package_model_name", _P, c_size_t, result=c_char_p)
+package_model = _function("package_model", _P, c_char_p, _P)
+
+model_session = _function("model_session", _P, _P, _P)
+session_release = _function("session_release", _P, result=None)
+session_reset = _function("session_reset", _P)
+session_fork = _function("session_fork", _P, _P, _P)
+session_save = _function("session_save", _P, c_char_p)
 
 model_weight = _function("model_weight", _P, c_size_t, result=POINTER(AotiWeightInfo))
 model_read_weights = _function("model_read_weights", _P, _P, c_size_t, _P)

@@ -1,17 +1,22 @@
-"""Loads a model, with each of its options."""
+"""Loads a model or a package, with each of its options."""
 
 import ctypes
+import inspect
 import os
 import warnings
 from collections.abc import Mapping
-from typing import IO, Any
+from types import SimpleNamespace
+from typing import IO, Any, TypeAlias
 
 from . import _abi
-from ._errors import check
+from ._handles import new_handle
 from ._model import Model
-from ._ops import OpsLike, StrPath, as_ops
+from ._ops import Ops, OpsLike, StrPath, as_ops
 from ._options import checked_integer, observe_pointer, seed_pointer
-from ._weights import weight_values
+from ._package import Package
+from ._weights import WeightArguments
+
+Source: TypeAlias = StrPath | bytes | bytearray | memoryview | IO[bytes]
 
 
 def _read_whole(file: Any) -> bytes:
@@ -24,7 +29,7 @@ def _read_whole(file: Any) -> bytes:
 
 
 def load(
-    source: StrPath | bytes | bytearray | memoryview | IO[bytes],
+    source: Source,
     *,
     model_name: str | None = None,
     device: str | None = None,
@@ -34,6 +39,7 @@ def load(
     nodes: StrPath | None = None,
     weights: Mapping[str, Any] | None = None,
     ignore_unknown_weights: bool = False,
+    lend_weights: bool = False,
     tuning: StrPath | None = None,
     precision: str | None = None,
     seed: int | None = None,
@@ -60,6 +66,7 @@ def load(
         nodes: The node file of a bare .so, if it is not beside that.
         weights: In place of the package's, or that it came without.
         ignore_unknown_weights: Skip those that the model does not have.
+        lend_weights: Use their memory, and not a copy; see `Weights.update`.
         tuning: A file from `aoti tune`.
         precision: "bf16", "int8" or "int4" rounds the weights of the large matrix products to that
             type, which is faster and changes the results. The default is "exact".
@@ -74,43 +81,75 @@ def load(
         cuda_tf32: Let float32 products and convolutions on a GPU use TF32.
         cuda_shared_workspace: Give cuBLAS and cuBLASLt one workspace, and not one each.
     """
+    (model,) = _load(SimpleNamespace(**locals()), whole=False).values()
+    return model
+
+
+def load_package(source: Source, **options: Any) -> Package:
+    """Loads every model of a package. They hold one copy of each weight, and share their state.
+
+    Args:
+        source: As for `load`.
+        **options: Those of `load`, which apply to each model.
+    """
+    arguments = inspect.signature(load).bind(source, **options)
+    arguments.apply_defaults()
+    return Package(_load(SimpleNamespace(**arguments.arguments), whole=True))
+
+
+def _c_options(given: SimpleNamespace, ops: Ops, weights: WeightArguments) -> _abi.AotiLoadOptions:
+    flags = {  # By the values of AOTI_LOAD_*.
+        1: not given.fallback_checks,
+        2: given.ignore_unknown_weights,
+        4: given.cuda_tf32,
+        8: given.cuda_graph,
+        16: given.cuda_shared_workspace,
+        32: given.lend_weights,
+    }
+    return _abi.AotiLoadOptions(
+        model_name=_abi.c_string(given.model_name),
+        device=_abi.c_string(given.device),
+        num_threads=checked_integer("threads", given.threads),
+        flags=sum(bit for bit, is_set in flags.items() if is_set),
+        ops=ops._handle._as_parameter_,
+        nodes_path=_abi.c_string(given.nodes),
+        seed=seed_pointer(given.seed),
+        max_instances=checked_integer("max_instances", given.max_instances),
+        tuning_path=_abi.c_string(given.tuning),
+        weights=weights.entries,
+        num_weights=len(weights.entries),
+        label=_abi.c_string(given.label),
+        observe=observe_pointer(given.trace, given.check_nan, given.timing),
+        precision=_abi.c_string(given.precision),
+    )
+
+
+def _load(given: SimpleNamespace, *, whole: bool) -> dict[str, Model]:
+    """`given` has the arguments of `load`. Returns the models by name."""
+    source = given.source
     if not isinstance(source, str | os.PathLike) and hasattr(source, "read"):
         source = _read_whole(source)
-    op_set = as_ops(ops)
-    keep: list[Any] = []
-    entries = weight_values(weights or {}, keep)
-    flags = {  # By the values of AOTI_LOAD_*.
-        1: not fallback_checks,
-        2: ignore_unknown_weights,
-        4: cuda_tf32,
-        8: cuda_graph,
-        16: cuda_shared_workspace,
+    in_memory = isinstance(source, bytes | bytearray | memoryview)
+    where = (data := bytes(source), len(data)) if in_memory else (_abi.c_string(source),)
+    if whole:
+        load_it = _abi.package_load_from_memory if in_memory else _abi.package_load
+    else:
+        load_it = _abi.model_load_from_memory if in_memory else _abi.model_load
+    release = _abi.package_release if whole else _abi.model_release
+    ops = as_ops(given.ops)
+    with ops._lock, WeightArguments(given.weights or {}, given.lend_weights) as weights:
+        options = ctypes.byref(_c_options(given, ops, weights))
+        loaded = new_handle(load_it, *where, options, release=release, needs=ops._handle)
+    handles = _models_of(loaded) if whole else {given.model_name or "model": loaded}
+    for warning in _abi.listed(_abi.model_warning, next(iter(handles.values()))):
+        warnings.warn(_abi.text(warning), stacklevel=3)
+    return {name: Model(handle, bool(ops.functions), name) for name, handle in handles.items()}
+
+
+def _models_of(package: _abi.Handle) -> dict[str, _abi.Handle]:
+    return {
+        _abi.text(name): new_handle(
+            _abi.package_model, package, name, release=_abi.model_release, needs=package.needs
+        )
+        for name in _abi.listed(_abi.package_model_name, package)
     }
-    options = _abi.AotiLoadOptions(
-        model_name=_abi.c_string(model_name),
-        device=_abi.c_string(device),
-        num_threads=checked_integer("threads", threads),
-        flags=sum(bit for bit, is_set in flags.items() if is_set),
-        ops=op_set._handle._as_parameter_,
-        nodes_path=_abi.c_string(nodes),
-        seed=seed_pointer(seed),
-        max_instances=checked_integer("max_instances", max_instances),
-        tuning_path=_abi.c_string(tuning),
-        weights=entries,
-        num_weights=len(entries),
-        label=_abi.c_string(label),
-        observe=observe_pointer(trace, check_nan, timing),
-        precision=_abi.c_string(precision),
-    )
-    address = ctypes.c_void_p()
-    outputs = ctypes.byref(options), ctypes.byref(address)
-    with op_set._lock:
-        if isinstance(source, bytes | bytearray | memoryview):
-            package = bytes(source)
-            check(_abi.model_load_from_memory(package, len(package), *outputs))
-        else:
-            check(_abi.model_load(_abi.c_string(source), *outputs))
-    handle = _abi.Handle(address.value, _abi.model_release, needs=op_set._handle)
-    for warning in _abi.listed(_abi.model_warning, handle):
-        warnings.warn(_abi.text(warning), stacklevel=2)
-    return Model(handle, calls_python=bool(op_set.functions))

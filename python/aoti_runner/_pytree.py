@@ -5,16 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, is_dataclass
 from typing import Any
 
+from . import _caches
+from ._record import Record
+
 _DICTS = ("builtins.dict", "collections.OrderedDict", "collections.defaultdict")
 _LISTS = ("builtins.list", "collections.deque")
-
-
-class Record(dict[str, Any]):
-    """Stands in for a class that the model returns. Its fields are keys and attributes."""
-
-    def __getattribute__(self, name: str) -> Any:
-        # A field such as `values` comes before the method of that name.
-        return self[name] if name in self else super().__getattribute__(name)
 
 
 @dataclass(frozen=True)
@@ -25,6 +20,7 @@ class Tree:
     children: tuple["Tree", ...] = ()
     keys: tuple[Any, ...] | None = None
     absent: tuple[str, ...] = ()  # The fields of a dataclass that are None.
+    layout: Any = None  # Of a Hugging Face cache, if it has one.
 
     @staticmethod
     def parse(spec: bytes) -> "Tree | None":
@@ -47,6 +43,8 @@ class Tree:
         ]
 
     def _items(self, value: Any, path: str) -> Sequence[Any]:
+        if self.layout is not None:
+            return _caches.tensors_in(self.layout, value, path)
         if self.keys is None:
             if not isinstance(value, Sequence) or len(value) != len(self.children):
                 count = len(self.children)
@@ -60,16 +58,22 @@ class Tree:
                 if getattr(value, name, None) is not None:
                     raise TypeError(f"{path}: the model was exported with None for {name}")
             return [getattr(value, key) for key in self.keys]
+        elif lists := _caches.lists_of_layers(value, self.keys):
+            return lists
         raise TypeError(f"{path}: expected the keys {list(self.keys)}, got {_brief(value)}")
 
     def unflatten(self, leaves: Iterator[Any]) -> Any:
         if self.kind is None:
             return next(leaves)
         items = [child.unflatten(leaves) for child in self.children]
+        if self.layout is not None:
+            return _caches.rebuilt(self.layout, items)
         if self.keys is None:
             return items if self.kind in _LISTS else tuple(items)
         fields = dict(zip(self.keys, items, strict=True)) | dict.fromkeys(self.absent)
-        return fields if self.kind in _DICTS else Record(fields)
+        if self.kind in _DICTS:
+            return fields
+        return (_caches.ModelOutput if _caches.is_model_output(self.kind) else Record)(fields)
 
 
 def _brief(value: Any) -> str:
@@ -83,6 +87,8 @@ def _parse_node(node: Mapping[str, Any]) -> Tree:
     keys, absent = node["context"], []
     if isinstance(keys, str) and keys.startswith(("[", "{")):
         keys = json.loads(keys)
+    if _caches.is_layout(keys):
+        return Tree(node["type"], children, layout=keys)
     if isinstance(keys, dict):  # A defaultdict.
         keys = keys.get("dict_context")
     if isinstance(keys, list) and len(keys) == 2 and isinstance(keys[0], list):  # A dataclass.

@@ -7,32 +7,69 @@ from dataclasses import dataclass
 from typing import Any
 
 from . import _abi, _cuda, _tensors
-from ._errors import check
+from ._errors import Error, check
 
 
 @dataclass(frozen=True)
 class WeightInfo:
+    """Describes a weight.
+
+    Attributes:
+        is_state: Whether runs may write to it, so that each session has a copy of its own.
+    """
+
     dtype: str
     shape: tuple[int, ...]
+    is_state: bool = False
 
 
-def weight_values(values: Mapping[str, Any], keep: list[Any]) -> Any:
-    """An array of AotiWeightValue, which is valid for as long as `keep` is."""
-    entries = []
-    for name, value in values.items():
-        with _cuda.Call([value], None) as call:
-            keep.append(call)
-            entries.append(
-                _abi.AotiWeightValue(_abi.c_string(name), call.borrow(value, f"weight {name}"))
+# What keeps each lent tensor alive, by the address of its description.
+_loans: dict[int, Any] = {}
+
+
+@_abi.Deleter
+def _end_loan(address: int) -> None:
+    del _loans[address]
+
+
+class WeightArguments:
+    """The context of a call that takes weights. If it ends well, the library owns the lent ones.
+
+    Attributes:
+        entries: An array of AotiWeightValue.
+    """
+
+    def __init__(self, values: Mapping[str, Any], lend: bool) -> None:
+        self._kept: dict[int, Any] = {}
+        self._lend = lend
+        entries = []
+        for name, value in values.items():
+            with _cuda.Call([value], None) as call:
+                address = call.borrow(value, f"weight {name}")
+            own = _abi.DLManagedTensorVersioned.from_buffer_copy(
+                _abi.DLManagedTensorVersioned.from_address(address)
             )
-    return (_abi.AotiWeightValue * len(entries))(*entries)
+            own.deleter = _end_loan
+            self._kept[ctypes.addressof(own)] = own, call
+            entries.append(_abi.AotiWeightValue(_abi.c_string(name), ctypes.addressof(own)))
+        self.entries = (_abi.AotiWeightValue * len(entries))(*entries)
+
+    def __enter__(self) -> "WeightArguments":
+        if self._lend:
+            _loans.update(self._kept)
+        return self
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        # After any other exception, the library may have taken them all the same.
+        for address in self._kept if isinstance(error, Error) else ():
+            _loans.pop(address, None)
 
 
 class Weights(Mapping[str, Any]):
     """Maps each name to a copy of that weight.
 
     Attributes:
-        info: The dtype and shape of each, which cost no copy.
+        info: A `WeightInfo` for each, which costs no copy.
     """
 
     def __init__(self, get_model: Callable[[], _abi.Handle]) -> None:
@@ -45,7 +82,7 @@ class Weights(Mapping[str, Any]):
             weight = found.contents
             shape = tuple(weight.sizes[axis] for axis in range(weight.rank))
             dtype = _tensors.BY_NUMBER[weight.dtype].name
-            self.info[_abi.text(weight.name)] = WeightInfo(dtype, shape)
+            self.info[_abi.text(weight.name)] = WeightInfo(dtype, shape, bool(weight.is_state))
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.info)
@@ -69,14 +106,18 @@ class Weights(Mapping[str, Any]):
         check(_abi.model_read_weights(self._get_model(), c_names, len(wanted), values))
         return dict(zip(wanted, [_tensors.adopt(value) for value in values], strict=True))
 
-    def update(self, values: Mapping[str, Any], *, ignore_unknown: bool = False) -> None:
+    def update(
+        self, values: Mapping[str, Any], *, ignore_unknown: bool = False, lend: bool = False
+    ) -> None:
         """Replaces these weights with copies, atomically: each run sees all of them or none.
 
         Args:
             values: A tensor for each name, with the weight's dtype and shape.
             ignore_unknown: Skip a name that the model does not have, where that is safe.
+            lend: Use the tensors' memory, and not a copy. They need the strides that the model was
+                compiled with, are kept alive while it has them, and must not change during a run.
         """
-        keep: list[Any] = []
-        flags = _abi.UPDATE_IGNORE_UNKNOWN if ignore_unknown else 0
-        entries = weight_values(values, keep)
-        check(_abi.model_update_weights(self._get_model(), entries, len(entries), flags))
+        flags = ignore_unknown * _abi.UPDATE_IGNORE_UNKNOWN | lend * _abi.UPDATE_LEND
+        with WeightArguments(values, lend) as given:
+            model, count = self._get_model(), len(given.entries)
+            check(_abi.model_update_weights(model, given.entries, count, flags))

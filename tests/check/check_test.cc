@@ -87,9 +87,8 @@ TEST_P(EveryFixtureTest, AgreesWithAndWithoutItsOpLibraries) {
     const std::string manifest = AbiDump(ops.get());
     for (const std::string& package : FilesIn(fixture, ".pt2")) {
       SCOPED_TRACE(package);
-      const bool has_several =
-          package.ends_with("several.pt2") || Mentions(package, {"two_models"});
-      for (const char* name : {"model", "encoder", "decode", "absent"}) {
+      const bool has_several = Mentions(Check(package), {R"("model": null)"});
+      for (const char* name : {"model", "encoder", "decode", "read", "absent"}) {
         LoadOptions options;
         if (has_several) options.model_name = name;
         ExpectAgreement(package, options);

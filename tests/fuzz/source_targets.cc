@@ -6,6 +6,7 @@
 #include "base/fail.h"
 #include "formats/signature/call_spec.h"
 #include "formats/source/kernel_source.h"
+#include "formats/source/weight_access.h"
 #include "formats/source/weight_uses.h"
 #include "formats/source/wrapper_source.h"
 #include "schemas/op_calls.h"
@@ -93,13 +94,19 @@ bool ReadsTeamRules(std::string_view text) {
 // One file holds both the wrapper and the kernels, as it does for PyTorch 2.6.
 bool CheckSource(std::string_view input) {
   for (const auto& [position, use] : formats::FindWeightUses(input)) {
-    Require(use.is_only_read || !use.is_only_multiplied, "products only read their weights");
+    Require(use.is_operand || use.linear.empty(), "the matrix of a linear layer is an operand");
   }
   const bool has_rules = ReadsTeamRules(input);
   const formats::ParsedWrapperSource parsed = formats::ParseWrapperSource(input);
   Require(parsed.source.has_value() == parsed.reason.empty(), "there is a result or a reason");
   Require(!parsed.source || !parsed.without_signature, "there is at most one result");
-  if (parsed.source) CheckSignature(*parsed.source);
+  if (parsed.source) {
+    CheckSignature(*parsed.source);
+    for (const formats::WeightAccess& access :
+         formats::FindWeightAccess(input, parsed.source->weights, true, formats::NoKnownEffect)) {
+      Require(access.may_be_written || !access.is_written, "a certain write is a possible one");
+    }
+  }
   return has_rules || parsed.source || parsed.without_signature;
 }
 

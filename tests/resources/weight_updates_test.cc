@@ -33,7 +33,8 @@ class WeightUpdatesTest : public ::testing::TestWithParam<std::string> {
   // Returns whether the update got as far as allocation number `index`.
   bool StarveUpdate(int64_t index) const {
     const std::vector<WeightValue> values = new_.All();
-    const std::vector<AotiWeightValue> c_values = detail::ToC(values);
+    const std::vector<AotiWeightValue> c_values =
+        detail::WeightArguments(values, nullptr).entries();
     AotiError* error = nullptr;
     {
       allocations_left = index;

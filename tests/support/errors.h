@@ -25,7 +25,7 @@ inline ::testing::AssertionResult Mentions(std::string_view text,
 template <typename Action>
 std::string ErrorOf(const Action& action) {
   try {
-    action();
+    static_cast<void>(action());
   } catch (const Error& error) {
     return error.what();
   }

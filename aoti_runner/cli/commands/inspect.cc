@@ -62,6 +62,7 @@ std::string DescribeStorage(const std::string& storage) {
   if (storage == "library") return "in the library";
   if (storage == "appended") return "appended to the library";
   if (storage == "blob") return "in a blob";
+  if (storage == "files") return "in files that the package's models share";
   return storage == "absent" ? "not in the package (give them with run --weights FILE)" : storage;
 }
 
@@ -70,17 +71,22 @@ std::string Weights(const Json& weights, bool show_all) {
   const auto bytes = weights.at("bytes").get<uint64_t>();
   if (tensors.empty() && bytes == 0) return "";
   Table rows;
+  uint64_t state_bytes = 0;
   for (const Json& tensor : tensors) {
-    if (!show_all && rows.size() == kWeightsShown) break;
+    const bool is_state = tensor.at("state");
+    if (is_state) state_bytes += tensor.at("bytes").get<uint64_t>();
+    if (!show_all && rows.size() == kWeightsShown) continue;
     rows.push_back(
         {Text(tensor.at("name")),
          Concat(Text(tensor.at("dtype")), tensor.at("shape").get<std::vector<int64_t>>()),
-         FormatBytes(tensor.at("bytes").get<uint64_t>())});
+         FormatBytes(tensor.at("bytes").get<uint64_t>()), is_state ? "state" : ""});
   }
   const size_t hidden = tensors.size() - rows.size();
   return Concat(
       "\nWeights: ", FormatBytes(bytes), ", ", DescribeStorage(Text(weights.at("storage"))),
-      weights.at("mutable").get<bool>() ? ", may be written\n" : "\n", FormatTable(rows, "  "),
+      weights.at("mutable").get<bool>() ? ", may be written" : "",
+      state_bytes > 0 ? Concat("; ", FormatBytes(state_bytes), " of them are state\n") : "\n",
+      FormatTable(rows, "  "),
       hidden == 0 ? "" : Concat("  and ", hidden, " more; --weights lists them all\n"));
 }
 
@@ -155,7 +161,12 @@ ExitCode Execute(const InspectCommand& command) {
   for (const Json& model : report.value("all_models", Json::array({report}))) {
     texts.push_back(Describe(model, command.all_weights));
   }
-  Print(Join(texts, "\n") + Files(report.at("files")));
+  Table unshared;
+  for (const Json& problem : report.value("sharing_problems", Json::array())) {
+    unshared.push_back({Text(problem)});
+  }
+  Print(Join(texts, "\n") + Files(report.at("files")) +
+        Section("These models cannot be loaded together", unshared));
   return ExitCode::kSuccess;
 }
 

@@ -1,9 +1,14 @@
 #include "aoti_shim/cpu/random/generator.h"
 
+#include <bit>
 #include <cmath>
+#include <locale>
 #include <numbers>
 #include <random>
+#include <sstream>
 #include <utility>
+
+#include "base/fail.h"
 
 namespace aoti::shim::cpu {
 namespace {
@@ -47,6 +52,35 @@ void Generator::Seed(uint64_t seed) {
   seed_ = static_cast<uint32_t>(seed);
   engine_.reset();
   spare_normal_.reset();
+}
+
+void Generator::Unseed() {
+  Seed(0);
+  seed_.reset();
+}
+
+// Numbers: the seed; whether there is a spare normal, and its bits; then any engine, in the form
+// that the standard library gives it.
+std::string Generator::Save() const {
+  std::ostringstream text;
+  text.imbue(std::locale::classic());
+  text << seed_.value_or(0) << ' ' << spare_normal_.has_value() << ' '
+       << std::bit_cast<uint64_t>(spare_normal_.value_or(0));
+  if (engine_) text << ' ' << *engine_;
+  return text.str();
+}
+
+void Generator::Restore(const std::string& saved) {
+  std::istringstream text(saved);
+  text.imbue(std::locale::classic());
+  uint32_t seed = 0;
+  bool has_spare = false;
+  uint64_t spare = 0;
+  text >> seed >> has_spare >> spare;
+  Seed(seed);
+  if (has_spare) spare_normal_ = std::bit_cast<double>(spare);
+  if (!text.eof()) text >> *(engine_ = std::make_unique<Engine>(seed));
+  if (text.fail()) Fail(ErrorCode::kBadFormat, "the state of its random numbers is damaged");
 }
 
 uint32_t Generator::Bits32() {

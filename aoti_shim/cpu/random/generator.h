@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <string>
 
 namespace aoti::shim::cpu {
 
@@ -24,6 +25,14 @@ class Generator {
   std::mutex& mutex() { return mutex_; }
 
   void Seed(uint64_t seed);
+
+  // Whether it was ever given a seed, so that what it draws can be repeated.
+  bool is_seeded() const { return seed_.has_value(); }
+  // Text from which Restore continues the stream. That throws kBadFormat for any other.
+  std::string Save() const;
+  void Restore(const std::string& saved);
+  // Makes it seed itself from the system again.
+  void Unseed();
 
   uint32_t Bits32();
   uint64_t Bits64();

@@ -11,7 +11,7 @@
 /** The major version is in the SONAME. The minor version grows with every
  * addition to the public headers. */
 #define AOTI_VERSION_MAJOR 1
-#define AOTI_VERSION_MINOR 3
+#define AOTI_VERSION_MINOR 4
 
 #define AOTI_API __attribute__((visibility("default")))
 
@@ -36,7 +36,11 @@ enum {
   /** The operating system refused a request. */
   AOTI_ERROR_SYSTEM = 7,
   /** A defect in this library. */
-  AOTI_ERROR_INTERNAL = 8
+  AOTI_ERROR_INTERNAL = 8,
+  /** A run was not over when its timeout had passed. Since ABI 1.4. */
+  AOTI_ERROR_TIMEOUT = 9,
+  /** A run was cancelled. Since ABI 1.4. */
+  AOTI_ERROR_CANCELLED = 10
 };
 
 /** A failure. It never changes, so any thread may read or free it. */

@@ -20,6 +20,9 @@ extern "C" {
 /** A loaded model. Any thread may use it, and several may at once. */
 typedef struct AotiModel AotiModel;
 
+/** One copy of a model's state; see <aoti/c/session.h>. */
+typedef struct AotiSession AotiSession;
+
 /** A set of custom ops; see <aoti/c/ops.h>. */
 typedef struct AotiOps AotiOps;
 
@@ -54,8 +57,8 @@ typedef struct AotiObserveOptions {
   void* clock_state;
 } AotiObserveOptions;
 
-/** A value for the weight of that name; see <aoti/c/weights.h>. Frozen. The tensor
- * is borrowed for the call: its deleter is never called. */
+/** A value for the weight of that name; see <aoti/c/weights.h>. Frozen. Unless it is lent, the
+ * tensor is borrowed for the call: its deleter is never called. */
 typedef struct AotiWeightValue {
   const char* name;
   const DLManagedTensorVersioned* tensor;
@@ -70,6 +73,8 @@ enum {
   /** Skip an entry of `weights` whose name the model does not have; see
    * AOTI_UPDATE_IGNORE_UNKNOWN. */
   AOTI_LOAD_IGNORE_UNKNOWN_WEIGHTS = 2,
+  /** Use the memory of `weights`, and not a copy; see AOTI_UPDATE_LEND. Since ABI 1.4. */
+  AOTI_LOAD_LEND_WEIGHTS = 32,
 
   /* These have no effect on a CPU model. */
 
@@ -108,7 +113,7 @@ typedef struct AotiLoadOptions {
    * seed from the system. */
   const uint64_t* seed;
   /** How many runs may overlap; further callers wait. 0 is the number of CPUs that
-   * the process may use, and at least 2. A model that writes to its buffers has 1. */
+   * the process may use, and at least 2. Runs that share state take turns in any case. */
   size_t max_instances;
   /** A file of kernel choices from `aoti tune` or aoti_model_tune, or NULL. One
    * that cannot be read is an error. One that is damaged, or from another CPU or
@@ -145,6 +150,9 @@ typedef struct AotiRunOptions {
   const AotiObserveOptions* observe;
   /** Receives the run's time, even if it fails. Set its `struct_size` first. May be NULL. */
   AotiTiming* timing;
+  /** Whose state and random numbers the run uses. It must be a session of this model or of its
+   * package. NULL is the state that all runs outside a session share. Since ABI 1.4. */
+  AotiSession* session;
 } AotiRunOptions;
 
 /** One dimension of an input. Frozen. */
@@ -235,8 +243,9 @@ AOTI_API AotiError* aoti_model_load(const char* path, const AotiLoadOptions* opt
 AOTI_API AotiError* aoti_model_load_from_memory(const void* bytes, size_t size,
                                                 const AotiLoadOptions* options, AotiModel** model);
 
-/** Closes a model that no thread is using. Its outputs stay valid. For a CUDA model, it waits for
- * the device.
+/** Releases a handle that no thread is using. The model is closed once its sessions, its package
+ * and the package's other models are released too. Its outputs stay valid. For a CUDA model,
+ * closing waits for the device.
  *
  * @param model May be NULL. */
 AOTI_API void aoti_model_release(AotiModel* model);

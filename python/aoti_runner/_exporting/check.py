@@ -9,6 +9,7 @@ from typing import Any
 from .._errors import Error, UnsupportedError
 from .._load import load
 from .._ops import OpsLike
+from .._runner import Runner
 from .contract import Interface
 from .torch_ops import with_python_kernels
 
@@ -39,66 +40,25 @@ class Outcome:
     difference: str | None = None
 
 
-class Comparison:
-    """A package beside the module that it was compiled from. Close it after use."""
+class Pair:
+    """A compiled model and its eager module, which are called in step."""
 
     def __init__(
         self,
-        package: Path,
-        module: Any,
+        compiled: Runner,
+        eager: Any,
         interface: Interface,
-        ops: OpsLike | None,
         rtol: float | None,
+        magnitudes: dict[str, float],
     ) -> None:
-        self._package = package
-        self._module = module
+        """`magnitudes` keeps those of the outputs at the first call, by name."""
+        self._compiled = compiled
+        self._eager = eager
         self._interface = interface
-        self._ops = with_python_kernels(package, ops)
         self._rtol = rtol
-        self._magnitudes: dict[str, float] = {}
-        self._keeps_state = False
-        self._start()
-
-    def _start(self) -> None:
-        self._eager = copy.deepcopy(self._module)  # It may write to its weights.
-        inputs = [node.meta["val"] for node in self._interface.inputs]
-        gpu = next((str(x.device) for x in inputs if getattr(x, "is_cuda", False)), None)
-        try:
-            self._compiled = load(self._package, ops=self._ops, device=gpu)
-        except UnsupportedError as error:
-            raise ExportError(f"{error}\nTo export it unchecked, pass check=False.") from None
-
-    def close(self) -> None:
-        self._compiled.close()
-
-    def check_example(self, inputs: Sequence[Any]) -> None:
-        """Raises ExportError unless two calls in a row match. The second shows lost state."""
-        for which in ("", " on a second call, so it does not keep some state that the module does"):
-            outcome = self._compare(inputs)
-            if outcome.eager_error and which:
-                return  # Its state allows one call, as that of a full cache does.
-            if problem := outcome.eager_error or outcome.refusal:
-                raise ExportError(f"the model fails on its example: {problem}")
-            if outcome.difference:
-                raise ExportError(
-                    f"the compiled model differs from eager PyTorch{which}: {outcome.difference}. "
-                    "If that is expected, raise rtol or pass check=False"
-                )
+        self._magnitudes = magnitudes
 
     def compare(self, inputs: Sequence[Any]) -> Outcome:
-        """From the model's first state."""
-        import torch
-
-        before, after = (dict(each.named_buffers()) for each in (self._module, self._eager))
-        self._keeps_state = self._keeps_state or not all(
-            name in after and torch.equal(value, after[name]) for name, value in before.items()
-        )
-        if self._keeps_state:
-            self.close()
-            self._start()
-        return self._compare(inputs)
-
-    def _compare(self, inputs: Sequence[Any]) -> Outcome:
         import torch
         from torch.utils import _pytree
 
@@ -134,6 +94,72 @@ class Comparison:
             if found := _differ(got, wanted, self._rtol, usual):
                 problems.append(f"{name}: {found}")
         return Outcome(difference="; ".join(problems) or None)
+
+
+def gpu_of(interface: Interface) -> str | None:
+    inputs = [node.meta["val"] for node in interface.inputs]
+    return next((str(x.device) for x in inputs if getattr(x, "is_cuda", False)), None)
+
+
+class Comparison:
+    """A package beside the module that it was compiled from. Close it after use."""
+
+    def __init__(
+        self,
+        package: Path,
+        module: Any,
+        interface: Interface,
+        ops: OpsLike | None,
+        rtol: float | None,
+    ) -> None:
+        self._package = package
+        self._module = module
+        self._interface = interface
+        self._ops = with_python_kernels(package, ops)
+        self._rtol = rtol
+        self._magnitudes: dict[str, float] = {}
+        self._keeps_state = False
+        self._start()
+
+    def _start(self) -> None:
+        self._eager = copy.deepcopy(self._module)  # It may write to its weights.
+        try:
+            self._compiled = load(self._package, ops=self._ops, device=gpu_of(self._interface))
+        except UnsupportedError as error:
+            raise ExportError(f"{error}\nTo export it unchecked, pass check=False.") from None
+        self._pair = Pair(
+            self._compiled, self._eager, self._interface, self._rtol, self._magnitudes
+        )
+
+    def close(self) -> None:
+        self._compiled.close()
+
+    def check_example(self, inputs: Sequence[Any]) -> None:
+        """Raises ExportError unless two calls in a row match. The second shows lost state."""
+        for which in ("", " on a second call, so it does not keep some state that the module does"):
+            outcome = self._pair.compare(inputs)
+            if outcome.eager_error and which:
+                return  # Its state allows one call, as that of a full cache does.
+            if problem := outcome.eager_error or outcome.refusal:
+                raise ExportError(f"the model fails on its example: {problem}")
+            if outcome.difference:
+                raise ExportError(
+                    f"the compiled model differs from eager PyTorch{which}: {outcome.difference}. "
+                    "If that is expected, raise rtol or pass check=False"
+                )
+
+    def compare(self, inputs: Sequence[Any]) -> Outcome:
+        """From the model's first state."""
+        import torch
+
+        before, after = (dict(each.named_buffers()) for each in (self._module, self._eager))
+        self._keeps_state = self._keeps_state or not all(
+            name in after and torch.equal(value, after[name]) for name, value in before.items()
+        )
+        if self._keeps_state:
+            self.close()
+            self._start()
+        return self._pair.compare(inputs)
 
 
 def _magnitude(tensor: Any) -> float:

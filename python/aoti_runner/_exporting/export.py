@@ -5,22 +5,21 @@ import copy
 import os
 import tempfile
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
-from unittest import mock
 
-from .._errors import InvalidArgumentError, NotFoundError
+from .._errors import InvalidArgumentError, NotFoundError, UnsupportedError
+from .._load import load_package
 from .._ops import OpsLike, StrPath
-from .check import Comparison, ExportError, cloned
+from . import archive, compiler
+from .check import Comparison, ExportError, Pair, cloned, gpu_of
 from .contract import Interface, add_contract, with_contract
 from .edges import Shortfall, try_edges
+from .entry_points import EntryPoint, are_entry_points, calling, method_of
 from .sizes import UnknownGuardError
-from .torch_ops import describe
-
-# The vector width in bits, and the compiler's -march.
-_TARGETS = {"avx2": (256, "x86-64-v3"), "avx512": (512, "x86-64-v4")}
+from .torch_ops import describe, with_python_kernels
 
 
 def export(
@@ -34,6 +33,7 @@ def export(
     instruction_set: Literal["avx2", "avx512", "native"] = "avx2",
     freezing: bool = False,
     inductor_configs: Mapping[str, Any] | None = None,
+    extra_files: Mapping[str, str | bytes] | None = None,
     ops: OpsLike | None = None,
     check: bool = True,
     rtol: float | None = None,
@@ -48,7 +48,8 @@ def export(
         model: A torch.nn.Module, which is compiled in evaluation mode, or an ExportedProgram. It is
             left as it was.
         example_inputs: Its positional arguments, or one tensor. For a program they serve the
-            check, and None means those that it was exported with.
+            check, and None means those that it was exported with. For a package of several models
+            that share the module's weights and state, give an `EntryPoint` for each, by name.
         path: The .pt2 file to write.
         example_kwargs: Its keyword arguments.
         dynamic_shapes: As torch.export.export takes them. A program has its own.
@@ -57,10 +58,11 @@ def export(
             one has. The runtime's operators use the best that they find in any case.
         freezing: Folds and fuses layers. That is faster, but weights lose their names.
         inductor_configs: Further options, which take precedence.
+        extra_files: To keep in the package, by name, such as a tokenizer's.
         ops: The model's custom ops, for the check; see `load`. One that is not given runs in
             PyTorch.
-        check: Compares two calls in a row, and the edges of each range of sizes. Turn it off for a
-            model that draws random numbers.
+        check: Compares two calls in a row, and the edges of each range of sizes. Entry points are
+            also called in their order, on one state. Turn it off for a model that draws random numbers.
         rtol: The error allowed, relative to each output's largest value.
 
     Raises:
@@ -80,52 +82,51 @@ def export(
         raise InvalidArgumentError(
             "dynamic_shapes and strict apply to a module; this program is exported already"
         )
-    call = (
-        _call_of_program(model, example_inputs, example_kwargs)
-        if is_program
-        else _call_of(example_inputs, example_kwargs)
-    )
+    is_several = are_entry_points(example_inputs)
+    if is_several and (is_program or example_kwargs is not None or dynamic_shapes is not None):
+        raise InvalidArgumentError(
+            "entry points are methods of a module, and each has its own example_kwargs and "
+            "dynamic_shapes"
+        )
+    archive.check_file_names(extra_files or {})
     configs: dict[str, Any] = {
         "cpp.dynamic_threads": True,
         "freezing": freezing,
         "always_keep_tensor_constants": not freezing,
-        **_target_configs(instruction_set),
+        **compiler.target_configs(instruction_set),
+        **(compiler.shared_weights_configs(freezing) if is_several else {}),
         **(inductor_configs or {}),
     }
-
-    def trace() -> Interface:
-        if not is_program:
-            options = {} if strict is None else {"strict": strict}
-            traced = torch.export.export(
-                model, *cloned(call), dynamic_shapes=dynamic_shapes, **options
-            )
-            return Interface(traced, model, call)
-        program = copy.copy(model)
-        if program.example_inputs is None:
-            program.example_inputs = cloned(call)
-        return Interface(program, None, call)
-
-    def build(interface: Interface, draft: Path) -> _Draft:
-        draft.parent.mkdir(exist_ok=True)
-        torch._inductor.aoti_compile_and_package(
-            interface.program, package_path=os.fspath(draft), inductor_configs=dict(configs)
-        )
-        eager = (interface.program.module() if is_program else model) if check else None
-        return _Draft(draft, interface, _examine(draft, interface, eager, ops, rtol))
-
+    settings = _Settings(configs, strict, ops, check, rtol)
     with (
         torch.no_grad(),
-        contextlib.nullcontext() if is_program else _evaluating(model),
-        _without_extensions(instruction_set),
-        _without_tuning_guards(),
+        contextlib.nullcontext() if is_program else compiler.evaluating(model),
+        compiler.without_extensions(instruction_set),
+        compiler.without_tuning_guards(),
         tempfile.TemporaryDirectory(prefix=".aoti-", dir=target.parent) as scratch,
     ):
-        draft = build(trace(), Path(scratch, "model.pt2").resolve())
-        if not is_program and any(x.is_promised or not x.is_empty for x in draft.shortfalls):
-            draft = _widened(draft, trace, build)
-        _report(draft.shortfalls)
-        draft.path.replace(target)
+        package = Path(scratch, "model.pt2").resolve()
+        if is_several:
+            shortfalls = _compile_several(model, example_inputs, package, settings)
+        else:
+            entry = EntryPoint(
+                example_inputs, example_kwargs=example_kwargs, dynamic_shapes=dynamic_shapes
+            )
+            draft = _compile(model, entry, package, settings)
+            package, shortfalls = draft.path, draft.shortfalls
+        _report(shortfalls)
+        archive.add_extra_files(package, extra_files or {})
+        package.replace(target)
     return target
+
+
+@dataclass(frozen=True)
+class _Settings:
+    configs: Mapping[str, Any]
+    strict: bool | None
+    ops: OpsLike | None
+    check: bool
+    rtol: float | None
 
 
 @dataclass(frozen=True)
@@ -138,6 +139,103 @@ class _Draft:
         """The lower, the better."""
         broken = sum(each.is_promised and not each.is_empty for each in self.shortfalls)
         return broken, len(self.shortfalls)
+
+
+def _compile(model: Any, entry: EntryPoint, path: Path, settings: _Settings) -> _Draft:
+    """Compiles the `forward` of a module, or a program, to `path` or to a folder beside it."""
+    import torch
+
+    is_program = isinstance(model, torch.export.ExportedProgram)
+    call = (
+        _call_of_program(model, entry.example_inputs, entry.example_kwargs)
+        if is_program
+        else _call_of(entry.example_inputs, entry.example_kwargs)
+    )
+
+    def trace() -> Interface:
+        if not is_program:
+            options = {} if settings.strict is None else {"strict": settings.strict}
+            traced = torch.export.export(
+                model, *cloned(call), dynamic_shapes=entry.dynamic_shapes, **options
+            )
+            return Interface(traced, model, call)
+        program = copy.copy(model)
+        if program.example_inputs is None:
+            program.example_inputs = cloned(call)
+        return Interface(program, None, call)
+
+    def build(interface: Interface, draft: Path) -> _Draft:
+        draft.parent.mkdir(exist_ok=True)
+        torch._inductor.aoti_compile_and_package(
+            interface.program, package_path=os.fspath(draft), inductor_configs={**settings.configs}
+        )
+        eager = None
+        if settings.check and entry.check:
+            eager = interface.program.module() if is_program else model
+        return _Draft(
+            draft, interface, _examine(draft, interface, eager, settings.ops, settings.rtol)
+        )
+
+    draft = build(trace(), path)
+    if not is_program and any(x.is_promised or not x.is_empty for x in draft.shortfalls):
+        return _widened(draft, trace, build)
+    return draft
+
+
+def _compile_several(
+    model: Any, entries: Mapping[str, EntryPoint], path: Path, settings: _Settings
+) -> list[Shortfall]:
+    methods = {name: method_of(model, name, entry) for name, entry in entries.items()}
+    drafts = {}
+    for index, (name, entry) in enumerate(entries.items()):
+        own = path.parent / str(index) / path.name
+        try:
+            drafts[name] = _compile(calling(model, methods[name]), entry, own, settings)
+        except ExportError as error:
+            raise ExportError(f"{name}: {error}") from None
+    archive.merge({name: draft.path for name, draft in drafts.items()}, model, path)
+    if problems := describe(path).get("sharing_problems"):
+        raise ExportError(f"the entry points cannot share their state: {'; '.join(problems)}")
+    if settings.check:
+        checked = {name: methods[name] for name, entry in entries.items() if entry.check}
+        _check_in_order(path, model, checked, drafts, settings)
+    return [
+        replace(each, sizes=f"{each.sizes} in {name}")
+        for name, draft in drafts.items()
+        for each in draft.shortfalls
+    ]
+
+
+def _check_in_order(
+    path: Path,
+    model: Any,
+    methods: Mapping[str, str],
+    drafts: Mapping[str, _Draft],
+    settings: _Settings,
+) -> None:
+    """Goes through the examples twice, so that each model meets the state of all the others."""
+    ops = settings.ops
+    for draft in drafts.values():
+        ops = with_python_kernels(draft.path, ops)
+    gpu = next(filter(None, (gpu_of(draft.interface) for draft in drafts.values())), None)
+    try:
+        package = load_package(path, ops=ops, device=gpu)
+    except UnsupportedError as error:
+        raise ExportError(f"{error}\nTo export it unchecked, pass check=False.") from None
+    eager = copy.deepcopy(model)
+    with package:
+        for name in [*methods, *methods]:
+            interface = drafts[name].interface
+            pair = Pair(package[name], calling(eager, methods[name]), interface, settings.rtol, {})
+            outcome = pair.compare(interface.examples)
+            if outcome.eager_error:
+                return  # The examples do not fit together, or have filled a cache.
+            if problem := outcome.refusal or outcome.difference:
+                raise ExportError(
+                    f"{name} differs from eager PyTorch after the entry points before it, so they "
+                    f"do not share some state that the module does: {problem}. Keep state in "
+                    "buffers, and write to those in place"
+                )
 
 
 def _examine(
@@ -237,77 +335,3 @@ def _call_of_program(program: Any, inputs: Any, keywords: Mapping[str, Any] | No
             f"{list(named)}, and got {len(args)} and {list(kwargs)}"
         )
     return args[: len(positional)], {name: (by_position | kwargs)[name] for name in named}
-
-
-def _target_configs(instruction_set: str) -> dict[str, Any]:
-    import torch
-    from torch._inductor import config
-
-    # PyTorch's probe of the compiler fails on some builds, which then emit scalar kernels.
-    configs: dict[str, Any] = {"cpp.vec_isa_ok": True}
-    if instruction_set == "native":
-        return configs
-    if instruction_set not in _TARGETS:
-        expected = ", ".join([*_TARGETS, "native"])
-        raise InvalidArgumentError(f"instruction_set: expected {expected}, got {instruction_set!r}")
-    configs["cpp.simdlen"], march = _TARGETS[instruction_set]
-    if hasattr(config.cpp, "march"):
-        configs["cpp.march"] = march
-    else:
-        warnings.warn(
-            f"PyTorch {torch.__version__} always compiles with -march=native, so the package may "
-            f"need more than {instruction_set}; `aoti inspect` shows what",
-            stacklevel=3,
-        )
-    return configs
-
-
-@contextlib.contextmanager
-def _without_extensions(instruction_set: str) -> Iterator[None]:
-    """PyTorch would take the richest set of that width that it found at its first compilation."""
-    from torch._inductor import cpu_vec_isa
-
-    if instruction_set == "native":
-        cpu_vec_isa.valid_vec_isa_list.cache_clear()
-        yield
-        return
-    chosen = cpu_vec_isa.VecAVX2() if instruction_set == "avx2" else cpu_vec_isa.VecAVX512()
-    with mock.patch.object(cpu_vec_isa, "valid_vec_isa_list", lambda: [chosen]):
-        yield
-
-
-@contextlib.contextmanager
-def _without_tuning_guards() -> Iterator[None]:
-    """Inductor picks how to sum and how to tile by the example's sizes, and guards on that.
-
-    Either choice is right for any size, so those guards would narrow a range for nothing.
-    """
-    from torch._inductor.codegen import cpp
-    from torch._inductor.virtualized import V
-
-    def unguarded(choose: Any) -> Any:
-        def choice(*args: Any, **kwargs: Any) -> Any:
-            with V.graph.sizevars.shape_env.suppress_guards():
-                return choose(*args, **kwargs)
-
-        return choice
-
-    with contextlib.ExitStack() as stack:
-        for owner, name in (
-            (cpp.CppKernel, "need_use_acc_helper"),
-            (cpp.TilingSelect, "select_tiling"),
-        ):
-            if hasattr(owner, name):
-                stack.enter_context(mock.patch.object(owner, name, unguarded(getattr(owner, name))))
-        yield
-
-
-@contextlib.contextmanager
-def _evaluating(model: Any) -> Iterator[None]:
-    modes = [(module, module.training) for module in model.modules()]
-    model.eval()
-    try:
-        yield
-    finally:
-        for module, training in modes:
-            module.training = training

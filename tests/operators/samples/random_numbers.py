@@ -53,3 +53,19 @@ def coins(dtype: torch.dtype) -> None:
         aten.bernoulli_.Tensor(make(dtype, *sizes), make(torch.float32, *sizes, low=0, high=1))
         aten.bernoulli_.float(make(dtype, *sizes), 0.3)
     aten.bernoulli_.float(make(dtype, 3), 1.5)
+
+
+@samples("aten::multinomial", dtypes=(torch.float32, torch.float64))
+def categories(dtype: torch.dtype) -> None:
+    for sizes in ((7,), (3, 50), (0, 5), (2, 1000)):
+        weights = make(dtype, *sizes, low=0, high=3)
+        weights[..., 1] = 0
+        for count in (1, 4):
+            aten.multinomial.default(weights, count)
+            aten.multinomial.default(weights, count, True)
+    aten.multinomial.default(make(dtype, 3, low=0, high=1), 20, True)
+    for wrong in ([0.0, 0.0], [1.0, -1.0], [1.0, float("nan")], [1.0, float("inf")]):
+        aten.multinomial.default(torch.tensor(wrong, dtype=dtype), 1)
+    aten.multinomial.default(torch.ones(3, dtype=dtype), 4)
+    aten.multinomial.default(torch.ones(3, dtype=dtype), 0)
+    aten.multinomial.default(torch.ones(2, 2, 2, dtype=dtype), 1)

@@ -1,0 +1,37 @@
+#include <string>
+
+#include "aoti_shim/cpu/random/multinomial.h"
+#include "proxy_executor/aten/family.h"
+
+namespace aoti {
+namespace {
+
+// A compiled model passes None for every generator.
+struct NoGenerator {};
+
+}  // namespace
+
+template <>
+struct OpArgument<NoGenerator> {
+  static std::string Type() { return "Generator?"; }
+  static NoGenerator From(const AotiValue& /*value*/) { return {}; }
+};
+
+namespace proxy {
+namespace {
+
+shim::Tensor Multinomial(const shim::Tensor& self, int64_t count, bool replacement,
+                         NoGenerator /*generator*/) {
+  return cpu::Multinomial(self, count, replacement);
+}
+
+}  // namespace
+
+AOTI_ATEN_OPS(ops) {
+  ops.Def<Multinomial>("aten::multinomial",
+                       "(Tensor self, SymInt num_samples, bool replacement=False, *, Generator? "
+                       "generator=None) -> Tensor");
+}
+
+}  // namespace proxy
+}  // namespace aoti
