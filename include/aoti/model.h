@@ -22,6 +22,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 namespace aoti {
@@ -112,7 +113,7 @@ class WeightArguments {
 
   // Call it once the library has accepted them.
   void HandOver() noexcept {
-    for (std::unique_ptr<Loan>& loan : loans_) static_cast<void>(loan.release());
+    for (std::unique_ptr<Loan>& loan : loans_) std::ignore = loan.release();
   }
 
  private:

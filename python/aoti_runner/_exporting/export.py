@@ -62,7 +62,8 @@ def export(
         ops: The model's custom ops, for the check; see `load`. One that is not given runs in
             PyTorch.
         check: Compares two calls in a row, and the edges of each range of sizes. Entry points are
-            also called in their order, on one state. Turn it off for a model that draws random numbers.
+            also called in their order, on one state. Turn it off for a model that draws
+            random numbers.
         rtol: The error allowed, relative to each output's largest value.
 
     Raises:
