@@ -2,6 +2,7 @@ workspace(name = "aoti_runner")
 
 load("//third_party/conda:repository.bzl", "conda_repository")
 load("//third_party/cuda:repository.bzl", "cuda_repository")
+load("//third_party/python:repository.bzl", "python_repository")
 load("//tools/bazel:fixtures.bzl", "fixtures_repository")
 
 # Bazel downloads nothing: the compiler and every library come from the environment that ./dev
@@ -9,6 +10,8 @@ load("//tools/bazel:fixtures.bzl", "fixtures_repository")
 conda_repository(name = "conda")
 
 cuda_repository(name = "cuda")
+
+python_repository(name = "python")
 
 local_repository(
     name = "rules_cc",

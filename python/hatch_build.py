@@ -26,8 +26,8 @@ class PrefixHook(BuildHookInterface):
         if not os.environ.get("AOTI_PREFIX"):
             subprocess.run([ROOT / "dev", "install", "--tidy", prefix], check=True)
 
-        # The module calls the library through ctypes, so it suits every Python.
-        build_data["tag"] = "py3-none-manylinux_2_28_x86_64"
+        # The compiled part keeps to Python's limited API.
+        build_data["tag"] = "cp310-abi3-manylinux_2_28_x86_64"
         build_data["pure_python"] = False
         for file in sorted(prefix.rglob("*")):
             if file.is_file() and not file.is_symlink():  # A wheel holds no links.

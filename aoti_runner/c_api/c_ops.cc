@@ -10,6 +10,7 @@
 #include "proxy_executor/libraries/op_library.h"
 #include "proxy_executor/plans/op_stub.h"
 #include "proxy_executor/plans/op_usage.h"
+#include "proxy_executor/registry/op_call.h"
 
 using aoti::runner::CatchErrors;
 using aoti::runner::Required;
@@ -61,5 +62,13 @@ AotiError* aoti_replay(const char* path, const AotiReplayOptions* options, char*
     *Required(json, "json") = nullptr;
     *json = aoti::runner::NewCString(
         aoti::runner::Replay(Required(path, "path"), aoti::runner::ReadOptions(options)));
+  });
+}
+
+AotiError* aoti_ops_keep_argument(const DLManagedTensorVersioned* argument,
+                                  DLManagedTensorVersioned** kept) {
+  return aoti::runner::CatchErrors("", [&] {
+    *aoti::runner::Required(kept, "kept") = nullptr;
+    *kept = aoti::proxy::KeepArgument(*aoti::runner::Required(argument, "argument"));
   });
 }

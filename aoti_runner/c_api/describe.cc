@@ -48,6 +48,18 @@ Json DescribeInput(const formats::InputSpec& input, const std::string& device) {
           {"may_be_written", input.may_be_written}};
 }
 
+Json DescribeOutput(std::string_view name, const formats::OutputType& type) {
+  Json described = {{"name", name}, {"dtype", nullptr}, {"type", nullptr}, {"shape", nullptr}};
+  if (type.is_none) described["type"] = "None";
+  if (type.dtype) described["dtype"] = Name(*type.dtype);
+  if (type.sizes) described["shape"] = *type.sizes;
+  if (!type.dtype || !type.sizes) return described;
+  std::vector<std::string> dims;
+  for (const int64_t size : *type.sizes) dims.push_back(size < 0 ? "?" : Concat(size));
+  described["type"] = Concat(*type.dtype, '[', Join(dims), ']');
+  return described;
+}
+
 Json DescribeWeight(std::string_view name, DType dtype, const std::vector<int64_t>& shape,
                     bool is_state) {
   return {{"name", name},
@@ -72,7 +84,10 @@ void DescribeFromSource(const formats::WrapperSource& source, const formats::Mod
                                                 : DescribeInput(typed[i], device));
   }
   for (const std::string& name : formats::OutputNames(source.out_spec, source.output_count)) {
-    signature["outputs"].push_back({{"name", name}});
+    const size_t index = signature["outputs"].size();
+    signature["outputs"].push_back(DescribeOutput(name, index < source.output_types.size()
+                                                            ? source.output_types[index]
+                                                            : formats::OutputType()));
   }
   for (const formats::WeightSpec& weight : source.weights) {
     if (weight.from_folded) continue;
@@ -88,7 +103,7 @@ void DescribeFromLoaded(const LoadedPackage& package, const std::string& device,
     signature["inputs"].push_back(DescribeUntypedInput(input->name, device));
   }
   for (const AotiOutputInfo* output : std::span(loaded.outputs, loaded.num_outputs)) {
-    signature["outputs"].push_back({{"name", output->name}});
+    signature["outputs"].push_back(DescribeOutput(output->name, {}));
   }
   while (const WeightIndex::Entry* entry = package.weight_index().At(weights.size())) {
     weights.push_back(DescribeWeight(entry->name, static_cast<DType>(entry->info.dtype),

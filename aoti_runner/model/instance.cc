@@ -208,7 +208,14 @@ void Instance::Run(std::span<AtenTensorHandle> inputs, std::span<AtenTensorHandl
                       outputs.size(), stream, &proxy_run);
   };
   const timing::Region running(timing::Phase::kKernels);
-  Check(program_.loses_handles ? DeletingLostHandles(run, outputs) : run());
+  const shim::Interruption::Scope stoppable(interruption_);
+  try {
+    Check(program_.loses_handles ? DeletingLostHandles(run, outputs) : run());
+  } catch (const Error&) {
+    // Its reason came through the model's code, which keeps only the text.
+    if (interruption_ != nullptr) interruption_->RepeatIfStopped();
+    throw;
+  }
 }
 
 void Instance::Check(int32_t status) {

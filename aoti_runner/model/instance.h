@@ -22,6 +22,7 @@
 #include "aoti_shim/core/tensor.h"
 #include "aoti_shim/cuda/model_kernels.h"
 #include "aoti_shim/link/private_library.h"
+#include "aoti_shim/threads/interruption.h"
 #include "base/fail.h"
 #include "base/function_ref.h"
 
@@ -66,6 +67,9 @@ class Instance {
     if (!missing_weights_.empty()) Fail(ErrorCode::kInvalidArgument, missing_weights_);
   }
 
+  // What may stop its runs from now on, or null.
+  void set_interruption(shim::Interruption* interruption) { interruption_ = interruption; }
+
   // Takes the input handles. Fills `outputs`, which arrive null, with handles
   // that the caller owns, one of which may appear more than once. Whether or not
   // it throws, the caller deletes each handle that is left in either array.
@@ -106,6 +110,7 @@ class Instance {
   std::unique_ptr<void, DestroyContainer> container_{nullptr, {this}};
   size_t num_weights_ = 0;
   StateBinding state_binding_;
+  shim::Interruption* interruption_ = nullptr;
   std::string missing_weights_;
 };
 

@@ -53,8 +53,8 @@ class InstancePool::Waiter {
   bool would_deadlock() const {
     return held_ > 0 && pool_.held_by_waiters_ == pool_.size_ + pool_.creating_;
   }
-  void Sleep(std::unique_lock<std::mutex>& lock) const {
-    place_->wait(lock);  // NOLINT(bugprone-spuriously-wake-up-functions): the caller loops.
+  void Sleep(std::unique_lock<std::mutex>& lock, shim::Interruption* interruption) const {
+    shim::Interruption::Wait(interruption, *place_, lock);
   }
 
  private:
@@ -63,8 +63,8 @@ class InstancePool::Waiter {
   size_t held_;
 };
 
-InstancePool::Lease::Lease(InstancePool& pool)
-    : pool_(pool), slot_(pool.Take()), outer_(std::exchange(newest_lease, this)) {}
+InstancePool::Lease::Lease(InstancePool& pool, shim::Interruption* interruption)
+    : pool_(pool), slot_(pool.Take(interruption)), outer_(std::exchange(newest_lease, this)) {}
 
 InstancePool::Lease::~Lease() {
   newest_lease = outer_;
@@ -156,7 +156,9 @@ void InstancePool::Replace(std::span<InstancePool* const> pools,
 
 InstancePool::Usage InstancePool::ReadUsage() const {
   const std::scoped_lock lock(mutex_);
-  Usage usage{.waiting = line_.size() + creating_ + waiting_for_turn_};
+  const uint64_t turned_away = turned_away_.load();
+  Usage usage{.runs = {turned_away, turned_away, turned_away},
+              .waiting = line_.size() + creating_ + waiting_for_turn_};
   for (const Slot& slot : std::span(slots_).first(size_)) usage.runs += slot.runs.Read();
   return usage;
 }
@@ -171,10 +173,10 @@ size_t InstancePool::DefaultLimit() {
   return std::max(2, shim::WithinQuota(count, count, shim::CpuQuota()));
 }
 
-InstancePool::Slot& InstancePool::Take() {
+InstancePool::Slot& InstancePool::Take(shim::Interruption* interruption) {
   Slot* slot = &slots_[last_slot < slots_.size() ? last_slot : 0];
   if (overdue_.load(std::memory_order_relaxed) || !slot->TryTake()) [[unlikely]] {
-    slot = &Search();
+    slot = &Search(interruption);
     last_slot = slot - slots_.data();
   }
   if (slot->generation != generation_.load()) [[unlikely]]
@@ -182,14 +184,14 @@ InstancePool::Slot& InstancePool::Take() {
   return *slot;
 }
 
-InstancePool::Slot& InstancePool::Search() {
+InstancePool::Slot& InstancePool::Search(shim::Interruption* interruption) {
   const timing::Region waiting(timing::Phase::kWait);
   std::unique_lock lock(mutex_);
   searches_.fetch_add(1, std::memory_order_relaxed);
   Slot* slot = overdue_.load(std::memory_order_relaxed) ? nullptr : TakeIdle();
   if (slot == nullptr) slot = TryToGrow(lock);
   if (size_ + creating_ == 0) Fail(ErrorCode::kOutOfMemory, "cannot make an instance of the model");
-  return slot != nullptr ? *slot : Wait(lock);
+  return slot != nullptr ? *slot : Wait(lock, interruption);
 }
 
 void InstancePool::Return(Slot& slot) noexcept {
@@ -272,7 +274,8 @@ InstancePool::Slot* InstancePool::TryToGrow(std::unique_lock<std::mutex>& lock) 
   return &slot;
 }
 
-InstancePool::Slot& InstancePool::Wait(std::unique_lock<std::mutex>& lock) {
+InstancePool::Slot& InstancePool::Wait(std::unique_lock<std::mutex>& lock,
+                                       shim::Interruption* interruption) {
   const auto due = std::chrono::steady_clock::now() + kPatience;
   const Waiter waiter(*this);
   while (!waiter.would_deadlock()) {
@@ -281,7 +284,7 @@ InstancePool::Slot& InstancePool::Wait(std::unique_lock<std::mutex>& lock) {
       wake_wanted_.store(true);
       if (Slot* slot = TakeIdle()) return *slot;
     }
-    waiter.Sleep(lock);
+    waiter.Sleep(lock, interruption);
   }
   Fail(ErrorCode::kInvalidArgument,
        "a custom op runs the model that called it, and none of the model's instances (", size_,

@@ -13,6 +13,7 @@
 
 #include "aoti_runner/model/instance.h"
 #include "aoti_runner/model/run_tally.h"
+#include "aoti_shim/threads/interruption.h"
 
 namespace aoti::runner {
 
@@ -33,8 +34,8 @@ class InstancePool {
   class Lease {
    public:
     // May wait. Throws if no instance can ever come free, as each is held by a run
-    // that has called back into the model.
-    explicit Lease(InstancePool& pool);
+    // that has called back into the model, or if `interruption`, which may be null, ends the wait.
+    Lease(InstancePool& pool, shim::Interruption* interruption);
     Lease(const Lease&) = delete;
     Lease& operator=(const Lease&) = delete;
     ~Lease();
@@ -76,6 +77,8 @@ class InstancePool {
   Usage ReadUsage() const;
   // The runs that wait for their turn, and so have not yet asked for a lease.
   std::atomic<size_t>& waiting_for_turn() { return waiting_for_turn_; }
+  // Counts a run that failed before it had a lease.
+  void CountTurnedAway() { ++turned_away_; }
 
   // Frees what the idle instances keep for their next run.
   void ReleaseIdleMemory() noexcept;
@@ -105,8 +108,8 @@ class InstancePool {
   // How many leases the calling thread has.
   size_t HeldByThisThread() const;
 
-  Slot& Take();
-  Slot& Search();
+  Slot& Take(shim::Interruption* interruption);
+  Slot& Search(shim::Interruption* interruption);
   void Return(Slot& slot) noexcept;
   void RenewTaken(Slot& slot) noexcept;
   void RenewIfIdle(Slot& slot) noexcept;
@@ -117,7 +120,7 @@ class InstancePool {
   void ForgetOtherThreads() noexcept;
   Slot* TakeIdle();
   Slot* TryToGrow(std::unique_lock<std::mutex>& lock);
-  Slot& Wait(std::unique_lock<std::mutex>& lock);
+  Slot& Wait(std::unique_lock<std::mutex>& lock, shim::Interruption* interruption);
 
   const Program& program_;
   std::vector<Slot> slots_;
@@ -129,6 +132,7 @@ class InstancePool {
   std::atomic<bool> overdue_{false};
 
   std::atomic<size_t> waiting_for_turn_{0};
+  std::atomic<uint64_t> turned_away_{0};
 
   mutable std::mutex mutex_;
   std::shared_ptr<const Weights> weights_;

@@ -77,22 +77,45 @@ void RunBoundInputs(Instance& instance, std::span<DLManagedTensorVersioned*> out
   ExportOutputs(output_handles.span(), outputs);
 }
 
+// The values that some tensors had when it was made.
+class Snapshot {
+ public:
+  explicit Snapshot(std::span<const shim::Tensor> tensors) {
+    for (const shim::Tensor& each : tensors)
+      saved_.emplace_back(each, shim::CloneWithStrides(each));
+  }
+  void Restore() const {
+    for (const auto& [tensor, before] : saved_) shim::CopyElements(tensor, before);
+  }
+
+ private:
+  std::vector<std::pair<shim::Tensor, shim::Tensor>> saved_;
+};
+
 // Only the model's own checks can tell whether it was compiled for permuted inputs. Some of them
 // come after it has begun to write, so a refused attempt is undone.
 void RunInEitherLayout(Instance& instance, std::span<const shim::Tensor> written,
                        std::span<DLManagedTensorVersioned*> outputs) {
-  std::vector<std::pair<shim::Tensor, shim::Tensor>> state;
-  for (const shim::Tensor& weight : written) {
-    state.emplace_back(weight, shim::CloneWithStrides(weight));
-  }
+  const Snapshot state(written);
   try {
     return RunBoundInputs(instance, outputs, /*as_graph=*/false);
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kInvalidArgument) throw;
   }
-  for (const auto& [weight, before] : state) shim::CopyElements(weight, before);
+  state.Restore();
   instance.inputs().MakeContiguous();
   RunBoundInputs(instance, outputs, /*as_graph=*/false);
+}
+
+void UndoIfStopped(std::span<const shim::Tensor> written, FunctionRef<void()> run) {
+  const Snapshot state(written);
+  try {
+    run();
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::kTimeout || error.code() == ErrorCode::kCancelled)
+      state.Restore();
+    throw;
+  }
 }
 
 observe::Observation ObservationOf(const LoadSettings& settings) {
@@ -111,6 +134,7 @@ Model::Model(const formats::CompiledModel& compiled, const LoadSettings& setting
       public_signature_(ReadMatchingInterface(*parts.instance, compiled), compiled,
                         DescribeMissingSignature(compiled, settings), program_->device),
       state_(std::move(state)),
+      lost_writes_(signature()),
       plain_state_(common.plain_state),
       tuning_(common.tuning),
       instances_(*program_, common.weights, std::move(parts.instance),
@@ -119,18 +143,29 @@ Model::Model(const formats::CompiledModel& compiled, const LoadSettings& setting
       is_observed_(observation_.is_on()),
       meter_(std::move(parts.label), instances_) {}
 
-[[gnu::noinline]] void Model::RunOnState(Instance& instance, State* session,
+[[gnu::noinline]] void Model::RunOnState(Instance& instance, const RunSettings& settings,
                                          std::span<DLManagedTensorVersioned*> outputs,
                                          bool as_graph) {
+  State* const session = settings.session;
   if (state_.may_have_compiled_in()) state_.RequireCompiledValues(*instances_.weights(), session);
   const bool is_doubtful = instance.inputs().has_doubtful_strides();
   std::vector<shim::Tensor> written;
   if (is_doubtful) written = state_.Tensors(*instances_.weights(), session);
-  const auto run = [&] {
+  const auto run_model = [&] {
     is_doubtful ? RunInEitherLayout(instance, written, outputs)
                 : RunBoundInputs(instance, outputs, as_graph);
   };
-  if (session == nullptr) return run();
+  const auto run = [&] {
+    lost_writes_.any() ? lost_writes_.RunOnce(instances_.weights(), run_model) : run_model();
+  };
+  if (session == nullptr) {
+    if (!state_.writes() || !settings.stop.any()) return run();
+    // Unlike a session's, this state cannot be reset, so a stop must not leave it half written.
+    if (!state_.is_hidden())
+      return UndoIfStopped(state_.Tensors(*instances_.weights(), nullptr), run);
+    instance.set_interruption(nullptr);
+    return run();
+  }
 
   RequireWhole(*session);
   instance.RequireWeights();
@@ -162,9 +197,9 @@ Model::Model(const formats::CompiledModel& compiled, const LoadSettings& setting
       &instance.inputs());
   instance.inputs().Bind(inputs, public_signature_.input_names());
   const shim::cpu::Generator::Scope generator_scope(StateOf(settings).generator, settings.seed);
-  if (settings.session != nullptr || state_.may_have_compiled_in() ||
+  if (settings.session != nullptr || !state_.is_empty() || lost_writes_.any() ||
       instance.inputs().has_doubtful_strides()) {
-    return RunOnState(instance, settings.session, outputs, as_graph);
+    return RunOnState(instance, settings, outputs, as_graph);
   }
   RunBoundInputs(instance, outputs, as_graph);
 }
@@ -192,11 +227,27 @@ Model::Model(const formats::CompiledModel& compiled, const LoadSettings& setting
   RunHere(instance, settings, inputs, outputs, /*as_graph=*/false);
 }
 
-[[gnu::always_inline]] inline std::optional<Turn::Hold> Model::TakeTurn(
-    const RunSettings& settings) {
-  if (settings.session == nullptr && state_.is_empty()) return std::nullopt;
-  return std::optional<Turn::Hold>(std::in_place, StateOf(settings).turn,
-                                   &instances_.waiting_for_turn());
+template <typename Body>
+[[gnu::always_inline]] inline void Model::WithInstance(const RunSettings& settings,
+                                                       const Body& run) {
+  std::optional<shim::Interruption> own;
+  shim::Interruption* const interruption =
+      settings.stop.any() ? &own.emplace(settings.stop) : nullptr;
+  std::optional<Turn::Hold> turn;
+  std::optional<InstancePool::Lease> lease;
+  try {
+    if (settings.session != nullptr || !state_.is_empty()) {
+      turn.emplace(StateOf(settings).turn, &instances_.waiting_for_turn(), interruption);
+    }
+    lease.emplace(instances_, interruption);
+    // So a run that is too late from the start leaves its state whole.
+    if (interruption != nullptr) interruption->Check();
+  } catch (...) {
+    instances_.CountTurnedAway();
+    throw;
+  }
+  (*lease)->set_interruption(interruption);
+  lease->runs().Count([&] { run(**lease); });
 }
 
 void Model::Run(const RunSettings& settings, DLPackInputs inputs,
@@ -206,9 +257,7 @@ void Model::Run(const RunSettings& settings, DLPackInputs inputs,
                           timing::Ledger::Current() != nullptr;
   if (timing::kObservable && is_special) [[unlikely]]
     return RunObserved(settings, inputs, outputs);
-  const std::optional<Turn::Hold> turn = TakeTurn(settings);
-  const InstancePool::Lease instance(instances_);
-  instance.runs().Count([&] { RunOn(*instance, settings, inputs, outputs); });
+  WithInstance(settings, [&](Instance& instance) { RunOn(instance, settings, inputs, outputs); });
 }
 
 [[gnu::noinline]] void Model::RunObserved(RunSettings settings, DLPackInputs inputs,
@@ -223,12 +272,13 @@ void Model::Run(const RunSettings& settings, DLPackInputs inputs,
   observe::ObservedRun observed(observation, meter_.label(),
                                 settings.chooser != nullptr ? settings.chooser : tuning_,
                                 settings.stream);
-  const std::optional<Turn::Hold> turn = TakeTurn(settings);
-  const InstancePool::Lease instance(instances_);
-  const auto run = [&](shim::tuning::Chooser* chooser) {
-    const timing::Region handling_tensors(Phase::kIo);
-    settings.chooser = chooser;
-    RunOn(*instance, settings, inputs, outputs);
+  const auto observe = [&](Instance& instance) {
+    const auto run = [&](shim::tuning::Chooser* chooser) {
+      const timing::Region handling_tensors(Phase::kIo);
+      settings.chooser = chooser;
+      RunOn(instance, settings, inputs, outputs);
+    };
+    observed.Observe(run, outputs);
   };
   const auto book_time = [&] {
     if (!observed.ledger().enabled()) return;
@@ -236,7 +286,7 @@ void Model::Run(const RunSettings& settings, DLPackInputs inputs,
     WriteSizedStruct(settings.timing, observe::ToC(observed.ledger().times()));
   };
   try {
-    instance.runs().Count([&] { observed.Observe(run, outputs); });
+    WithInstance(settings, observe);
   } catch (...) {
     book_time();
     throw;

@@ -12,6 +12,7 @@
 #include "aoti_runner/inputs/call_inputs.h"
 #include "aoti_runner/model/instance.h"
 #include "aoti_runner/model/instance_pool.h"
+#include "aoti_runner/model/lost_writes.h"
 #include "aoti_runner/model/meter.h"
 #include "aoti_runner/model/program.h"
 #include "aoti_runner/model/public_signature.h"
@@ -60,7 +61,9 @@ class Model {
   State& StateOf(const RunSettings& settings) const {
     return settings.session != nullptr ? *settings.session : plain_state_;
   }
-  std::optional<Turn::Hold> TakeTurn(const RunSettings& settings);
+  // Waits for the run's turn and for an instance, and calls `run` with that.
+  template <typename Body>
+  void WithInstance(const RunSettings& settings, const Body& run);
   void RunObserved(RunSettings settings, DLPackInputs inputs,
                    std::span<DLManagedTensorVersioned*> outputs);
   void RunOn(Instance& instance, const RunSettings& settings, DLPackInputs inputs,
@@ -70,15 +73,16 @@ class Model {
   // With the model's device and the run's stream current.
   void RunHere(Instance& instance, const RunSettings& settings, DLPackInputs inputs,
                std::span<DLManagedTensorVersioned*> outputs, bool as_graph);
-  // With the inputs bound. `session` is null outside one.
-  void RunOnState(Instance& instance, State* session, std::span<DLManagedTensorVersioned*> outputs,
-                  bool as_graph);
+  // With the inputs bound.
+  void RunOnState(Instance& instance, const RunSettings& settings,
+                  std::span<DLManagedTensorVersioned*> outputs, bool as_graph);
 
   std::string name_;
   std::shared_ptr<const Program> program_;
   std::vector<std::pair<std::string, std::string>> metadata_;
   PublicSignature public_signature_;
   StateView state_;
+  LostWrites lost_writes_;
   State& plain_state_;
   shim::tuning::ChoiceTable* tuning_;  // Null where the heuristics decide.
   InstancePool instances_;

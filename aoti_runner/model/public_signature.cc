@@ -64,8 +64,14 @@ PublicSignature::PublicSignature(const CallInterface& interface,
     info.rank = static_cast<int32_t>(dims.size());
     info.dims = dims.data();
   }
+  if (model.source) output_types_ = model.source->output_types;
+  output_types_.resize(interface.num_outputs);
   for (std::string& name : formats::OutputNames(interface.out_spec, interface.num_outputs)) {
-    outputs_.push_back({sizeof(AotiOutputInfo), Keep(std::move(name))});
+    const formats::OutputType& type = output_types_[outputs_.size()];
+    outputs_.push_back({sizeof(AotiOutputInfo), Keep(std::move(name)),
+                        type.dtype ? static_cast<int32_t>(*type.dtype) : -1,
+                        type.sizes ? static_cast<int32_t>(type.sizes->size()) : -1,
+                        type.sizes ? type.sizes->data() : nullptr, type.is_none ? 1 : 0});
     output_pointers_.push_back(&outputs_.back());
   }
   if (possible_names_.size() == 1 && possible_names_.front() == input_names_)

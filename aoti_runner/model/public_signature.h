@@ -29,6 +29,7 @@ class PublicSignature {
 
   std::vector<formats::Names> possible_names_;
   std::vector<std::string> input_names_;
+  std::vector<formats::OutputType> output_types_;
   // Deques, because their elements never move.
   std::deque<std::string> strings_;
   std::deque<std::vector<AotiDim>> dims_;

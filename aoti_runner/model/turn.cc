@@ -52,9 +52,10 @@ uint64_t ThisThread() {
 
 }  // namespace
 
-Turn::Hold::Hold(Turn& turn, std::atomic<size_t>* waiting) : turn_(turn) {
+Turn::Hold::Hold(Turn& turn, std::atomic<size_t>* waiting, shim::Interruption* interruption)
+    : turn_(turn) {
   if (turn.in_line_.load() != 0 || !turn.TryTake()) [[unlikely]]
-    turn.Wait(waiting);
+    turn.Wait(waiting, interruption);
 }
 
 // Wait writes `in_line_` and then reads `holder_`, so of it and this, one sees the other.
@@ -73,7 +74,7 @@ bool Turn::TryTake() {
   return holder_.compare_exchange_strong(nobody, ThisThread());
 }
 
-void Turn::Wait(std::atomic<size_t>* waiting) {
+void Turn::Wait(std::atomic<size_t>* waiting, shim::Interruption* interruption) {
   if (IsHeldByThisThread()) {
     Fail(ErrorCode::kInvalidArgument,
          "a custom op uses the state of the run that called it, which cannot come free; give it "
@@ -90,10 +91,21 @@ void Turn::Wait(std::atomic<size_t>* waiting) {
   const auto place = line.waiters.emplace(line.waiters.end(), this);
   ++in_line_;
   if (waiting != nullptr) ++*waiting;
-  place->wake.wait(lock, [&] { return line.FirstFor(this) == &*place && TryTake(); });
-  if (waiting != nullptr) --*waiting;
-  --in_line_;
-  line.waiters.erase(place);
+  const auto leave = [&] {
+    if (waiting != nullptr) --*waiting;
+    --in_line_;
+    line.waiters.erase(place);
+  };
+  try {
+    while (line.FirstFor(this) != &*place || !TryTake()) {
+      shim::Interruption::Wait(interruption, place->wake, lock);
+    }
+  } catch (...) {
+    leave();
+    line.WakeFirstFor(this);
+    throw;
+  }
+  leave();
 }
 
 void Turn::BeforeFork() noexcept { TheLine().mutex.lock(); }

@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "aoti_shim/threads/interruption.h"
+
 namespace aoti::runner {
 
 // It is small, as each session has one: those that wait stand in one line for the whole process.
@@ -14,8 +16,9 @@ class Turn {
   // already, or if the one that has it was lost in a fork.
   class Hold {
    public:
-    // `waiting`, if given, counts this thread while it waits.
-    explicit Hold(Turn& turn, std::atomic<size_t>* waiting = nullptr);
+    // `waiting` counts this thread while it waits, and `interruption` may end that.
+    explicit Hold(Turn& turn, std::atomic<size_t>* waiting = nullptr,
+                  shim::Interruption* interruption = nullptr);
     Hold(const Hold&) = delete;
     Hold& operator=(const Hold&) = delete;
     ~Hold();
@@ -32,7 +35,7 @@ class Turn {
 
  private:
   bool TryTake();
-  void Wait(std::atomic<size_t>* waiting);
+  void Wait(std::atomic<size_t>* waiting, shim::Interruption* interruption);
 
   std::atomic<uint64_t> holder_{0};  // A thread's number.
   std::atomic<uint32_t> in_line_{0};

@@ -114,11 +114,18 @@ LoadSettings ReadOptions(const AotiLoadOptions* options) {
 RunSettings ReadOptions(const AotiRunOptions& given) {
   CheckFlags(given.flags, 0);
   if (given.timing != nullptr) CheckStructSize(given.timing->struct_size, "AotiTiming");
+  if (given.timeout_ns < 0) {
+    Fail(ErrorCode::kInvalidArgument, "the timeout must not be negative, got ", given.timeout_ns,
+         " ns");
+  }
   return {.stream = given.stream,
           .num_threads = CheckedThreadCount(given.num_threads),
           .seed = SeedOf(given.seed),
           .observe = given.observe,
-          .timing = given.timing};
+          .timing = given.timing,
+          .stop = {given.timeout_ns,
+                   given.cancellation != nullptr ? &given.cancellation->is_cancelled : nullptr,
+                   given.should_stop, given.should_stop_state}};
 }
 
 SessionSettings ReadOptions(const AotiSessionOptions* options) {

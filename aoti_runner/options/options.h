@@ -8,6 +8,7 @@
 #include <aoti/c/tuning.h>
 #include <aoti/device.h>
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -18,9 +19,14 @@
 #include "aoti_runner/observe/observation.h"
 #include "aoti_shim/core/weight_home.h"
 #include "aoti_shim/cuda/interface.h"
+#include "aoti_shim/threads/interruption.h"
 #include "aoti_shim/tuning/choice.h"
 #include "formats/package/compiled_model.h"
 #include "proxy_executor/registry/op_registry.h"
+
+struct AotiCancellation {
+  std::atomic<bool> is_cancelled = false;
+};
 
 namespace aoti::runner {
 
@@ -63,6 +69,7 @@ struct RunSettings {
   const AotiObserveOptions* observe = nullptr;  // Not yet validated, as few runs have any.
   AotiTiming* timing = nullptr;
   State* session = nullptr;  // Null outside one.
+  shim::Interruption::Triggers stop;
 };
 
 struct SessionSettings {

@@ -59,7 +59,7 @@ AOTITorchError CallWatched(const ErasedCall& call) noexcept {
   WatchedShimOp op(call);
   OpWatcher* const watcher = OpWatcher::Current();
   const AOTITorchError status =
-      Guard(call.name, [&] { watcher != nullptr ? watcher->Watch(op) : op.Run(); });
+      GuardUnlessStopped(call.name, [&] { watcher != nullptr ? watcher->Watch(op) : op.Run(); });
   if (status != kSuccess) op.TakeResultsBack();
   return status;
 }

@@ -19,6 +19,7 @@
 #include "aoti_shim/adapter/value_list.h"
 #include "aoti_shim/core/pending_error.h"
 #include "aoti_shim/core/tensor.h"
+#include "aoti_shim/threads/interruption.h"
 #include "base/fail.h"
 #include "base/function_ref.h"
 
@@ -80,6 +81,16 @@ AOTITorchError Guard(std::string_view context, const Body& body) noexcept {
     SetPendingError(context);
     return kFailure;
   }
+}
+
+// Guard, at a place where a run may be stopped.
+template <typename Body>
+[[gnu::always_inline]] inline AOTITorchError GuardUnlessStopped(std::string_view context,
+                                                                const Body& body) noexcept {
+  return Guard(context, [&] {
+    Interruption::CheckCurrent();
+    body();
+  });
 }
 
 // Arguments whose C form does not say what they mean. Wrap them in these.
@@ -228,7 +239,7 @@ template <typename Op, size_t kCount, typename... Args>
     Args... args) noexcept {
   if (OpWatcher::Current() != nullptr) [[unlikely]]
     return EraseAndCallWatched(name, op, outs, args...);
-  return Guard(name, [&] { DecodeAndCall(op, outs, args...); });
+  return GuardUnlessStopped(name, [&] { DecodeAndCall(op, outs, args...); });
 }
 
 [[noreturn]] void FailOffHost(Device device);

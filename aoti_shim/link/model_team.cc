@@ -18,6 +18,7 @@
 
 #include "aoti_shim/core/pending_error.h"
 #include "aoti_shim/link/call_sites.h"
+#include "aoti_shim/threads/interruption.h"
 #include "aoti_shim/threads/team_placement.h"
 #include "base/fail.h"
 
@@ -162,6 +163,17 @@ void RunMember(void* team) {
   if (member.static_guard != nullptr) abi::__cxa_guard_abort(member.static_guard);
 }
 
+// If so, the reason is pending.
+bool IsStopped() noexcept {
+  try {
+    Interruption::CheckCurrent();
+    return false;
+  } catch (...) {
+    SetPendingError("");
+    return true;
+  }
+}
+
 // Barriers inside a kernel open within microseconds, far sooner than a sleeping thread wakes.
 void AwaitChange(const std::atomic<uint32_t>& epoch, uint32_t seen) {
   constexpr int kSpins = 4096;
@@ -276,6 +288,7 @@ void RunModelTeam(void (*region)(void*), void* data, unsigned threads, unsigned 
 
 void RunModelTeamFrom(uintptr_t call_site, void (*region)(void*), void* data, unsigned threads,
                       unsigned flags) {
+  if (current_member == nullptr && IsStopped()) AbandonModelCodeAt(call_site);
   const auto requested = static_cast<unsigned>(omp_get_max_threads());
   Team team;
   team.region = region;

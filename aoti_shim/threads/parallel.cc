@@ -9,6 +9,7 @@
 #include <exception>
 
 #include "aoti_shim/threads/cpu_quota.h"
+#include "aoti_shim/threads/interruption.h"
 #include "aoti_shim/threads/team_placement.h"
 
 namespace aoti::shim {
@@ -27,6 +28,7 @@ void ParallelFor(int64_t begin, int64_t end, int64_t grain,
     return;
   }
 
+  Interruption::CheckCurrent();
   std::atomic_flag failed;
   std::exception_ptr error;
   TeamPlacement placement;

@@ -9,6 +9,7 @@
 
 #include "base/fail.h"
 #include "base/source_text.h"
+#include "formats/signature/call_spec.h"
 
 namespace aoti::formats {
 namespace {
@@ -167,6 +168,11 @@ void FindObstacles(std::span<const CompiledModel> models, std::span<const Listed
     std::string reason = plan.models[m].hidden_reason;
     if (reason.empty() && any_writes && !models[m].source) {
       reason = "it comes without its source, which tells the state that it reads";
+    }
+    if (const auto& source = models[m].source;
+        source && models.size() > 1 &&
+        CountNewParameters(source->out_spec, source->output_count) > 0) {
+      reason = "it changes a parameter, which the others would not see; make that a buffer";
     }
     if (!reason.empty()) plan.obstacles.push_back(Concat(models[m].files.name, ": ", reason));
   }

@@ -170,6 +170,12 @@ Names CertainInputNames(const std::vector<Names>& possible, size_t count) {
   return possible.size() == 1 ? possible.front() : Complete({}, count, "input");
 }
 
+size_t CountNewParameters(std::string_view out_spec, size_t count) {
+  std::vector<std::string> leaves;
+  const bool is_read = Flatten(TreeOf(ParseSpec(out_spec)), "", false, leaves);
+  return is_read && leaves.size() < count ? count - leaves.size() : 0;
+}
+
 std::vector<std::string> OutputNames(std::string_view out_spec, size_t count) {
   std::vector<std::string> leaves;
   if (!Flatten(TreeOf(ParseSpec(out_spec)), "", false, leaves) || leaves.size() > count)

@@ -40,6 +40,10 @@ std::vector<Names> PossibleInputNames(std::string_view in_spec, size_t count,
 // The only possible list, or else numbers.
 Names CertainInputNames(const std::vector<Names>& possible, size_t count);
 
+// How many of a model's `count` outputs are the new values of parameters that it changes. They
+// come first.
+size_t CountNewParameters(std::string_view out_spec, size_t count);
+
 // An output within a dict or dataclass is named by its dotted path ("logits",
 // "hidden_states.2"), any other "outputN". The spec does not record the fields
 // of a named tuple, which therefore counts as a tuple.

@@ -185,7 +185,22 @@ size_t CountTracedWeights(const std::vector<WeightSpec>& weights) {
   }));
 }
 
-// Sets the signature and the buffers, or neither.
+std::vector<std::pair<std::string, TensorType>> KnownTypes(const WrapperSource& source) {
+  std::vector<std::pair<std::string, TensorType>> known;
+  for (const InputSpec& input : source.signature.inputs()) {
+    std::vector<int64_t> sizes(input.dims.size());
+    std::ranges::transform(input.dims, sizes.begin(), [](const DimSpec& dim) {
+      return dim.size ? dim.size->AsConstant().value_or(-1) : -1;
+    });
+    known.emplace_back(source.argument_names[known.size()], TensorType{input.dtype, sizes});
+  }
+  for (const WeightSpec& weight : source.weights) {
+    known.emplace_back(weight.name, TensorType{weight.dtype, weight.shape});
+  }
+  return known;
+}
+
+// Sets the signature and what depends on it, or none of that.
 void ReadRunImpl(std::string_view text, EffectLookup effect_of, WrapperSource& source) {
   const std::string_view run_impl = FindRunImpl(text);
   if (run_impl.empty()) Fail(ErrorCode::kBadFormat, "run_impl is missing");
@@ -206,6 +221,7 @@ void ReadRunImpl(std::string_view text, EffectLookup effect_of, WrapperSource& s
   }
   source.signature = Signature(std::move(inputs));
   source.buffers = ReadBufferSpecs(run_impl, variables);
+  source.output_types = ReadOutputTypes(run_impl, source.output_count, KnownTypes(source));
 }
 
 }  // namespace

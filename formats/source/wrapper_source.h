@@ -14,6 +14,7 @@
 #include "formats/signature/signature.h"
 #include "formats/source/buffer_specs.h"
 #include "formats/source/effect.h"
+#include "formats/source/output_types.h"
 
 namespace aoti::formats {
 
@@ -48,6 +49,7 @@ struct WrapperSource {
   InputLeaves input_leaves;
   // Its inputs have the names that are certain.
   Signature signature;
+  std::vector<OutputType> output_types;  // Empty without a signature.
   // The tensors that proxy calls return, where the source records them.
   BufferSpecs buffers;
 };

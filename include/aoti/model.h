@@ -15,6 +15,7 @@
 #include <aoti/tensor.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -82,6 +83,11 @@ struct RunOptions {
   const ObserveOptions* observe = nullptr;
   AotiTiming* timing = nullptr;    ///< An aoti::Timing, from <aoti/counters.h>.
   AotiSession* session = nullptr;  ///< From aoti::Session::get().
+  /// One that is not positive has passed already.
+  std::optional<std::chrono::nanoseconds> timeout = std::nullopt;
+  const AotiCancellation* cancellation = nullptr;  ///< From aoti::Cancellation::get().
+  int32_t (*should_stop)(void* state) = nullptr;
+  void* should_stop_state = nullptr;
 };
 
 namespace detail {
@@ -364,6 +370,10 @@ class Model {
       c_options.observe = &observe.emplace(detail::ToC(*options.observe));
     c_options.timing = options.timing;
     c_options.session = options.session;
+    if (options.timeout) c_options.timeout_ns = std::max<int64_t>(options.timeout->count(), 1);
+    c_options.cancellation = options.cancellation;
+    c_options.should_stop = options.should_stop;
+    c_options.should_stop_state = options.should_stop_state;
     ThrowIfError(aoti_model_run(model_.get(), &c_options, c_inputs.data(), num_inputs,
                                 c_outputs.data(), num_outputs));
     for (size_t i = 0; i < num_outputs; ++i) outputs.emplace_back(c_outputs.data()[i]);

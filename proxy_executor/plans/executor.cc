@@ -73,7 +73,7 @@ struct AOTIProxyExecutorOpaque;
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_proxy_executor_call_function,
                    AOTIProxyExecutorOpaque* handle, int node, int num_ints, int64_t* ints,
                    int num_handles, AtenTensorHandle* handles) {
-  const AOTITorchError status = aoti::shim::Guard("", [&] {
+  const AOTITorchError status = aoti::shim::GuardUnlessStopped("", [&] {
     const auto* run = reinterpret_cast<const aoti::proxy::ProxyRun*>(handle);
     if (run == nullptr)
       aoti::Fail(aoti::ErrorCode::kModelFailed,

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "aoti_shim/core/dlpack.h"
+#include "aoti_shim/threads/interruption.h"
 #include "aoti_shim/threads/parallel.h"
 #include "base/fail.h"
 #include "proxy_executor/registry/op_call.h"
@@ -76,6 +77,8 @@ struct HostFunctions {
 
   static void ParallelFor(AotiOpContext* context, int64_t begin, int64_t end, int64_t grain,
                           void (*body)(void*, int64_t, int64_t), void* data) noexcept {
+    // The op could not tell that its loop was left out.
+    const shim::Interruption::Scope uninterrupted(nullptr);
     CallOf(context).error_.Catch([&] {
       shim::ParallelFor(begin, end, grain,
                         [&](int64_t first, int64_t last) { body(data, first, last); });

@@ -95,6 +95,17 @@ AotiValue LendTensor(const shim::Tensor& tensor, bool writable,
   return detail::TensorValue(&description);
 }
 
+DLManagedTensorVersioned* KeepArgument(const DLManagedTensorVersioned& argument) {
+  if (argument.deleter != KeepLentTensor) {
+    Fail(ErrorCode::kInvalidArgument, "this tensor is no argument of an op");
+  }
+  const auto& tensor = *static_cast<const shim::Tensor*>(argument.manager_ctx);
+  if (tensor.storage().kind() == shim::StorageKind::kBorrowed) return nullptr;
+  DLManagedTensorVersioned* const kept = shim::ExportToDLPack(tensor);
+  kept->flags = argument.flags;
+  return kept;
+}
+
 OpCall::OpCall(const Op& op, const OpEnvironment& environment) noexcept
     : AotiOpContext{sizeof(AotiOpContext),
                     &Host(),

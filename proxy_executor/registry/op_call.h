@@ -22,6 +22,9 @@ namespace aoti::proxy {
 AotiValue LendTensor(const shim::Tensor& tensor, bool writable,
                      DLManagedTensorVersioned& description);
 
+// See aoti_ops_keep_argument.
+DLManagedTensorVersioned* KeepArgument(const DLManagedTensorVersioned& argument);
+
 // The tensor behind a value that LendTensor made, as every tensor argument is.
 inline const shim::Tensor& LentTensor(const AotiValue& value) {
   return *static_cast<const shim::Tensor*>(value.as.tensor->manager_ctx);

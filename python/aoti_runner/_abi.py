@@ -1,16 +1,17 @@
 """The C API, as ctypes sees it. The headers in include/aoti/c give the contracts.
 
-ctypes releases the GIL for each call into the library, and takes it for each callback.
+A run, and all that the library calls back, goes through `_native` instead, which this loads.
 """
 
 import ctypes
+import importlib.machinery
+import importlib.util
 import os
+import sys
 from collections.abc import Callable
 from ctypes import (
-    CFUNCTYPE,
     POINTER,
     c_char_p,
-    c_double,
     c_int32,
     c_int64,
     c_size_t,
@@ -62,15 +63,10 @@ class DLTensor(ctypes.Structure):
     )
 
 
-# Too quick to be worth giving up the GIL for.
-Deleter = ctypes.PYFUNCTYPE(None, c_void_p)
-
-
 class DLManagedTensorVersioned(ctypes.Structure):
     _fields_ = (
         *_fields(c_uint32, "major minor"),
-        ("manager_ctx", c_void_p),
-        ("deleter", Deleter),
+        *_fields(c_void_p, "manager_ctx deleter"),
         ("flags", c_uint64),
         ("dl_tensor", DLTensor),
     )
@@ -121,17 +117,6 @@ class AotiLoadOptions(_Sized):
     )
 
 
-class AotiRunOptions(_Sized):
-    _fields_ = (
-        *_SIZE,
-        ("stream", c_void_p),
-        ("num_threads", c_int32),
-        ("flags", c_uint32),
-        ("seed", POINTER(c_uint64)),
-        *_fields(c_void_p, "observe timing session"),
-    )
-
-
 class AotiSessionOptions(_Sized):
     _fields_ = (*_SIZE, ("state_path", c_char_p), ("seed", POINTER(c_uint64)))
 
@@ -161,7 +146,14 @@ class AotiInputInfo(_Sized):
 
 
 class AotiOutputInfo(_Sized):
-    _fields_ = (*_SIZE, ("name", c_char_p))
+    _fields_ = (
+        *_SIZE,
+        ("name", c_char_p),
+        *_fields(c_int32, "dtype rank"),
+        ("sizes", POINTER(c_int64)),
+        ("is_none", c_int32),
+        ("reserved", c_uint32),
+    )
 
 
 class AotiSignature(_Sized):
@@ -194,52 +186,23 @@ class AotiCounters(_Sized):
     _fields_ = (*_SIZE, *((name, c_uint64) for name in COUNTERS))
 
 
-class AotiDevice(ctypes.Structure):
-    _fields_ = _fields(c_int32, "type index")
-
-
-class Payload(ctypes.Union):
-    _fields_ = (
-        ("integer", c_int64),
-        ("real", c_double),
-        ("device", AotiDevice),
-        ("pointer", c_void_p),
-    )
-
-
-class AotiValue(ctypes.Structure):
-    _fields_ = (("kind", c_int32), ("size", c_uint32), ("as_", Payload))
-
-
-class AotiHost(_Sized):
-    _fields_ = (
-        *_SIZE,
-        *_fields(c_void_p, "define fail_to_define"),
-        ("allocate", CFUNCTYPE(c_int32, c_void_p, c_int32, c_int32, c_void_p, c_void_p, c_void_p)),
-        ("set_result", CFUNCTYPE(c_int32, c_void_p, c_size_t, POINTER(AotiValue))),
-        ("fail", CFUNCTYPE(c_int32, c_void_p, c_char_p)),
-        ("parallel_for", c_void_p),
-    )
-
-
-class AotiOpContext(_Sized):
-    _fields_ = (*_SIZE, ("host", POINTER(AotiHost)), ("stream", c_void_p), ("device", AotiDevice))
-
-
-OpFunction = CFUNCTYPE(c_int32, c_void_p, POINTER(AotiOpContext), POINTER(AotiValue), c_size_t)
-
-
 class AotiOpDefinition(_Sized):
     _fields_ = (
         *_SIZE,
         *_fields(c_char_p, "name signature schema"),
-        ("function", OpFunction),
-        *_fields(c_void_p, "state destroy_state"),
+        *_fields(c_void_p, "function state destroy_state"),
         ("devices", c_uint64),
     )
 
 
 _library = ctypes.CDLL(str(PREFIX / "lib/libaoti.so.1"))
+
+_extension = importlib.machinery.ExtensionFileLoader(
+    f"{__package__}._native", str(PREFIX / "lib/aoti/python/_native.abi3.so")
+)
+sys.modules[_extension.name] = importlib.util.module_from_spec(
+    importlib.machinery.ModuleSpec(_extension.name, _extension, origin=_extension.path)
+)
 
 
 def _function(name: str, *parameters: Any, result: Any = c_void_p) -> Callable[..., Any]:
@@ -266,7 +229,6 @@ model_metadata_key = _function("model_metadata_key", _P, c_size_t, result=c_char
 model_metadata = _function("model_metadata", _P, c_char_p, _P)
 model_file_name = _function("model_file_name", _P, c_size_t, result=c_char_p)
 model_file = _function("model_file", _P, c_char_p, _P, _P)
-model_run = _function("model_run", _P, _P, _P, c_size_t, _P, c_size_t)
 
 package_load = _function("package_load", c_char_p, _P, _P)
 package_load_from_memory = _function("package_load_from_memory", c_char_p, c_size_t, _P, _P)
@@ -285,9 +247,14 @@ model_read_weights = _function("model_read_weights", _P, _P, c_size_t, _P)
 model_update_weights = _function("model_update_weights", _P, _P, c_size_t, c_uint32)
 
 inspect = _function("inspect", c_char_p, _P, _P)
+check = _function("check", c_char_p, _P, c_char_p, _P)
 tensor_copy = _function("tensor_copy", _P, DLDevice, _P, _P)
 synchronize = _function("synchronize", DLDevice, _P)
-synchronize_device = _function("synchronize_device", DLDevice)
+
+cancellation_create = _function("cancellation_create", _P)
+cancellation_release = _function("cancellation_release", _P, result=None)
+cancellation_cancel = _function("cancellation_cancel", _P, result=None)
+cancellation_is_cancelled = _function("cancellation_is_cancelled", _P, result=c_int32)
 
 ops_create = _function("ops_create", _P)
 ops_release = _function("ops_release", _P, result=None)
@@ -305,31 +272,7 @@ VERSION = ".".join(
 )
 
 
-class Handle:
-    """Owns an object of the library. A call holds a reference, so none is freed while in use.
-
-    Attributes:
-        needs: What must live for as long as the object does.
-    """
-
-    def __init__(self, address: int | None, release: Callable[..., Any], needs: Any = None) -> None:
-        self._as_parameter_ = c_void_p(address)
-        self._release = release
-        self.needs = needs
-
-    def __del__(self) -> None:
-        # Another finalizer of the same cycle may still use this, and then gets an error.
-        address, self._as_parameter_ = self._as_parameter_, c_void_p()
-        self._release(address)
-
-    def __bool__(self) -> bool:
-        return bool(self._as_parameter_)
-
-    def __reduce__(self) -> Any:
-        raise TypeError("models and ops cannot be copied or pickled; send their paths or bytes")
-
-
-def listed(get: Callable[..., bytes | None], handle: Handle) -> list[bytes]:
+def listed(get: Callable[..., bytes | None], handle: Any) -> list[bytes]:
     """The strings that a function gives by index, up to its NULL."""
     found: list[bytes] = []
     while (item := get(handle, len(found))) is not None:

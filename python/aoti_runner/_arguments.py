@@ -1,6 +1,5 @@
 """Picks the tensors out of a call, and holds its other arguments to what was compiled in."""
 
-import json
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -10,6 +9,7 @@ import numpy as np
 
 from ._errors import InvalidArgumentError
 from ._pytree import Tree
+from ._tensors import BUFFERS
 
 # Stands for a value that a call leaves out, or that the package does not record.
 _UNKNOWN: Any = object()
@@ -27,7 +27,7 @@ def _decode_constant(entry: Mapping[str, Any]) -> Any:
 
 
 def _is_array(value: Any) -> bool:
-    return hasattr(value, "__dlpack__")
+    return hasattr(value, "__dlpack__") or isinstance(value, BUFFERS)
 
 
 def _is_same(given: Any, compiled: Any) -> bool:
@@ -69,9 +69,12 @@ class Arguments:
         spec: How the example's arguments nest.
         places: For each input, the first and the last leaf that it may be; -1 if unknown.
         contract: What `export` recorded, or None for a stock package.
+
+    Attributes:
+        num_flat: The number of arguments if each is one input, in order, and otherwise -1.
     """
 
-    def __init__(self, spec: bytes, places: Sequence[tuple[int, int]], contract: bytes | None):
+    def __init__(self, spec: bytes, places: Sequence[tuple[int, int]], contract: Any):
         tree = Tree.parse(spec)
         if tree is None or len(tree.children) != 2 or tree.count_leaves() < len(places):
             tree = Tree("", (Tree("", (Tree(),) * len(places)), Tree("")))
@@ -90,16 +93,18 @@ class Arguments:
         # Each is one way in which the inputs may lie among the leaves.
         self._placements: list[Sequence[int]] = []
         if contract is not None:
-            self._read_contract(json.loads(contract)["call"])
+            self._read_contract(contract["call"])
         elif count == len(places):
             self._placements = [range(count)]
         elif not places or places[0][0] >= 0:
             shifts = range(places[0][1] - places[0][0] + 1 if places else 1)
             self._placements = [[first + shift for first, _ in places] for shift in shifts]
-        self._is_flat = count == len(places) and all(
+        is_flat = count == len(places) and all(
             each.tree == Tree() and each.first_leaf == index
             for index, each in enumerate(self._parameters[:count])
         )
+        self.num_flat = count if is_flat else -1
+        self._flat_names = [each.name for each in self._parameters[: max(self.num_flat, 0)]]
 
     def _read_contract(self, call: Mapping[str, Any]) -> None:
         exported = self._parameters
@@ -117,8 +122,11 @@ class Arguments:
 
     def tensors(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Sequence[Any]:
         """Returns the model's inputs. Any argument may come by position."""
-        if self._is_flat and not kwargs and len(args) == self._num_inputs:
-            return args
+        if len(args) + len(kwargs) == self.num_flat:
+            try:
+                return [*args, *map(kwargs.__getitem__, self._flat_names[len(args) :])]
+            except KeyError:
+                pass
         leaves = [("", _UNKNOWN)] * self._num_leaves
         for parameter, value in zip(self._parameters, self._bind(args, kwargs), strict=True):
             if parameter.tree is None:

@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterator, Mapping
 
 from . import _abi
 from ._errors import check
+from ._native import Handle
 
 
-def read_metadata(handle: _abi.Handle) -> dict[str, str]:
+def read_metadata(handle: Handle) -> dict[str, str]:
     metadata = {}
     for key in _abi.listed(_abi.model_metadata_key, handle):
         size = ctypes.c_size_t()
@@ -20,7 +21,7 @@ def read_metadata(handle: _abi.Handle) -> dict[str, str]:
 class Files(Mapping[str, bytes]):
     """A package's extra files, by name."""
 
-    def __init__(self, open_handle: Callable[[], _abi.Handle]) -> None:
+    def __init__(self, open_handle: Callable[[], Handle]) -> None:
         self._open_handle = open_handle
         self._names = list(map(os.fsdecode, _abi.listed(_abi.model_file_name, open_handle())))
 

@@ -52,9 +52,8 @@ class Bundle:
                 file.write_bytes(content)
                 return file
 
-            ops = Ops(*(write(index, *library) for index, library in enumerate(self.libraries)))
-            for name, (function, schema) in self.functions.items():
-                ops.define(name, function, schema)
+            files = [write(index, *library) for index, library in enumerate(self.libraries)]
+            ops = Ops._from_recipe(files, self.functions)
             tuning = write(-1, "tuning", self.tuning) if self.tuning else None
             return load(self.package, ops=ops, tuning=tuning, **self.options)
 

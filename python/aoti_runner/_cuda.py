@@ -8,8 +8,8 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from . import _abi, _tensors
-from ._errors import Error, InvalidArgumentError, check
+from . import _abi, _native, _tensors
+from ._errors import InvalidArgumentError, check
 
 # DLPack's number for the default stream. CUDA takes it for that stream too.
 _DEFAULT_STREAM = 1
@@ -17,26 +17,6 @@ _DEFAULT_STREAM = 1
 
 def device_name(device: _abi.DLDevice) -> str:
     return f"cuda:{device.device_id}" if device.device_type == _tensors.CUDA else "cpu"
-
-
-class _Release:
-    """Frees a tensor. Its memory serves its own stream again at once, so others must be done.
-
-    Attributes:
-        is_shared: Whether another stream has been given the tensor.
-    """
-
-    def __init__(self, managed: _abi.DLManagedTensorVersioned, stream: Any) -> None:
-        self.device = _abi.DLDevice(managed.dl_tensor.device_type, managed.dl_tensor.device_id)
-        self.is_shared = False
-        self._deleter = managed.deleter
-        self._stream = stream  # CuPy destroys a stream that nothing refers to.
-
-    def __call__(self, address: int) -> None:
-        if self.is_shared:
-            with contextlib.suppress(Error):  # A kernel has failed, so none is running.
-                check(_abi.synchronize_device(self.device))
-        self._deleter(address)
 
 
 class CudaTensor:
@@ -48,15 +28,15 @@ class CudaTensor:
         device: "cuda:N".
     """
 
-    def __init__(self, address: int, stream: Any) -> None:
-        """Takes ownership of a DLManagedTensorVersioned* that is ready on `stream`."""
-        self._release = _Release(_abi.DLManagedTensorVersioned.from_address(address), stream)
-        self._device = self._release.device
+    def __init__(self, memory: _native.Memory, stream: Any) -> None:
+        """`memory` is ready on `stream`."""
+        memory.keep(stream)  # CuPy destroys a stream that nothing refers to.
+        self._memory = memory
+        self._device = _abi.DLDevice(*memory.device)
         self._stream = stream
         # NumPy keeps the memory alive and exports it. It must never be asked to read it.
-        unreadable, dtype = _tensors.view(address, free=self._release, devices=(_tensors.CUDA,))
-        self._exporter = _tensors.Tensor(unreadable, dtype.name)
-        self.dtype = dtype.name
+        self._exporter = _tensors.bits_in(memory)
+        self.dtype = self._exporter.dtype
         self.shape = self._exporter.shape
         self.device = device_name(self._device)
 
@@ -85,7 +65,8 @@ class CudaTensor:
         own = _stream_handle(self._stream)
         if stream != -1 and (stream or _DEFAULT_STREAM) != (own or _DEFAULT_STREAM):
             check(_abi.synchronize(self._device, own))
-            self._release.is_shared = True
+            # Once freed, the memory serves its own stream at once, so the other must be done.
+            self._memory.wait_before_freeing()
         capsule = self._exporter.__dlpack__(**({"max_version": max_version} if max_version else {}))
         described = _tensors.description_in(capsule)
         described.device_type, described.device_id = self.__dlpack_device__()
@@ -134,7 +115,7 @@ class Call(contextlib.ExitStack):
         # Any other kind of stream, if it is not the current one, is waited for as outputs convert.
         self._torch = torch if torch and isinstance(stream, torch.cuda.Stream) else None
         is_foreign = first is not None and not isinstance(first, CudaTensor)
-        self._convert = _tensors.converter_like(first) if is_foreign else None
+        self._convert = _tensors.converter_for(type(first)) if is_foreign else None
 
     def borrow(self, tensor: Any, what: str) -> int:
         if not _is_on_gpu(tensor):
@@ -143,20 +124,18 @@ class Call(contextlib.ExitStack):
             tensor.record_stream(self._stream)
         return _tensors.borrow(tensor, what, self._keep, stream=self.stream or _DEFAULT_STREAM)
 
-    def adopt(self, addresses: Sequence[int | None]) -> list[Any]:
-        """Takes ownership, and gives tensors of the first one's library."""
-        tensors = [self.adopt_as_own(address) if address else None for address in addresses]
+    def adopt(self, outputs: Sequence[_native.Memory | None]) -> list[Any]:
+        """Gives tensors of the first one's library."""
+        tensors = [None if memory is None else self.adopt_as_own(memory) for memory in outputs]
         if not self._convert:
             return tensors
         if self._torch:
             self.enter_context(self._torch.cuda.stream(self._stream))
         return [None if tensor is None else self._convert(tensor) for tensor in tensors]
 
-    def adopt_as_own(self, address: int) -> Any:
-        described = _abi.DLManagedTensorVersioned.from_address(address).dl_tensor
-        if described.device_type == _tensors.CUDA:
-            return CudaTensor(address, self._stream)
-        return _tensors.adopt(address)
+    def adopt_as_own(self, memory: _native.Memory) -> Any:
+        is_on_gpu = memory.device[0] == _tensors.CUDA
+        return CudaTensor(memory, self._stream) if is_on_gpu else _tensors.typed(memory)
 
 
 def copy_to(tensor: Any, device: str, *, stream: Any = None) -> Any:
@@ -177,4 +156,4 @@ def copy_to(tensor: Any, device: str, *, stream: Any = None) -> Any:
     with Call([tensor], stream) as call:
         source = call.borrow(tensor, "the tensor")
         check(_abi.tensor_copy(source, target, call.stream, ctypes.byref(address)))
-        return call.adopt_as_own(address.value or 0)
+        return call.adopt_as_own(_native.Memory(address.value or 0))

@@ -37,6 +37,14 @@ class OperatingSystemError(Error, OSError):
     """The operating system refused a request."""
 
 
+class RunTimeoutError(Error, TimeoutError):
+    """A run was not over within its timeout."""
+
+
+class CancelledError(Error, RuntimeError):
+    """A run was stopped through its `Cancellation`."""
+
+
 _BY_CODE = {
     1: InvalidArgumentError,
     2: NotFoundError,
@@ -45,26 +53,24 @@ _BY_CODE = {
     5: ModelError,
     6: OutOfMemoryError,
     7: OperatingSystemError,
+    9: RunTimeoutError,
+    10: CancelledError,
 }
 
-# An exception cannot cross the library, so a Python op's waits here for its run to end.
-_thread = threading.local()
-
-
-def note_cause(cause: BaseException) -> None:
-    _thread.cause = cause
+# An exception cannot cross the library, so a Python op's waits here, as `cause`, for its run to end.
+thread = threading.local()
 
 
 def check(error: int | None) -> None:
     """Raises an AotiError*, and frees it."""
     if error is None:
         return
+    cause = vars(thread).pop("cause", None)
     kind = _BY_CODE.get(_abi.error_code(error), Error)
     message = _abi.text(_abi.error_message(error))
     _abi.error_release(error)
     if kind is UnsupportedError and "--ops" in message:
         message += "\nFrom Python, pass ops=[LIBRARY] or ops={NAME: FUNCTION}."
-    cause = vars(_thread).pop("cause", None)
     if cause is not None and not isinstance(cause, Exception):
         raise cause  # KeyboardInterrupt and its kin are not the model's failures.
     raise kind(message) from cause

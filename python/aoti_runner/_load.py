@@ -11,8 +11,10 @@ from typing import IO, Any, TypeAlias
 from . import _abi
 from ._handles import new_handle
 from ._model import Model
+from ._native import Handle
 from ._ops import Ops, OpsLike, StrPath, as_ops
 from ._options import checked_integer, observe_pointer, seed_pointer
+from ._origin import Origin
 from ._package import Package
 from ._weights import WeightArguments
 
@@ -92,12 +94,17 @@ def load_package(source: Source, **options: Any) -> Package:
         source: As for `load`.
         **options: Those of `load`, which apply to each model.
     """
+    return Package(_load(with_defaults(source, options), whole=True))
+
+
+def with_defaults(source: Source, options: Mapping[str, Any]) -> SimpleNamespace:
+    """All the arguments of `load`."""
     arguments = inspect.signature(load).bind(source, **options)
     arguments.apply_defaults()
-    return Package(_load(SimpleNamespace(**arguments.arguments), whole=True))
+    return SimpleNamespace(**arguments.arguments)
 
 
-def _c_options(given: SimpleNamespace, ops: Ops, weights: WeightArguments) -> _abi.AotiLoadOptions:
+def c_options(given: SimpleNamespace, ops: Ops, weights: WeightArguments) -> _abi.AotiLoadOptions:
     flags = {  # By the values of AOTI_LOAD_*.
         1: not given.fallback_checks,
         2: given.ignore_unknown_weights,
@@ -124,7 +131,7 @@ def _c_options(given: SimpleNamespace, ops: Ops, weights: WeightArguments) -> _a
     )
 
 
-def _load(given: SimpleNamespace, *, whole: bool) -> dict[str, Model]:
+def _load(given: SimpleNamespace, whole: bool) -> dict[str, Model]:
     """`given` has the arguments of `load`. Returns the models by name."""
     source = given.source
     if not isinstance(source, str | os.PathLike) and hasattr(source, "read"):
@@ -138,15 +145,16 @@ def _load(given: SimpleNamespace, *, whole: bool) -> dict[str, Model]:
     release = _abi.package_release if whole else _abi.model_release
     ops = as_ops(given.ops)
     with ops._lock, WeightArguments(given.weights or {}, given.lend_weights) as weights:
-        options = ctypes.byref(_c_options(given, ops, weights))
+        options = ctypes.byref(c_options(given, ops, weights))
+        origin = Origin(_load, given, whole, ops)
         loaded = new_handle(load_it, *where, options, release=release, needs=ops._handle)
     handles = _models_of(loaded) if whole else {given.model_name or "model": loaded}
     for warning in _abi.listed(_abi.model_warning, next(iter(handles.values()))):
         warnings.warn(_abi.text(warning), stacklevel=3)
-    return {name: Model(handle, bool(ops.functions), name) for name, handle in handles.items()}
+    return {name: Model(handle, origin, name) for name, handle in handles.items()}
 
 
-def _models_of(package: _abi.Handle) -> dict[str, _abi.Handle]:
+def _models_of(package: Handle) -> dict[str, Handle]:
     return {
         _abi.text(name): new_handle(
             _abi.package_model, package, name, release=_abi.model_release, needs=package.needs

@@ -2,33 +2,25 @@
 
 import ctypes
 import json
-from collections.abc import Callable
 from typing import Any
 
 from . import _abi
 from ._errors import check
-
-
-def _text_from(function: Callable[..., Any]) -> str:
-    text = ctypes.c_char_p()
-    check(function(ctypes.byref(text)))
-    try:
-        return _abi.text(text.value or b"")
-    finally:
-        _abi.string_release(text)
+from ._handles import text_from
+from ._native import Handle
 
 
 def metrics() -> dict[str, Any]:
     """Returns "process", and "models" by label. Each is as `Model.metrics` returns it."""
-    return json.loads(_text_from(_abi.counters_json))
+    return json.loads(text_from(_abi.counters_json))
 
 
 def prometheus_metrics() -> str:
     """The same in Prometheus's text format."""
-    return _text_from(_abi.counters_prometheus)
+    return text_from(_abi.counters_prometheus)
 
 
-def model_metrics(model: _abi.Handle) -> dict[str, Any]:
+def model_metrics(model: Handle) -> dict[str, Any]:
     counters, load, run = _abi.AotiCounters(), _abi.AotiTiming(), _abi.AotiTiming()
     check(_abi.counters_read(model, *map(ctypes.byref, (counters, load, run))))
     result: dict[str, Any] = {name: getattr(counters, name) for name in _abi.COUNTERS}

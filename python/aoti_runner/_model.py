@@ -1,12 +1,16 @@
 """A loaded model."""
 
+import copy
+import operator
 from collections.abc import Mapping
 from typing import Any
 
 from . import _abi
 from ._attachments import Files, read_metadata
 from ._metrics import model_metrics
+from ._native import Handle
 from ._ops import StrPath
+from ._origin import Origin
 from ._runner import Runner
 from ._session import Session, start_session
 from ._weights import Weights
@@ -15,15 +19,19 @@ from ._weights import Weights
 class Model(Runner):
     """A loaded model; see `load`. Any number of threads may call it at once.
 
+    A pickle of it holds its path, its options and the weights that were replaced, but no state.
+
     Attributes:
         signature: What it takes and returns.
         metadata: PyTorch's strings, such as "AOTI_DEVICE_KEY", and those that its owner added.
     """
 
-    def __init__(self, handle: _abi.Handle, calls_python: bool, name: str = "model") -> None:
-        super().__init__(handle, calls_python)
+    def __init__(self, handle: Handle, origin: Origin, name: str) -> None:
+        super().__init__(handle)
         self.metadata = read_metadata(handle)
         self._name = name
+        self._origin = origin
+        origin.models.append(self._model)
 
     def session(self, *, state: StrPath | None = None, seed: int | None = None) -> Session:
         """Starts a session, which has buffers and random numbers of its own.
@@ -38,7 +46,7 @@ class Model(Runner):
     @property
     def weights(self) -> Weights:
         """Lists, reads and replaces the weights, even while other threads run the model."""
-        return Weights(self._model.get)
+        return Weights(self._model.get, self._origin.note_replaced)
 
     @property
     def files(self) -> Mapping[str, bytes]:
@@ -65,6 +73,13 @@ class Model(Runner):
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def __reduce__(self) -> Any:
+        self._model.get()
+        return operator.getitem, (self._origin, self._name)
+
+    def __copy__(self) -> "Model":
+        return copy.deepcopy(self)
 
     def __repr__(self) -> str:
         return f"<aoti_runner.Model {self.signature}>"

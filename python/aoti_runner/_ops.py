@@ -6,9 +6,9 @@ import threading
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeAlias
 
-from . import _abi
+from . import _abi, _native
 from ._errors import check
-from ._op_call import as_op_function
+from ._handles import new_handle
 from ._op_schema import infer_schema
 
 StrPath: TypeAlias = str | os.PathLike[str]
@@ -24,9 +24,7 @@ class Ops:
     """
 
     def __init__(self, *sources: StrPath | Functions) -> None:
-        address = ctypes.c_void_p()
-        check(_abi.ops_create(ctypes.byref(address)))
-        self._handle = _abi.Handle(address.value, _abi.ops_release, needs=[])
+        self._handle = new_handle(_abi.ops_create, release=_abi.ops_release, needs=[])
         self._lock = threading.RLock()  # The set may not change during a load.
         self.libraries: list[str] = []
         self.functions: dict[str, tuple[Callable[..., Any], str]] = {}
@@ -47,20 +45,35 @@ class Ops:
         """Adds a Python function as the op `name`, such as "demo::scale".
 
         Args:
-            function: Gets tensors as NumPy arrays. It may return any DLPack tensors, with several
-                results as a tuple.
+            function: Gets tensors as NumPy arrays over the model's own memory. It may return any
+                DLPack tensors, with several results as a tuple.
             schema: In PyTorch's syntax: "(Tensor(a!) x, *, float alpha=1.0) -> ()". The default
                 comes from the function's annotations.
         """
         schema = schema or infer_schema(name, function)
-        callback = as_op_function(function)
         definition = _abi.AotiOpDefinition(
-            name=_abi.c_string(name), schema=_abi.c_string(schema), function=callback
+            name=_abi.c_string(name),
+            schema=_abi.c_string(schema),
+            function=_native.CALL_OP,
+            state=id(function),
         )
         with self._lock:
+            self._handle.needs.append(function)
             check(_abi.ops_define(self._handle, ctypes.byref(definition)))
-            self._handle.needs.append(callback)
             self.functions[name] = function, schema
+
+    def _recipe(self) -> tuple[list[str], dict[str, Any]]:
+        return list(self.libraries), dict(self.functions)
+
+    @staticmethod
+    def _from_recipe(libraries: Iterable[StrPath], functions: Mapping[str, Any]) -> "Ops":
+        ops = Ops(*libraries)
+        for name, (function, schema) in functions.items():
+            ops.define(name, function, schema)
+        return ops
+
+    def __reduce__(self) -> Any:
+        return Ops._from_recipe, self._recipe()
 
 
 #: An `Ops`, a library's path, Python functions by the ops' names, or a list of the last two.

@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import math
 import operator
 from collections.abc import Iterator
 from typing import Any
@@ -16,6 +17,13 @@ def checked_integer(name: str, value: int | None, bits: int = 31) -> int:
     if not 0 <= number < 2**bits:
         raise InvalidArgumentError(f"{name} is out of range: {number}")
     return number
+
+
+def nanoseconds(timeout: float) -> int:
+    """A timeout that is not positive has passed already. To the library, 0 would mean none."""
+    if math.isnan(timeout):
+        raise InvalidArgumentError("timeout is not a number")
+    return int(min(max(float(timeout) * 1e9, 1), 2**62))
 
 
 def seed_pointer(seed: int | None) -> Any:

@@ -1,6 +1,7 @@
 """The models of a package, loaded together."""
 
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 from ._model import Model
 from ._ops import StrPath
@@ -52,6 +53,9 @@ class Package(Mapping[str, Model]):
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def __reduce__(self) -> Any:
+        return Package, (dict(self._models),)
 
     def __repr__(self) -> str:
         return f"<aoti_runner.Package of {', '.join(self._models)}>"

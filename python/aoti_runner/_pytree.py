@@ -1,11 +1,12 @@
 """How a model's arguments and results nest, from the pytree specs that PyTorch recorded."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+import operator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, is_dataclass
 from typing import Any
 
-from . import _caches
+from . import _caches, _named_tuples
 from ._record import Record
 
 _DICTS = ("builtins.dict", "collections.OrderedDict", "collections.defaultdict")
@@ -21,11 +22,13 @@ class Tree:
     keys: tuple[Any, ...] | None = None
     absent: tuple[str, ...] = ()  # The fields of a dataclass that are None.
     layout: Any = None  # Of a Hugging Face cache, if it has one.
+    named_tuple: Callable[[Any], Any] | None = None  # Makes it from its items.
 
     @staticmethod
-    def parse(spec: bytes) -> "Tree | None":
+    def parse(spec: bytes, fields: Mapping[str, Sequence[str]] | None = None) -> "Tree | None":
+        """`fields` are those of named tuples, by the names of their classes."""
         try:
-            return _parse_node(json.loads(spec)[1])
+            return _parse_node(json.loads(spec)[1], fields or {})
         except (ValueError, LookupError, TypeError, RecursionError):
             return None
 
@@ -69,11 +72,22 @@ class Tree:
         if self.layout is not None:
             return _caches.rebuilt(self.layout, items)
         if self.keys is None:
-            return items if self.kind in _LISTS else tuple(items)
+            return items if self.kind in _LISTS else (self.named_tuple or tuple)(items)
         fields = dict(zip(self.keys, items, strict=True)) | dict.fromkeys(self.absent)
         if self.kind in _DICTS:
             return fields
         return (_caches.ModelOutput if _caches.is_model_output(self.kind) else Record)(fields)
+
+    def builder(self, first: int) -> Callable[[list[Any]], Any]:
+        """A quick `unflatten` for the leaves of a list from its item `first` on."""
+        if self.kind is None:
+            return operator.itemgetter(first)
+        if first == 0 and all(child.kind is None for child in self.children):
+            if self.kind == "builtins.tuple" or self.named_tuple:
+                return self.named_tuple or tuple
+            if self.kind in _DICTS and self.keys is not None:
+                return lambda leaves: dict(zip(self.keys or (), leaves, strict=True))
+        return lambda leaves: self.unflatten(iter(leaves[first:]))
 
 
 def _brief(value: Any) -> str:
@@ -82,8 +96,11 @@ def _brief(value: Any) -> str:
     return f"one of {len(value)}" if isinstance(value, list | tuple) else type(value).__name__
 
 
-def _parse_node(node: Mapping[str, Any]) -> Tree:
-    children = tuple(map(_parse_node, node["children_spec"]))
+def _parse_node(node: Mapping[str, Any], fields: Mapping[str, Sequence[str]]) -> Tree:
+    children = tuple(_parse_node(child, fields) for child in node["children_spec"])
+    name = node["context"] if node["type"] == "collections.namedtuple" else node["type"]
+    if name and (make := _named_tuples.maker_of(name, len(children), fields)):
+        return Tree(node["type"], children, named_tuple=make)
     keys, absent = node["context"], []
     if isinstance(keys, str) and keys.startswith(("[", "{")):
         keys = json.loads(keys)

@@ -1,18 +1,21 @@
 """Runs a loaded model."""
 
-import ctypes
-import itertools
-from collections.abc import Iterable, Sequence
+import json
+import time
+from collections.abc import Sequence
 from typing import Any
 
-from . import _abi, _cuda, _tensors
+from . import _abi, _cuda, _native
 from ._arguments import Arguments
-from ._errors import InvalidArgumentError, check
+from ._cancellation import Cancellation
+from ._errors import InvalidArgumentError
 from ._handles import Closable
-from ._op_call import guarding_callbacks
-from ._options import checked_integer, seed_pointer
+from ._options import checked_integer, nanoseconds
 from ._pytree import Tree
 from ._signature import read_signature
+from ._weights import read_infos
+
+_SLOW_SECONDS = 0.2
 
 
 class Runner:
@@ -22,24 +25,24 @@ class Runner:
         signature: What it takes and returns.
     """
 
-    def __init__(self, handle: _abi.Handle, calls_python: bool) -> None:
-        self._run_natively = guarding_callbacks(_abi.model_run) if calls_python else _abi.model_run
+    def __init__(self, handle: _native.Handle) -> None:
         self._model = Closable(handle, "model")
         self._session: Closable | None = None
         raw = _abi.model_signature(handle).contents
         self.signature = read_signature(raw)
         self._is_on_gpu = self.signature.device != "cpu"
-        self._labels = [f"input {each.name}" for each in self.signature.inputs]
+        self._has_state = any(each.is_state for each in read_infos(handle).values())
+        self._is_slow = True  # As far as the last run tells.
+        self._labels = tuple(f"input {each.name}" for each in self.signature.inputs)
         infos = [raw.inputs[i].contents for i in range(raw.num_inputs)]
         places = [(each.min_leaf, each.max_leaf) for each in infos]
-        self._arguments = Arguments(raw.input_spec, places, raw.contract)
-        self._outputs_type = ctypes.c_void_p * raw.num_outputs
-        results = Tree.parse(raw.output_spec)
+        contract = json.loads(raw.contract) if raw.contract else None
+        self._arguments = Arguments(raw.input_spec, places, contract)
+        results = Tree.parse(raw.output_spec, contract and contract["call"].get("named_tuples"))
         if results is None or results.count_leaves() > raw.num_outputs:
             results = Tree("builtins.list", (Tree(),) * raw.num_outputs)
-        self._results = results
         # New values of parameters that the model mutates come before its results.
-        self._first_result = raw.num_outputs - results.count_leaves()
+        self._nested = results.builder(first=raw.num_outputs - results.count_leaves())
 
     def _within(self, session: Closable) -> "Runner":
         runner = Runner.__new__(Runner)
@@ -53,8 +56,9 @@ class Runner:
         input's library. Other arguments were compiled in, and must not change. A CUDA
         model runs on that library's current stream, and does not wait for its work.
         """
-        outputs = self._run(self._arguments.tensors(args, kwargs), _abi.AotiRunOptions())
-        return self._results.unflatten(iter(outputs[self._first_result :]))
+        if kwargs or len(args) != self._arguments.num_flat:
+            return self._nested(self._run(self._arguments.tensors(args, kwargs), None))
+        return self._nested(self._run(args, None))
 
     def run(
         self,
@@ -63,6 +67,8 @@ class Runner:
         threads: int | None = None,
         seed: int | None = None,
         stream: Any = None,
+        timeout: float | None = None,
+        cancellation: Cancellation | None = None,
     ) -> list[Any]:
         """Runs it on flat lists of tensors, in the order of the signature.
 
@@ -71,40 +77,45 @@ class Runner:
             threads: For this run. The default is the scope's count, or else the load's.
             seed: Seeds the model's random numbers again before this run.
             stream: For a CUDA model: PyTorch's or CuPy's stream, or a cudaStream_t as a number.
+            timeout: Seconds, with those of a wait for its turn. Once they have passed, the run
+                raises `RunTimeoutError` at its next operator or parallel region.
+            cancellation: Lets another thread stop the run in the same way.
         """
+        if len(inputs) != len(self._labels):
+            raise TypeError(f"the model takes {self.signature}, and got {len(inputs)} tensors")
         if stream is not None and not self._is_on_gpu:
             raise InvalidArgumentError("a CPU model takes no stream")
-        options = _abi.AotiRunOptions(
-            num_threads=checked_integer("threads", threads), seed=seed_pointer(seed)
+        if cancellation is not None and not isinstance(cancellation, Cancellation):
+            raise TypeError(f"expected a Cancellation, got {type(cancellation).__name__}")
+        options = (
+            0 if threads is None else checked_integer("threads", threads),
+            None if seed is None else checked_integer("seed", seed, bits=64),
+            0 if timeout is None else nanoseconds(timeout),
+            None if cancellation is None else cancellation._handle,
         )
         return self._run(inputs, options, stream)
 
-    def _run(self, inputs: Sequence[Any], options: Any, stream: Any = None) -> list[Any]:
-        count = len(inputs)
-        if count != len(self._labels):
-            raise TypeError(f"the model takes {self.signature}, and got {count} tensors")
-        if self._is_on_gpu:
-            return self._run_on_gpu(inputs, options, stream)
-        keep: list[Any] = []
-        addresses = map(_tensors.borrow, inputs, self._labels, itertools.repeat(keep))
-        outputs = [
-            address and _tensors.adopt(address) for address in self._call(addresses, options)
-        ]
-        if convert := count and _tensors.converter_like(inputs[0]):
-            return [None if output is None else convert(output) for output in outputs]
+    def _run(
+        self, inputs: Sequence[Any], options: "_native.RunOptions | None", stream: Any = None
+    ) -> list[Any]:
+        if self._session is not None:
+            return self._invoke(self._session.handle, options, inputs, True, stream)
+        if not self._has_state:
+            return self._invoke(None, options, inputs, True, stream)
+        # To be stopped, this run must first copy the state. That is worth it only for a long one.
+        start = time.monotonic()
+        outputs = self._invoke(None, options, inputs, self._is_slow, stream)
+        self._is_slow = time.monotonic() - start > _SLOW_SECONDS
         return outputs
 
-    def _run_on_gpu(self, inputs: Sequence[Any], options: Any, stream: Any) -> list[Any]:
+    def _invoke(
+        self, session: Any, options: Any, inputs: Sequence[Any], interruptible: bool, stream: Any
+    ) -> list[Any]:
+        model = self._model.handle
+        if not self._is_on_gpu:
+            return _native.run(model, session, options, inputs, interruptible, self._labels)
         with _cuda.Call(inputs, stream) as call:
-            options.stream = call.stream
-            return call.adopt(self._call(map(call.borrow, inputs, self._labels), options))
-
-    def _call(self, addresses: Iterable[int], options: Any) -> Any:
-        """Returns the outputs' addresses, which the caller owns."""
-        borrowed = (ctypes.c_void_p * len(self._labels))(*addresses)
-        owned = self._outputs_type()
-        handle, pointer = self._model.get(), ctypes.byref(options)
-        if session := self._session and self._session.get():
-            options.session = session._as_parameter_
-        check(self._run_natively(handle, pointer, borrowed, len(borrowed), owned, len(owned)))
-        return owned
+            addresses = list(map(call.borrow, inputs, self._labels))
+            # It only enqueues its work.
+            outputs = _native.run_described(model, session, options, addresses, False, call.stream)
+            return call.adopt(outputs)

@@ -1,12 +1,13 @@
 """One copy of the state of a model or a package."""
 
 import ctypes
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from . import _abi
 from ._errors import check
 from ._handles import Closable, new_handle
+from ._native import Handle
 from ._ops import StrPath
 from ._options import seed_pointer
 from ._runner import Runner
@@ -26,7 +27,7 @@ class Session:
     way, it must be reset.
     """
 
-    def __init__(self, handle: _abi.Handle, models: Mapping[str, Runner]) -> None:
+    def __init__(self, handle: Handle, models: Mapping[str, Runner]) -> None:
         self._session = Closable(handle, "session")
         self._models = models
         self._runners: dict[str, Runner] = {}
@@ -37,6 +38,9 @@ class Session:
         except KeyError:
             pass
         return self._runners.setdefault(name, find_model(self._models, name)._within(self._session))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._models)
 
     def _only(self) -> Runner:
         if len(self._models) > 1:
@@ -95,7 +99,7 @@ class Session:
 
 
 def start_session(
-    model: _abi.Handle, models: Mapping[str, Runner], state: StrPath | None, seed: int | None
+    model: Handle, models: Mapping[str, Runner], state: StrPath | None, seed: int | None
 ) -> Session:
     options = _abi.AotiSessionOptions(state_path=_abi.c_string(state), seed=seed_pointer(seed))
     handle = new_handle(

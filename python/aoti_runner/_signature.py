@@ -55,18 +55,32 @@ class Input:
 
 
 @dataclass(frozen=True)
+class Output:
+    """One tensor that the model returns. Each part is None where the package does not show it.
+
+    Attributes:
+        shape: A size that may vary from run to run is None.
+    """
+
+    dtype: str | None
+    shape: tuple[int | None, ...] | None
+
+
+@dataclass(frozen=True)
 class Signature:
     """The inputs and the names of the outputs, in the flat order of `Model.run`.
 
     Attributes:
         incomplete_reason: Why dtypes and sizes are unknown, or None if they are known.
         device: Where the model runs.
+        output_types: For each of `outputs`.
     """
 
     inputs: tuple[Input, ...]
     outputs: tuple[str, ...]
     incomplete_reason: str | None
     device: str = "cpu"
+    output_types: tuple[Output, ...] = ()
 
     def __str__(self) -> str:
         return f"({', '.join(map(str, self.inputs))}) -> ({', '.join(self.outputs)})"
@@ -88,10 +102,19 @@ def _read_input(info: _abi.AotiInputInfo) -> Input:
     return Input(_abi.text(info.name), BY_NUMBER[info.dtype].name, dims, device_name(info.device))
 
 
+def _read_output(info: _abi.AotiOutputInfo) -> Output:
+    sizes = (info.sizes[axis] for axis in range(info.rank))
+    return Output(
+        BY_NUMBER[info.dtype].name if info.dtype >= 0 else None,
+        tuple(size if size >= 0 else None for size in sizes) if info.rank >= 0 else None,
+    )
+
+
 def read_signature(raw: _abi.AotiSignature) -> Signature:
     return Signature(
         tuple(_read_input(raw.inputs[i].contents) for i in range(raw.num_inputs)),
         tuple(_abi.text(raw.outputs[i].contents.name) for i in range(raw.num_outputs)),
         _optional_text(raw.incomplete_reason),
         device_name(raw.device),
+        tuple(_read_output(raw.outputs[i].contents) for i in range(raw.num_outputs)),
     )

@@ -1,5 +1,6 @@
 """Moves tensors between Python and DLPack without copying their elements."""
 
+import array
 import ctypes
 import sys
 from collections.abc import Callable
@@ -8,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _abi
-from ._errors import UnsupportedError
+from . import _abi, _native
 
 
 @dataclass(frozen=True)
@@ -59,9 +59,11 @@ DTYPES = (
 )
 BY_NAME = {dtype.name: dtype for dtype in DTYPES}
 BY_NUMBER = {dtype.number: dtype for dtype in DTYPES}
-_BY_DLPACK = {dtype.dlpack: (dtype, dtype.holder) for dtype in DTYPES}
+_BY_DLPACK = {dtype.dlpack: dtype for dtype in DTYPES}
 
-CPU, CUDA, _PINNED = 1, 2, 3
+CPU, CUDA = 1, 2
+#: Tensors that have only the buffer protocol.
+BUFFERS = memoryview | array.array
 _VERSIONED = b"dltensor_versioned"
 _Managed = _abi.DLManagedTensorVersioned
 
@@ -116,7 +118,7 @@ class Tensor:
 
 
 def is_tensor(value: Any) -> bool:
-    return hasattr(value, "__dlpack__") or isinstance(value, np.generic)
+    return hasattr(value, "__dlpack__") or isinstance(value, np.generic | BUFFERS)
 
 
 def _export(tensor: Any, stream: int | None) -> Any:
@@ -130,6 +132,8 @@ def _exportable(value: Any) -> tuple[Any, bool]:
     """The same elements, for a value whose own export failed, and whether they are a copy."""
     if hasattr(value, "detach"):
         return value.detach().resolve_conj(), value.is_conj()
+    if isinstance(value, BUFFERS):
+        return np.asarray(value), False
     if not isinstance(value, np.ndarray | np.generic):
         return value, False
     dtype = BY_NAME.get(value.dtype.name)
@@ -169,64 +173,23 @@ def borrow(value: Any, what: str, keep: list[Any], stream: int | None = None) ->
     return ctypes.addressof(keep[-1])
 
 
-class _Memory:
-    """The base of an array. It calls the DLPack tensor's deleter, if it is given that."""
-
-    __slots__ = ("__array_interface__", "address", "deleter")
-    __array_interface__: dict[str, Any]
-
-    def __init__(self, address: int, deleter: Callable[[int], None] | None) -> None:
-        self.address = address
-        self.deleter = deleter
-
-    def __del__(self) -> None:
-        if self.deleter:
-            self.deleter(self.address)
+def bits_in(memory: _native.Memory) -> Tensor:
+    """Whatever its dtype and its device."""
+    return Tensor(np.asarray(memory), _BY_DLPACK[memory.dtype].name)
 
 
-def view(
-    address: int,
-    *,
-    free: Callable[[int], None] | None = None,
-    devices: tuple[int, ...] = (CPU, _PINNED),
-) -> tuple[np.ndarray, DType]:
-    """An array over a DLManagedTensorVersioned*. When nothing uses it, it calls `free` on that."""
-    managed = _Managed.from_address(address)
-    memory = _Memory(address, free)
-    tensor = managed.dl_tensor
-    found = _BY_DLPACK.get((tensor.code, tensor.bits, tensor.lanes))
-    if found is None or tensor.device_type not in devices:
-        raise UnsupportedError("expected a tensor on the CPU, of one of PyTorch's dtypes")
-    dtype, holder = found
-    rank, width, strides = tensor.ndim, holder.itemsize, tensor.strides
-    shape = tuple(tensor.shape[:rank]) if rank else ()
-    if 0 in shape:
-        return np.empty(shape, holder), dtype
-    memory.__array_interface__ = {
-        "version": 3,
-        "typestr": holder.str,
-        "shape": shape,
-        "strides": tuple([step * width for step in strides[:rank]]) if strides else None,
-        "data": (tensor.data + tensor.byte_offset, False),
-    }
-    return np.asarray(memory), dtype
+def typed(memory: _native.Memory) -> Any:
+    """An array, or else a Tensor."""
+    tensor = bits_in(memory)
+    return tensor.bits if BY_NAME[tensor.dtype].in_numpy else tensor
 
 
-def typed(array: np.ndarray, dtype: DType) -> Any:
-    return array if dtype.in_numpy else Tensor(array, dtype.name)
-
-
-def adopt(address: int) -> Any:
-    """Takes ownership of a DLManagedTensorVersioned*, as an array or else a Tensor."""
-    return typed(*view(address, free=_Managed.from_address(address).deleter))
-
-
-def converter_like(tensor: Any) -> Callable[[Any], Any] | None:
-    """The `from_dlpack` of the library that `tensor` is from, unless that is NumPy or this one."""
-    if isinstance(tensor, np.ndarray | np.generic | Tensor):
+def converter_for(kind: type) -> Callable[[Any], Any] | None:
+    """The `from_dlpack` of the library that a class is from, unless that is NumPy or this one."""
+    if issubclass(kind, np.ndarray | np.generic | Tensor):
         return None
-    for kind in type(tensor).__mro__:
-        library = sys.modules.get(kind.__module__.partition(".")[0])
+    for base in kind.__mro__:
+        library = sys.modules.get(base.__module__.partition(".")[0])
         if converter := getattr(library, "from_dlpack", None):
             return converter
     return None

@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from . import _abi, _cuda, _tensors
+from . import _abi, _cuda, _native, _tensors
 from ._errors import Error, check
+from ._native import Handle
 
 
 @dataclass(frozen=True)
@@ -23,13 +24,16 @@ class WeightInfo:
     is_state: bool = False
 
 
-# What keeps each lent tensor alive, by the address of its description.
-_loans: dict[int, Any] = {}
-
-
-@_abi.Deleter
-def _end_loan(address: int) -> None:
-    del _loans[address]
+def read_infos(model: Handle) -> dict[str, WeightInfo]:
+    infos: dict[str, WeightInfo] = {}
+    for index in itertools.count():
+        if not (found := _abi.model_weight(model, index)):
+            break
+        weight = found.contents
+        shape = tuple(weight.sizes[axis] for axis in range(weight.rank))
+        dtype = _tensors.BY_NUMBER[weight.dtype].name
+        infos[_abi.text(weight.name)] = WeightInfo(dtype, shape, bool(weight.is_state))
+    return infos
 
 
 class WeightArguments:
@@ -49,20 +53,20 @@ class WeightArguments:
             own = _abi.DLManagedTensorVersioned.from_buffer_copy(
                 _abi.DLManagedTensorVersioned.from_address(address)
             )
-            own.deleter = _end_loan
+            own.deleter = _native.END_LOAN
             self._kept[ctypes.addressof(own)] = own, call
             entries.append(_abi.AotiWeightValue(_abi.c_string(name), ctypes.addressof(own)))
         self.entries = (_abi.AotiWeightValue * len(entries))(*entries)
 
     def __enter__(self) -> "WeightArguments":
         if self._lend:
-            _loans.update(self._kept)
+            _native.loans.update(self._kept)
         return self
 
     def __exit__(self, kind: object, error: object, traceback: object) -> None:
         # After any other exception, the library may have taken them all the same.
         for address in self._kept if isinstance(error, Error) else ():
-            _loans.pop(address, None)
+            _native.loans.pop(address, None)
 
 
 class Weights(Mapping[str, Any]):
@@ -72,17 +76,12 @@ class Weights(Mapping[str, Any]):
         info: A `WeightInfo` for each, which costs no copy.
     """
 
-    def __init__(self, get_model: Callable[[], _abi.Handle]) -> None:
+    def __init__(
+        self, get_model: Callable[[], Handle], note_replaced: Callable[[Iterable[str]], None]
+    ) -> None:
+        self._note_replaced = note_replaced
         self._get_model = get_model
-        model = get_model()
-        self.info: dict[str, WeightInfo] = {}
-        for index in itertools.count():
-            if not (found := _abi.model_weight(model, index)):
-                break
-            weight = found.contents
-            shape = tuple(weight.sizes[axis] for axis in range(weight.rank))
-            dtype = _tensors.BY_NUMBER[weight.dtype].name
-            self.info[_abi.text(weight.name)] = WeightInfo(dtype, shape, bool(weight.is_state))
+        self.info = read_infos(get_model())
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.info)
@@ -104,7 +103,9 @@ class Weights(Mapping[str, Any]):
         c_names = (ctypes.c_char_p * len(wanted))(*map(_abi.c_string, wanted))
         values: Any = (ctypes.c_void_p * len(wanted))()
         check(_abi.model_read_weights(self._get_model(), c_names, len(wanted), values))
-        return dict(zip(wanted, [_tensors.adopt(value) for value in values], strict=True))
+        return dict(
+            zip(wanted, [_tensors.typed(_native.Memory(value)) for value in values], strict=True)
+        )
 
     def update(
         self, values: Mapping[str, Any], *, ignore_unknown: bool = False, lend: bool = False
@@ -118,6 +119,7 @@ class Weights(Mapping[str, Any]):
                 compiled with, are kept alive while it has them, and must not change during a run.
         """
         flags = ignore_unknown * _abi.UPDATE_IGNORE_UNKNOWN | lend * _abi.UPDATE_LEND
+        self._note_replaced(values)
         with WeightArguments(values, lend) as given:
             model, count = self._get_model(), len(given.entries)
             check(_abi.model_update_weights(model, given.entries, count, flags))

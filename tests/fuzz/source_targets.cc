@@ -63,6 +63,9 @@ void CheckSignature(const formats::WrapperSource& source) {
     }
   }
   RequireDistinctNames(names, source.argument_names.size());
+  for (const formats::OutputType& output : source.output_types) {
+    Require(!output.is_none || (!output.dtype && !output.sizes), "None has no type");
+  }
   for (const Shapes& shapes : {source.signature.example_sizes(), least, greatest}) {
     CheckShapes(source, shapes);
   }

@@ -1,6 +1,6 @@
 """Loading and calling a model from Python."""
 
-import ctypes
+import array
 import gc
 import io
 import itertools
@@ -13,6 +13,7 @@ import threading
 import time
 import unittest
 from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
 
 import aoti_runner
 import numpy as np
@@ -20,6 +21,7 @@ from aoti_runner import _abi, _pytree
 
 from tests.package.support import (
     EXAMPLES,
+    MATRIX_PLUGIN,
     ROOT,
     FolderTest,
     assert_close,
@@ -44,6 +46,11 @@ for bad in (indices + 10**6, indices.astype("int32")):
     except aoti_runner.Error as error:
         print(error)
 """
+
+
+class Pair(NamedTuple):
+    first: int
+    second: int
 
 
 class OnlyDLPack:
@@ -72,7 +79,11 @@ class CallTest(unittest.TestCase):
             read_only,
             self.x.astype(">f4"),
         ]
-        for x in (*layouts, OnlyDLPack(self.x)):
+        packed = np.zeros(self.x.shape, [("pad", "u1"), ("x", "f4")])["x"]
+        packed[...] = self.x
+        flat = memoryview(array.array("f", self.x.ravel())).cast("B")
+        subclass = self.x.view(np.recarray)
+        for x in (*layouts, packed, flat.cast("f", self.x.shape), subclass, OnlyDLPack(self.x)):
             assert_close([self.mlp(x)], self.expected)
         assert_close([aoti_runner.load(fixture("mlp").read_bytes())(self.x)], self.expected)
 
@@ -108,6 +119,20 @@ class CallTest(unittest.TestCase):
         self.assertTrue(np.shares_memory(whole, row) and np.shares_memory(whole, same))
         self.assertFalse(whole.flags.owndata)
         self.assertTrue(whole.flags.writeable)
+
+    def test_a_call_leaks_nothing(self):
+        def calls():
+            for _ in range(2000):
+                self.mlp(self.x)
+                self.mlp.run([OnlyDLPack(self.x)], timeout=60, seed=2**63)
+                self.assertRaises(ValueError, self.mlp, self.x[:, :1])
+
+        calls()
+        gc.collect()
+        blocks = sys.getallocatedblocks()
+        calls()
+        gc.collect()
+        self.assertLess(sys.getallocatedblocks(), blocks + 200)
 
     def test_outputs_outlive_the_model_and_then_go(self):
         models = aoti_runner.metrics()["process"]["models"]
@@ -146,6 +171,20 @@ class CallTest(unittest.TestCase):
         node = {"type": "Top", "context": '[["values"], ["loss"]]', "children_spec": [leaf]}
         record = _pytree.Tree.parse(json.dumps([1, node])).unflatten(iter([7]))
         self.assertEqual((record.values, record["values"], record.loss), (7, 7, None))
+
+    def test_a_named_tuple_keeps_its_fields(self):
+        leaf = {"type": None, "context": None, "children_spec": []}
+
+        def returned(kind, context, recorded=None):
+            node = {"type": kind, "context": context, "children_spec": [leaf, leaf]}
+            return _pytree.Tree.parse(json.dumps([1, node]), recorded).builder(0)([7, 8])
+
+        self.assertEqual(returned("torch.return_types.topk", "null").indices, 8)
+        self.assertIs(type(returned("collections.namedtuple", f"{__name__}.Pair")), Pair)
+        self.assertIs(type(returned("collections.namedtuple", "absent.Pair")), tuple)
+        for name in ("absent.Pair", f"{__name__}.Pair"):
+            result = returned("collections.namedtuple", name, {name: ["low", "high"]})
+            self.assertEqual(repr(pickle.loads(pickle.dumps(result))), "Pair(low=7, high=8)")
 
     def test_errors_are_ordinary_exceptions(self):
         with self.assertRaisesRegex(
@@ -211,6 +250,22 @@ class ModelPartsTest(FolderTest):
         self.assertEqual(signature.inputs[6].name, "extras.offset")
         self.assertEqual(signature.inputs[6].dtype, "int64")
         self.assertEqual(signature.outputs, ("sum", "pooled", "shifted"))
+        (output,) = aoti_runner.load(fixture("mlp")).signature.output_types
+        self.assertEqual(output, aoti_runner.Output("float32", (None, 1)))
+
+    def test_inspect_and_check_give_what_the_command_prints(self):
+        command = aoti_runner.PREFIX / "bin/aoti"
+        manifest = self.folder / "manifest.json"
+        manifest.write_text(run(command, "abi", "dump"))
+        described = json.loads(run(command, "inspect", "--json", fixture("mlp")))
+        self.assertEqual(aoti_runner.inspect(fixture("mlp")), described)
+        checked = json.loads(run(command, "check", "--json", fixture("mlp")))
+        self.assertEqual([aoti_runner.check(fixture("mlp"))], checked["models"])
+        for target in (None, manifest, json.loads(manifest.read_text())):
+            (finding,) = aoti_runner.check(fixture("op_scale"), manifest=target)["findings"]
+            self.assertIn("matrix::scale", finding["message"])
+        self.assertTrue(aoti_runner.check(fixture("op_scale"), ops=MATRIX_PLUGIN)["ok"])
+        self.assertRaises(FileNotFoundError, aoti_runner.inspect, "absent.pt2")
 
     def test_weights(self):
         model = aoti_runner.load(fixture("mlp"))
@@ -301,8 +356,7 @@ class ModelPartsTest(FolderTest):
                 )
                 checked += 1
         structs = [s for name, s in vars(_abi).items() if name.startswith("Aoti")]
-        self.assertEqual(checked + 1, sum(len(s._fields_) for s in structs), "all but AotiValue.as")
-        self.assertEqual(ctypes.sizeof(_abi.AotiValue), 16)
+        self.assertEqual(checked, sum(len(s._fields_) for s in structs))
 
     def test_works_whenever_another_cxx_runtime_is_loaded(self):
         other = "import ctypes; ctypes.CDLL('libstdc++.so.6', ctypes.RTLD_{})"

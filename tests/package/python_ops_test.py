@@ -4,6 +4,7 @@ import gc
 import signal
 import sys
 import unittest
+import weakref
 from typing import Any
 
 import aoti_runner
@@ -113,7 +114,7 @@ class PythonOpsTest(unittest.TestCase):
         model = aoti_runner.load(fixture("op_scale"), ops={"matrix::scale": scale})
 
         def interrupt_as_a_callback_begins(frame, event, _):
-            if event == "call" and frame.f_code.co_name == "call":
+            if event == "call" and frame.f_code is scale.__code__:
                 sys.setprofile(None)
                 signal.raise_signal(signal.SIGINT)
 
@@ -134,7 +135,7 @@ class PythonOpsTest(unittest.TestCase):
         ):
             self.assertRegex(str(self.failure_of(function)), message)
 
-    def test_an_argument_may_be_kept(self):
+    def test_arguments_are_views_that_outlive_their_input_and_their_model(self):
         kept = []
 
         def keep(x, factor: float):
@@ -142,10 +143,36 @@ class PythonOpsTest(unittest.TestCase):
             return x
 
         (x,), _ = load_case("op_scale")
-        original = x.copy()
+        original, reference = x.copy(), weakref.ref(x)
         aoti_runner.load(fixture("op_scale"), ops={"matrix::scale": keep})(x)
-        x[...] = 0
+        self.assertTrue(np.shares_memory(kept[0], x))
+        del x
         np.testing.assert_array_equal(kept[0], original)
+        kept.clear()
+        self.assertIsNone(reference())
+
+    def test_a_view_of_the_models_own_memory_outlives_it(self):
+        kept = []
+
+        def keep(x, factor: float):
+            kept.append(x)
+            return scale(x, factor)
+
+        with aoti_runner.load(fixture("op_scale"), ops={"matrix::scale": keep}) as model:
+            model(*load_case("op_scale")[0])
+            before = kept[1].copy()
+            model(np.zeros((4, 4), np.float32))
+        np.testing.assert_array_equal(kept[1], before)
+
+    def test_a_result_that_the_function_keeps_is_left_alone(self):
+        result = np.ones((4, 4), np.float32)
+
+        def cached(x, factor: float):
+            return result
+
+        model = aoti_runner.load(fixture("op_scale"), ops={"matrix::scale": cached})
+        self.assertEqual(model(np.full((4, 4), 3, np.float32))[0, 0], -2)
+        self.assertTrue((result == 1).all())
 
     def test_an_annotation_that_no_op_can_have(self):
         def takes_a_dict(x: dict[str, int]) -> None: ...

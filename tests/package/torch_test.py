@@ -1,5 +1,6 @@
 """The module in one process with PyTorch, and exporting."""
 
+import collections
 import json
 import os
 import sys
@@ -37,6 +38,17 @@ assert [output.dtype for output in model(*inputs)] == [each.dtype for each in in
 negated = torch.randn(2, 10, dtype=torch.complex64).conj().imag
 mlp = aoti_runner.load(fixture("mlp"))
 assert torch.equal(mlp(negated), mlp(negated.resolve_neg()))
+for x in (torch.ones(10, 2).T, torch.ones(10).expand(2, 10), torch.nn.Parameter(torch.ones(2, 10))):
+    assert torch.equal(mlp(x), mlp(torch.ones(2, 10)))
+complex_inputs = [each + 1j if each.is_complex() else each for each in inputs]
+lazy = [each.conj() for each in complex_inputs]
+for got, wanted in zip(model(*lazy), model(*(each.resolve_conj() for each in lazy))):
+    assert torch.equal(got.to(torch.cdouble), wanted.to(torch.cdouble))
+for x in (torch.ones(2, 10).to_sparse(), torch.ones(2, 10, device="meta")):
+    try:
+        raise AssertionError(mlp(x))
+    except (TypeError, ValueError):
+        pass
 layer = torch.nn.Linear(4, 10)
 assert mlp(layer(torch.ones(2, 4))).shape == (2, 1)
 try:
@@ -167,6 +179,52 @@ class ExportTest(FolderTest):
         model = aoti_runner.load(aoti_runner.export(program, None, self.folder / "m.pt2"))
         result = model(input_ids=tokens, attention_mask=mask)
         torch.testing.assert_close(result["logits"], llama(tokens, mask).logits)
+
+    def test_takes_a_cache_as_an_argument(self):
+        import torch
+        import transformers
+        from transformers.integrations.executorch import register_dynamic_cache_export_support
+
+        register_dynamic_cache_export_support()
+        llama = transformers.LlamaForCausalLM.from_pretrained(fixture("dynamic_cache", "eager"))
+        tokens = torch.arange(6)[None]
+        with torch.no_grad():
+            expected = llama(tokens).logits
+            cache = llama(tokens[:, :3]).past_key_values
+        lengths = [{2: torch.export.Dim.DYNAMIC}] * len(cache.layers)
+        path = aoti_runner.export(
+            llama,
+            (),
+            self.folder / "m.pt2",
+            example_kwargs={"input_ids": tokens[:, 3:4].clone(), "past_key_values": cache},
+            dynamic_shapes={"input_ids": None, "past_key_values": [lengths, lengths]},
+        )
+        model = aoti_runner.load(path)
+        for at in range(3, 6):
+            result = model(input_ids=tokens[:, at : at + 1], past_key_values=cache)
+            torch.testing.assert_close(result.logits[:, 0], expected[:, at], rtol=1e-4, atol=1e-4)
+            cache = result.past_key_values
+
+    def test_takes_named_tuples_and_a_collection_of_shapes(self):
+        import torch
+
+        Span = collections.namedtuple("Span", "low high")
+
+        class Widen(torch.nn.Module):
+            def forward(self, span):
+                return Span(span.low - 1, span.high.max(0))
+
+        span = Span(torch.zeros(3), torch.ones(2, 2))
+        shapes = torch.export.ShapesCollection()
+        shapes[span.low] = {0: torch.export.Dim.DYNAMIC}
+        path = aoti_runner.export(Widen(), (span,), self.folder / "m.pt2", dynamic_shapes=shapes)
+        self.assertIs(type(aoti_runner.load(path)(span)), Span)
+        script = f"""
+import aoti_runner, numpy as np
+span = aoti_runner.load("{path}")((np.zeros(5, "f"), np.eye(2, dtype="f")))
+print(span.low[4], span.high.indices)
+"""
+        self.assertEqual(run(sys.executable, "-c", script, env=with_module()), "-1.0 [0 1]\n")
 
     def test_strict_reaches_pytorch(self):
         import torch

@@ -73,6 +73,30 @@ TEST(SoakTest, FailedRunsLeaveNothing) {
   EXPECT_TRUE(MatchesEager(model.Run(call.inputs), call.outputs));
 }
 
+TEST(SoakTest, StoppedRunsLeaveNothing) {
+  for (const char* name : {"bert", "frozen_layers", "quantized_layers", "op_aten"}) {
+    SCOPED_TRACE(name);
+    const Model model(FixturePath(name), {.num_threads = 2});
+    const Case call = LoadCase(name);
+    int points_left = 0;
+    const RunOptions options{.should_stop = [](void* left) -> int32_t {
+                               return --*static_cast<int*>(left) == 0 ? 1 : 0;
+                             },
+                             .should_stop_state = &points_left};
+    model.Run(call.inputs);
+    points_left = 0;
+    model.Run(call.inputs, options);
+    const int points = -points_left;
+    ExpectFlat(20, [&] {
+      for (int point = 1; point <= points; point += 1 + point / 8) {
+        points_left = point;
+        EXPECT_THROW(model.Run(call.inputs, options), Error);
+      }
+      model.ReleaseIdleMemory();
+    });
+  }
+}
+
 TEST(SoakTest, ThreadsThatComeAndGoLeaveNothing) {
   const Model model(FixturePath("mlp"), {.num_threads = 1});
   const Case call = LoadCase("mlp");

@@ -1,6 +1,7 @@
 // What a run does with its inputs and outputs.
 
 #include <aoti/model.h>
+#include <aoti/weights.h>
 #include <gtest/gtest.h>
 
 #include <array>
@@ -214,6 +215,18 @@ TEST(OutputTest, NewValuesOfMutatedParametersComeFirst) {
   ASSERT_EQ(outputs.size(), 4);
   outputs.erase(outputs.begin(), outputs.begin() + 2);
   EXPECT_TRUE(MatchesEager(outputs, call.outputs));
+}
+
+TEST(OutputTest, AChangeOfParametersIsNeverLostInSilence) {
+  const Case call = LoadCase("mutates_parameter");
+  const Model model(FixturePath("mutates_parameter"));
+  EXPECT_THROW(model.Run(std::vector<Tensor>()), Error);
+  const std::vector<Tensor> first = model.Run(call.inputs);
+  EXPECT_TRUE(
+      Mentions(ErrorOf([&] { model.Run(call.inputs); }), {"2 of its parameters", "buffers"}));
+  UpdateWeights(model, {{"weight", first[0]}, {"bias", first[1]}});
+  // The model doubles its bias.
+  EXPECT_EQ(model.Run(call.inputs)[1].at<float>({5}), 2 * first[1].at<float>({5}));
 }
 
 TEST(OutputTest, NoneIsEmptyAndAnIntIsATensor) {

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "tests/support/fixtures.h"
 
@@ -20,6 +21,23 @@ inline ::testing::AssertionResult RunsAsEager(const Model& model, std::string_vi
   return MatchesEager(model.Run(call.inputs), call.outputs) << " in case " << case_name;
 }
 
+// Whatever the signature says of an output must be so.
+inline void ExpectAsDeclared(const Model& model, const std::vector<Tensor>& outputs) {
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const AotiOutputInfo& declared = *model.signature().outputs[i];
+    SCOPED_TRACE(declared.name);
+    ASSERT_EQ(declared.is_none == 0, static_cast<bool>(outputs[i]));
+    if (declared.dtype >= 0) {
+      EXPECT_EQ(static_cast<DType>(declared.dtype), outputs[i].dtype());
+    }
+    if (declared.rank < 0) continue;
+    ASSERT_EQ(declared.rank, outputs[i].sizes().size());
+    for (int d = 0; d < declared.rank; ++d) {
+      EXPECT_TRUE(declared.sizes[d] == -1 || declared.sizes[d] == outputs[i].sizes()[d]) << d;
+    }
+  }
+}
+
 inline void ExpectEveryCaseMatches(const std::string& name, const LoadOptions& options) {
   constexpr std::string_view kSuffix = ".inputs.safetensors";
   const std::filesystem::path package = FixturePath(name);
@@ -31,7 +49,9 @@ inline void ExpectEveryCaseMatches(const std::string& name, const LoadOptions& o
     const Case call = LoadCase(name, file.substr(0, file.size() - kSuffix.size()));
     // The second run finds recycled buffers and packed weights.
     for (int run = 0; run < 2; ++run) {
-      EXPECT_TRUE(MatchesEager(model.Run(call.inputs), call.outputs)) << file << ", run " << run;
+      const std::vector<Tensor> outputs = model.Run(call.inputs);
+      EXPECT_TRUE(MatchesEager(outputs, call.outputs)) << file << ", run " << run;
+      ExpectAsDeclared(model, outputs);
     }
     ++cases;
   }

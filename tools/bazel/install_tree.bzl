@@ -45,6 +45,10 @@ def _link(ctx, path, target):
     ctx.actions.symlink(output = output, target_path = target)
     return output
 
+def _loadable(ctx, target, folder):
+    to_lib = "/".join([".."] * folder.count("/"))
+    return _binary(ctx, target.files.to_list()[0], folder, "$ORIGIN/{0}/aoti:$ORIGIN/{0}".format(to_lib))
+
 def _install_tree_impl(ctx):
     files = (
         [_binary(ctx, file, "bin", "$ORIGIN/../lib/aoti:$ORIGIN/../lib") for file in ctx.files.programs] +
@@ -52,6 +56,7 @@ def _install_tree_impl(ctx):
         [_binary(ctx, file, "lib/aoti", "$ORIGIN") for file in ctx.files.kernel_libraries] +
         [_binary(ctx, file, "lib/aoti", "$ORIGIN:/usr/local/cuda/lib64", yields = True) for file in ctx.files.cuda_libraries] +
         [_binary(ctx, file, "lib/aoti", "$ORIGIN") for file in ctx.files.runtime_libraries] +
+        [_loadable(ctx, target, folder) for target, folder in ctx.attr.loadable.items()] +
         [_place(ctx, target.files.to_list()[0], path) for target, path in ctx.attr.files.items()] +
         [_text(ctx, file, "include") for file in ctx.files.headers] +
         [_text(ctx, file, "share/licenses/aoti-runner") for file in ctx.files.own_licenses] +
@@ -74,6 +79,7 @@ install_tree = rule(
         "kernel_libraries": attr.label_list(),
         "libraries": attr.label_list(),
         "links": attr.string_dict(doc = "Symbolic links: a path in the tree, and its relative target."),
+        "loadable": attr.label_keyed_string_dict(doc = "What other programs load to use the library, each with its folder under lib."),
         "own_licenses": attr.label_list(allow_files = True),
         "programs": attr.label_list(),
         "renamed": attr.string_dict(doc = "Libraries that get another name and SONAME, to be loaded beside the originals."),

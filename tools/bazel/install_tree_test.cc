@@ -27,7 +27,7 @@ TEST_F(InstallTreeTest, NeedsNothingOutsideItselfButTheCLibrary) {
     cd "$DIR/moved"
     rm -f lib/aoti/libaoti_cuda.so  # It needs NVIDIA's.
     bin/aoti --help >/dev/null
-    ldd bin/aoti lib/libaoti.so.1 lib/aoti/* >"$DIR/needed"
+    ldd bin/aoti $(find lib -type f -name "*.so*") >"$DIR/needed"
     grep -q 'libaoti.so.1 =>' "$DIR/needed"
     grep '=>' "$DIR/needed" | grep -vF '/moved/' |
       grep -vE '\b(libc|libdl|libm|libmvec|libpthread|librt)\.so' || true)"))
@@ -36,7 +36,7 @@ TEST_F(InstallTreeTest, NeedsNothingOutsideItselfButTheCLibrary) {
 }
 
 TEST_F(InstallTreeTest, NamesNoPathOfTheBuildEnvironment) {
-  Run(R"(cd "$DIR/moved"; grep -la /envs/build- bin/* lib/libaoti.so.1 lib/aoti/libaoti_*)");
+  Run(R"(cd "$DIR/moved"; grep -la /envs/build- -r bin lib/libaoti.so.1 lib/aoti/libaoti_* lib/aoti/python lib/triton)");
   EXPECT_EQ(output_, "");
 }
 

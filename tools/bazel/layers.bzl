@@ -8,6 +8,7 @@ _LAYERS = [
     "proxy_executor",
     "abi_check",
     "aoti_runner",
+    "triton_backend",
 ]
 
 # These are no part of the product, and may use any of it.

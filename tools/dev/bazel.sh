@@ -12,6 +12,8 @@ fi
 
 # Read by the repository rules in WORKSPACE.
 export AOTI_BUILD_PREFIX=$prefix
+AOTI_PYTHON_PREFIX=$(env_prefix python)
+export AOTI_PYTHON_PREFIX
 AOTI_FIXTURES_STAMP=$({ cat "$AOTI_FIXTURES"/*/stamp 2>/dev/null || true; } | sha256sum)
 export AOTI_FIXTURES_STAMP
 

@@ -53,7 +53,9 @@ std::string Signature(const Json& signature, const Json& device) {
   }
   Table outputs;
   for (const Json& output : signature.at("outputs")) {
-    outputs.push_back({Concat(outputs.size()), Text(output.at("name"))});
+    const Json& type = output.at("type");
+    outputs.push_back(
+        {Concat(outputs.size()), Text(output.at("name")), type.is_null() ? "" : Text(type)});
   }
   return Section("Inputs", inputs) + Section("Outputs", outputs);
 }

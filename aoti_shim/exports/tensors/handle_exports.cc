@@ -69,7 +69,8 @@ AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_assign_tensors_out, AtenTensorHand
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_empty_strided, int64_t rank, const int64_t* sizes,
                    const int64_t* strides, int32_t dtype, int32_t device_type, int32_t device_index,
                    AtenTensorHandle* out) {
-  return Guard("empty_strided", [&] {
+  // A model of serial kernels alone calls nothing else between them.
+  return GuardUnlessStopped("empty_strided", [&] {
     // NOLINTNEXTLINE(modernize-make-unique): that would build the tensor elsewhere, and move it.
     *out = ToHandle(std::unique_ptr<Tensor>(
         new Tensor(Tensor::EmptyStrided(ToDType(dtype), ListOf(sizes, rank), ListOf(strides, rank),

@@ -21,7 +21,7 @@ struct ComplexArgument {
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
 #define AOTI_SHIM_ITEM(name, T)                                                                  \
   AOTI_SHIM_FUNCTION_THAT(kOnlyReads, aoti_torch_item_##name, AtenTensorHandle tensor, T* out) { \
-    return Guard("item", [&] { *out = Item<T>(Unwrap(tensor)); });                               \
+    return GuardUnlessStopped("item", [&] { *out = Item<T>(Unwrap(tensor)); });                  \
   }
 
 #define AOTI_SHIM_SCALAR_TO_TENSOR(name, T, Argument)                                    \

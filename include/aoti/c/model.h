@@ -23,6 +23,9 @@ typedef struct AotiModel AotiModel;
 /** One copy of a model's state; see <aoti/c/session.h>. */
 typedef struct AotiSession AotiSession;
 
+/** A request to stop runs; see <aoti/c/cancel.h>. */
+typedef struct AotiCancellation AotiCancellation;
+
 /** A set of custom ops; see <aoti/c/ops.h>. */
 typedef struct AotiOps AotiOps;
 
@@ -153,6 +156,21 @@ typedef struct AotiRunOptions {
   /** Whose state and random numbers the run uses. It must be a session of this model or of its
    * package. NULL is the state that all runs outside a session share. Since ABI 1.4. */
   AotiSession* session;
+
+  /* These stop a run while it waits for its turn or for an instance, and otherwise at its next
+   * operator or parallel region. The model stays usable. A run that passes no such point any more
+   * succeeds. Work that is enqueued on a GPU goes on. Outside a session, a run with any of these
+   * first copies the state that the model writes to, so that a stop can be undone. Since ABI 1.4.
+   */
+
+  /** Fails the run with AOTI_ERROR_TIMEOUT once so many nanoseconds have passed. 0 is no limit. */
+  int64_t timeout_ns;
+  /** Fails the run with AOTI_ERROR_CANCELLED once this is cancelled. May be NULL. */
+  const AotiCancellation* cancellation;
+  /** The same if it returns non-zero. It is called on the run's thread at each of those points, and
+   * every few milliseconds of a wait, so it must be quick. May be NULL. */
+  int32_t (*should_stop)(void* state);
+  void* should_stop_state;
 } AotiRunOptions;
 
 /** One dimension of an input. Frozen. */
@@ -196,6 +214,19 @@ typedef struct AotiOutputInfo {
   /** The output's path in what the model returns ("logits", "hidden.1"), or
    * "outputN" where it has none. */
   const char* name;
+
+  /* What the package's source shows of it. Since ABI 1.4. */
+
+  /** An AotiDType, or -1 if it is unknown. */
+  int32_t dtype;
+  /** The length of `sizes`, or -1 if it is unknown. */
+  int32_t rank;
+  /** Each is -1 where it may vary from run to run. */
+  const int64_t* sizes;
+  /** 1 if the model returns None here. */
+  int32_t is_none;
+  /** Always 0. */
+  uint32_t reserved;
 } AotiOutputInfo;
 
 /** What a model takes and returns. Everything in it lives as long as the model. */

@@ -48,6 +48,16 @@ AOTI_API AotiError* aoti_ops_define(AotiOps* ops, const AotiOpDefinition* defini
 AOTI_API AotiError* aoti_ops_write_stubs(const char* path, const AotiLoadOptions* options,
                                          char** source);
 
+/** Keeps the memory of a tensor that an op was given alive beyond its call. The model may still
+ * write other values to it afterwards. Since ABI 1.4.
+ *
+ * @param argument A tensor among the arguments of the call that is in progress.
+ * @param kept Receives a view of the same elements, which the caller frees with its deleter. It is
+ *     NULL, and that is no error, if the memory is not the library's, as that of a run's input is
+ *     not. */
+AOTI_API AotiError* aoti_ops_keep_argument(const DLManagedTensorVersioned* argument,
+                                           DLManagedTensorVersioned** kept);
+
 #ifdef __cplusplus
 } /* extern "C" */
 #endif

@@ -1,5 +1,6 @@
 """Sets Inductor and a module up for a package that runs anywhere."""
 
+import collections
 import contextlib
 import warnings
 from collections.abc import Iterator
@@ -96,3 +97,27 @@ def shared_weights_configs(freezing: bool) -> dict[str, Any]:
         "aot_inductor.package_constants_in_so": False,
         "aot_inductor.package_constants_on_disk_format": "pickle_weights",
     }
+
+
+def name_tuples(program: Any) -> dict[str, list[str]]:
+    """Returns the fields of each named tuple of a program's call, by the name of its class.
+
+    PyTorch cannot package one whose class was not registered, so this registers those.
+    """
+    from torch.utils import _pytree
+
+    fields = {}
+    specs = [program.call_spec.in_spec, program.call_spec.out_spec]
+    while specs:
+        spec = specs.pop()
+        specs += spec.children() if hasattr(spec, "children") else spec.children_specs
+        if spec.type is not collections.namedtuple:
+            continue
+        kind = spec.context
+        if kind not in _pytree.SUPPORTED_SERIALIZED_TYPES:
+            name = f"{kind.__module__}.{kind.__qualname__}"
+            while name in _pytree.SERIALIZED_TYPE_TO_PYTHON_TYPE:
+                name += "_"
+            _pytree._register_namedtuple(kind, serialized_type_name=name)
+        fields[_pytree.SUPPORTED_SERIALIZED_TYPES[kind].serialized_type_name] = list(kind._fields)
+    return fields

@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from .._arguments import encode_constant
+from .._record import Record
+from .compiler import name_tuples
 from .sizes import Sizes
 
 _VERSION = 1
@@ -36,6 +38,7 @@ class Interface:
 
         self.program = program
         self._call = call
+        self._named_tuples = name_tuples(program)
         self._declared = (
             list(inspect.signature(module.forward).parameters.values()) if module else []
         )
@@ -53,7 +56,7 @@ class Interface:
         args, kwargs = call
         self._argument_names = [*self._positional_names(), *kwargs]
         paths = [
-            ".".join([name, *map(_key_text, path)])
+            ".".join([name, *(str(_key(key)) for key in path)])
             for name, value in zip(self._argument_names, [*args, *kwargs.values()], strict=True)
             for path in _leaf_paths(value)
         ]
@@ -66,10 +69,13 @@ class Interface:
 
     def call_with(self, inputs: Sequence[Any]) -> Any:
         """The example's call, with other inputs."""
+        return self._spec.unflatten(self._leaves_with(inputs))
+
+    def _leaves_with(self, inputs: Sequence[Any]) -> list[Any]:
         leaves = list(self._leaves)
         for leaf, value in zip(self._input_leaves, inputs, strict=True):
             leaves[leaf] = value
-        return self._spec.unflatten(leaves)
+        return leaves
 
     def _positional_names(self) -> list[str]:
         count = len(self._call[0])
@@ -83,12 +89,12 @@ class Interface:
 
     def read_sizes(self) -> Sizes:
         """The program's conditions on sizes, as they stand."""
-        args, kwargs = self.call_with(range(len(self.inputs)))
+        leaves = self._leaves_with(range(len(self.inputs)))
+        rest = iter(leaves)
+        args = tuple(_with_leaves(value, rest) for value in self._call[0])
+        kwargs = {name: _with_leaves(value, rest) for name, value in self._call[1].items()}
         arguments = dict(zip(self._argument_names, [*args, *kwargs.values()], strict=True))
-        arguments |= {
-            "args": args,
-            "flat_args": self._spec.flatten_up_to((args, kwargs)),
-        } | arguments
+        arguments = {"args": args, "flat_args": leaves} | arguments
         for each in self._declared:
             if each.kind == inspect.Parameter.VAR_POSITIONAL:
                 arguments[each.name] = args[self._declared.index(each) :]
@@ -117,6 +123,7 @@ class Interface:
                     {"leaf": leaf, **encode_constant(value)}
                     for leaf, value in self._constants.items()
                 ],
+                "named_tuples": self._named_tuples,
             },
             "weights": {
                 "written": [x.target for x in specs if x.target and self._node_of(x) in written],
@@ -222,8 +229,26 @@ def _leaf_paths(value: Any) -> list[Any]:
         return [(_pytree.SequenceKey(i),) for i in range(len(_pytree.tree_leaves(value)))]
 
 
-def _key_text(key: Any) -> str:
-    return str(next(getattr(key, field) for field in ("idx", "key", "name") if hasattr(key, field)))
+def _key(key: Any) -> Any:
+    return next(getattr(key, field) for field in ("idx", "key", "name") if hasattr(key, field))
+
+
+def _with_leaves(value: Any, leaves: Iterator[Any]) -> Any:
+    """Something in which each path of `value` leads to the next of `leaves`."""
+    from torch.utils import _pytree
+
+    paths = _leaf_paths(value)
+    own = [next(leaves) for _ in paths]
+    # A class, such as a cache of transformers', may raise anything for a leaf that is no tensor.
+    with contextlib.suppress(Exception):
+        return _pytree.tree_structure(value).unflatten(own)
+    root = Record()
+    for path, leaf in zip(paths, own, strict=True):
+        node = root
+        for key in path[:-1]:
+            node = dict.setdefault(node, _key(key), Record())
+        node[_key(path[-1])] = leaf
+    return root
 
 
 def _hint(size: Any) -> int:

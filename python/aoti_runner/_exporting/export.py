@@ -13,13 +13,14 @@ from typing import Any, Literal
 from .._errors import InvalidArgumentError, NotFoundError, UnsupportedError
 from .._load import load_package
 from .._ops import OpsLike, StrPath
+from .._reports import inspect
 from . import archive, compiler
 from .check import Comparison, ExportError, Pair, cloned, gpu_of
 from .contract import Interface, add_contract, with_contract
 from .edges import Shortfall, try_edges
 from .entry_points import EntryPoint, are_entry_points, calling, method_of
 from .sizes import UnknownGuardError
-from .torch_ops import describe, with_python_kernels
+from .torch_ops import with_python_kernels
 
 
 def export(
@@ -156,9 +157,10 @@ def _compile(model: Any, entry: EntryPoint, path: Path, settings: _Settings) -> 
     def trace() -> Interface:
         if not is_program:
             options = {} if settings.strict is None else {"strict": settings.strict}
-            traced = torch.export.export(
-                model, *cloned(call), dynamic_shapes=entry.dynamic_shapes, **options
-            )
+            shapes = entry.dynamic_shapes
+            if hasattr(shapes, "dynamic_shapes"):  # It knows the tensors, and not their clones.
+                shapes = shapes.dynamic_shapes(model, *call)
+            traced = torch.export.export(model, *cloned(call), dynamic_shapes=shapes, **options)
             return Interface(traced, model, call)
         program = copy.copy(model)
         if program.example_inputs is None:
@@ -195,7 +197,7 @@ def _compile_several(
         except ExportError as error:
             raise ExportError(f"{name}: {error}") from None
     archive.merge({name: draft.path for name, draft in drafts.items()}, model, path)
-    if problems := describe(path).get("sharing_problems"):
+    if problems := inspect(path).get("sharing_problems"):
         raise ExportError(f"the entry points cannot share their state: {'; '.join(problems)}")
     if settings.check:
         checked = {name: methods[name] for name, entry in entries.items() if entry.check}
@@ -249,7 +251,7 @@ def _examine(
         raise ExportError(
             f"PyTorch compiled the model under a condition that cannot be enforced: {error}"
         ) from None
-    weights = {each["name"] for each in describe(package)["weights"]["tensors"]}
+    weights = {each["name"] for each in inspect(package)["weights"]["tensors"]}
     with contextlib.ExitStack() as stack:
         comparison = None
         if eager is not None:

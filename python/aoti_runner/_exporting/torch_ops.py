@@ -1,16 +1,14 @@
 """Runs a model's custom ops in PyTorch, to check a package before they are ported."""
 
-import ctypes
-import json
+import copy
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from .. import _abi
-from .._errors import check
 from .._ops import Ops, OpsLike, as_ops
+from .._reports import inspect
 from .._tensors import Tensor
 
 # By their numbers at run time.
@@ -34,10 +32,7 @@ def with_python_kernels(package: Path, ops: OpsLike | None) -> Ops:
     """
     import torch
 
-    given = as_ops(ops)
-    complete = Ops(*given.libraries)
-    for name, (function, schema) in given.functions.items():
-        complete.define(name, function, schema)
+    complete = copy.copy(as_ops(ops))
     for name in _missing_ops(package, complete):
         namespace, _, rest = name.partition("::")
         if namespace not in ("aten", "prims"):
@@ -47,19 +42,10 @@ def with_python_kernels(package: Path, ops: OpsLike | None) -> Ops:
     return complete
 
 
-def describe(package: Path, ops: Ops | None = None) -> Any:
-    """What `aoti inspect --json` prints."""
-    options = _abi.AotiLoadOptions(ops=None if ops is None else ops._handle._as_parameter_)
-    report = ctypes.c_char_p()
-    check(_abi.inspect(_abi.c_string(package), ctypes.byref(options), ctypes.byref(report)))
-    try:
-        return json.loads(report.value or b"")
-    finally:
-        _abi.string_release(report)
-
-
 def _missing_ops(package: Path, ops: Ops) -> list[str]:
-    return [op["name"] for op in describe(package, ops)["custom_ops"] if op["status"] == "missing"]
+    return [
+        op["name"] for op in inspect(package, ops=ops)["custom_ops"] if op["status"] == "missing"
+    ]
 
 
 def _as_function(op: Any) -> Callable[..., Any]:
