@@ -24,9 +24,11 @@ from benchmarks.sections import (
     observation,
     peers,
     proxy,
+    python,
     scaling,
     sessions,
     start,
+    triton,
 )
 from benchmarks.subjects import SUBJECTS
 from tests.fixtures.harness.build import torch_version
@@ -43,6 +45,8 @@ SECTIONS: dict[str, Section] = {
     "scaling": scaling,
     "proxy": proxy,
     "sessions": sessions,
+    "python": python,
+    "triton": triton,
     "observation": observation,
     "check": check,
 }
