@@ -27,6 +27,12 @@ void Append(std::string& out, std::span<const int64_t> numbers) {
 
 void Throw(ErrorCode code, const std::string& message) { throw Error(code, message); }
 
+void detail::ThrowParts(ErrorCode code, std::initializer_list<ErasedPart> parts) {
+  std::string message;
+  for (const ErasedPart& part : parts) part.append(message, part.value);
+  Throw(code, message);
+}
+
 void FailWithErrno(std::string_view action) {
   const int number = errno;
   ErrorCode code = ErrorCode::kSystem;

@@ -6,6 +6,8 @@
 
 #include <concepts>
 #include <cstdint>
+#include <initializer_list>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -50,11 +52,46 @@ std::string Join(const Range& items, std::string_view separator = ", ") {
 
 [[noreturn]] void Throw(ErrorCode code, const std::string& message);
 
-// Throws an Error whose message is the concatenated parts. Kept out of line, so
+namespace detail {
+
+// A part without its type. Each of the thousand checks then adds little code of its own.
+struct ErasedPart {
+  const void* value;
+  void (*append)(std::string& out, const void* value);
+};
+
+[[noreturn]] void ThrowParts(ErrorCode code, std::initializer_list<ErasedPart> parts);
+
+template <typename Part>
+void AppendErased(std::string& out, const void* value) {
+  if constexpr (std::is_same_v<Part, char[]>) {
+    Append(out, static_cast<const char*>(value));
+  } else {
+    Append(out, *static_cast<const Part*>(value));
+  }
+}
+
+template <typename>
+using Address = const void*;
+
+template <typename... Parts>
+[[noreturn, gnu::cold, gnu::noinline]] void FailWith(ErrorCode code, Address<Parts>... values) {
+  ThrowParts(code, {{values, AppendErased<Parts>}...});
+}
+
+// Literals of every length are one type here.
+template <typename Part>
+using Unsized =
+    std::conditional_t<std::is_same_v<std::remove_extent_t<Part>, char> && std::is_array_v<Part>,
+                       char[], Part>;
+
+}  // namespace detail
+
+// Throws an Error whose message is the concatenated parts. The work is out of line, so
 // that a check costs its caller one branch.
 template <typename... Parts>
-[[noreturn, gnu::cold, gnu::noinline]] void Fail(ErrorCode code, const Parts&... parts) {
-  Throw(code, Concat(parts...));
+[[noreturn, gnu::always_inline]] inline void Fail(ErrorCode code, const Parts&... parts) {
+  detail::FailWith<detail::Unsized<Parts>...>(code, std::addressof(parts)...);
 }
 
 // Throws for the system call that has just set errno: "<action>: <reason>".

@@ -47,6 +47,8 @@ void Apply(const std::string& key, std::string_view value, const fs::path& folde
       const std::string_view name = Trim({part.begin(), part.end()});
       if (!name.empty()) parameters.op_libraries.push_back(Locate(name, folder));
     }
+  } else if (key == "libtorch") {
+    parameters.libtorch = Locate(value, folder);
   } else if (key == "threads" || key == "INTRA_OP_THREAD_COUNT") {
     // The keys come in order, so ours has the last word. To PyTorch, -1 is the default.
     load.num_threads = ReadNumber<int32_t>(value == "-1" ? "0" : value);
@@ -64,7 +66,7 @@ void Apply(const std::string& key, std::string_view value, const fs::path& folde
                                  [](unsigned char letter) { return std::islower(letter) != 0; })) {
     // One in capitals is for Triton, or for its PyTorch back end.
     Fail(ErrorCode::kInvalidArgument,
-         "it is unknown; expected ops, threads, precision, model_name, tuning, seed or "
+         "it is unknown; expected ops, libtorch, threads, precision, model_name, tuning, seed or "
          "shared_state");
   }
 }

@@ -12,6 +12,7 @@ namespace aoti::triton {
 struct Parameters {
   LoadOptions load;
   std::vector<std::filesystem::path> op_libraries;
+  std::string libtorch;
   bool shares_state = false;
 };
 

@@ -64,6 +64,7 @@ ServedModel::ServedModel(api::Model* handle) {
   path_ = version_folder / (file.empty() ? "model.pt2" : file);
 
   const Parameters parameters = ReadParameters(config, version_folder);
+  if (!parameters.libtorch.empty()) ops_.UseLibtorch(parameters.libtorch);
   for (const std::filesystem::path& library : parameters.op_libraries) ops_.LoadLibrary(library);
   options_ = parameters.load;
   options_.ops = ops_.get();

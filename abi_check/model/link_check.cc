@@ -79,7 +79,8 @@ class LinkCheck {
     }
     if (missing.empty()) return;
     Report("shim_symbol", Concat("it calls functions that this runtime lacks: ", Join(missing)),
-           "pass the library that defines them with --ops, or export the model without those "
+           "pass the library that defines them with --ops, or a libtorch that does with "
+           "--libtorch, or export the model without those "
            "operators; if it is from a newer PyTorch, upgrade the runtime");
   }
 

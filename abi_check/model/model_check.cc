@@ -6,6 +6,7 @@
 #include <string_view>
 #include <utility>
 
+#include "abi_check/model/bridge_check.h"
 #include "abi_check/model/gpu_check.h"
 #include "abi_check/model/host_cpu.h"
 #include "abi_check/model/instruction_sets.h"
@@ -74,17 +75,6 @@ void CheckEntryPoints(const CompiledModel& model, std::vector<Finding>& findings
                       "compile the model with PyTorch 2.6 or newer"});
 }
 
-void CheckHostOnlyFunctions(const CompiledModel& model, std::vector<Finding>& findings) {
-  Names called;
-  for (const formats::ElfImport& import : model.elf.imports()) {
-    if (shim::HasTrait(import.name, shim::kHostOnly)) called.emplace(import.name);
-  }
-  if (called.empty()) return;
-  findings.push_back({"shim_symbol",
-                      Concat("it calls functions that this runtime lacks for cuda: ", Join(called)),
-                      "export the model without those operators"});
-}
-
 // Empty where only each call can tell.
 std::optional<DeviceType> DeviceOfEveryOp(const CompiledModel& model) {
   if (!model.is_for_cuda()) return DeviceType::kCpu;
@@ -100,8 +90,10 @@ std::string HowToSupply(const schemas::OpSchema& op) {
     return Concat("pass the file ", package, '/', file, " with --ops; `pip show ", package,
                   "` gives the folder that holds it, and it runs without PyTorch");
   }
-  return Concat("supply it with --ops (`aoti ops stub` writes a start) as: ",
-                proxy::CppSignature(op));
+  return Concat(
+      "if libtorch or a library built on it has the op, name those with --libtorch and --ops; or "
+      "else supply it with --ops (`aoti ops stub` writes a start) as: ",
+      proxy::CppSignature(op));
 }
 
 void CheckCustomOps(const CompiledModel& model, const proxy::OpRegistry& ops, const Target& target,
@@ -118,20 +110,23 @@ void CheckCustomOps(const CompiledModel& model, const proxy::OpRegistry& ops, co
          "use the file that was written with this library; if this is it, keep custom ops out of "
          "use_runtime_constant_folding and, with PyTorch 2.6, out of torch.cond"});
   }
-  const auto find_schema = [&](std::string_view name) {
+  const auto supplier = [&](std::string_view name) {
     const auto supplied = ops.ops().find(name);
-    return supplied != ops.ops().end() ? &supplied->second->schema : target.FindOp(name);
+    return supplied != ops.ops().end() ? supplied->second.get() : FindBridgedOp(name, ops, target);
+  };
+  const auto find_schema = [&](std::string_view name) {
+    const proxy::Op* op = supplier(name);
+    return op != nullptr ? &op->schema : target.FindOp(name);
   };
   const std::optional<DeviceType> device = DeviceOfEveryOp(model);
   const auto runs_on = [&](std::string_view name, DeviceType type) {
-    const auto supplied = ops.ops().find(name);
-    return supplied != ops.ops().end() ? supplied->second->RunsOn(type)
-                                       : target.OpRunsOn(name, type);
+    const proxy::Op* op = supplier(name);
+    return op != nullptr ? op->RunsOn(type) : target.OpRunsOn(name, type);
   };
   for (const proxy::OpUsage& usage : proxy::CheckOps(model.op_calls(), find_schema)) {
     const std::string& name = usage.schema.name;
     if (usage.status == proxy::OpStatus::kMissing) {
-      const std::string_view why = ops.WhyMissing(name);
+      const std::string why = ops.WhyMissing(name);
       findings.push_back({"op",
                           Concat("the op ", name, " is missing", why.empty() ? "" : ": ", why),
                           HowToSupply(usage.schema)});
@@ -176,7 +171,6 @@ std::vector<Finding> CheckModel(const CompiledModel& model, const proxy::OpRegis
     CheckEntryPoints(model, findings);
     CheckLinking(model, ops, target, findings);
     if (model.is_for_cuda()) CheckGpu(model, target, gpu, findings);
-    if (DeviceOfEveryOp(model) == DeviceType::kCuda) CheckHostOnlyFunctions(model, findings);
   } catch (const Error& error) {
     findings.push_back({"file", error.what(), "copy the file again, or compile the model anew"});
   }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "abi_check/manifest/manifest_diff.h"
+#include "abi_check/model/bridge_check.h"
 #include "abi_check/model/dispatcher_check.h"
 #include "aoti_runner/c_api/c_error.h"
 #include "aoti_runner/model/admission.h"
@@ -44,6 +45,10 @@ std::vector<Finding> CheckSelected(const formats::Package& package, const LoadSe
     const formats::CompiledModel model = ReadModel(package, settings);
     findings = FindObstacles(model, settings, target);
     for (const std::string& caveat : FindCaveats(model)) notes.push_back(caveat);
+    if (const auto bridged = check::BridgedOperators(model, settings.ops, target);
+        !bridged.empty()) {
+      notes.push_back(Concat("these would run in libtorch: ", Join(bridged)));
+    }
     // ReadModel has verified the other files that a load reads.
     model.files.library.Verify();
     if (model.files.weights_blob) model.files.weights_blob->Verify();

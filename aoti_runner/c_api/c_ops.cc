@@ -7,6 +7,7 @@
 #include "aoti_runner/c_api/replay.h"
 #include "aoti_runner/options/ops_handle.h"
 #include "aoti_runner/options/options.h"
+#include "proxy_executor/bridge/bridge.h"
 #include "proxy_executor/libraries/op_library.h"
 #include "proxy_executor/plans/op_stub.h"
 #include "proxy_executor/plans/op_usage.h"
@@ -28,6 +29,13 @@ void aoti_ops_release(AotiOps* ops) { delete ops; }
 AotiError* aoti_ops_load_library(AotiOps* ops, const char* path) {
   return CatchErrors(TextOrEmpty(path), [&] {
     aoti::proxy::LoadOpLibrary(Required(path, "path"), Required(ops, "ops")->registry);
+  });
+}
+
+AotiError* aoti_ops_use_libtorch(AotiOps* ops, const char* folder) {
+  return CatchErrors(TextOrEmpty(folder), [&] {
+    aoti::proxy::OpRegistry& registry = Required(ops, "ops")->registry;
+    registry.SetBridge(&aoti::proxy::bridge::OpenBridge(Required(folder, "folder")));
   });
 }
 

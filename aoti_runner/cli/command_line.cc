@@ -56,10 +56,13 @@ CLI::Option* AddRepeatable(CLI::App& app, const std::string& name, const std::st
   return app.add_option(name, CLI::callback_t(add_each), help)->type_name(type)->take_all();
 }
 
-void AddOpsOption(CLI::App& app, std::vector<std::string>& libraries) {
+template <typename Options>
+void AddOpsOption(CLI::App& app, Options& options) {
   AddRepeatable(app, "--ops", "LIB", "A shared library of custom ops. Repeatable",
-                [&libraries](const std::string& path) { libraries.push_back(path); })
+                [&options](const std::string& path) { options.op_libraries.push_back(path); })
       ->check(RefuseEmpty);
+  AddText(app, "--libtorch", options.libtorch, "DIR",
+          "A libtorch for the operators and op libraries that need one");
 }
 
 void AddLoadOptions(CLI::App& app, ModelOptions& options) {
@@ -67,7 +70,7 @@ void AddLoadOptions(CLI::App& app, ModelOptions& options) {
           "Which model of a package that has several");
   AddText(app, "--device", options.load.device, "DEVICE",
           "cpu, cuda or cuda:N (default: the kind that the model was compiled for)");
-  AddOpsOption(app, options.op_libraries);
+  AddOpsOption(app, options);
   AddText(app, "--nodes", options.load.nodes_path, "FILE",
           "The node file of a bare .so with custom ops (default: the .json beside it)");
 }
@@ -177,7 +180,7 @@ void AddOptions(CLI::App& app, RunCommand& command) {
 
 void AddOptions(CLI::App& app, ReplayCommand& command) {
   AddText(app, "FILE", command.path, "", "What 'aoti run --record' saved")->required();
-  AddOpsOption(app, command.op_libraries);
+  AddOpsOption(app, command);
   AddTolerances(app, command.replay.rtol, command.replay.atol);
   AddNumber(app, "--threads", command.replay.num_threads, int32_t{1},
             "Threads for each call (default: OMP_NUM_THREADS, or every core)");
@@ -238,7 +241,7 @@ void AddOptions(CLI::App& app, CheckCommand& command) {
 }
 
 void AddOptions(CLI::App& app, AbiDumpCommand& command) {
-  AddOpsOption(app, command.op_libraries);
+  AddOpsOption(app, command);
   AddText(app, "-o,--output", command.output_path, "FILE",
           "Write to this file instead of standard output")
       ->check(RefuseModelName);

@@ -27,10 +27,16 @@ std::string ObstacleToGraph(const formats::CompiledModel& model) {
   }
   if (model.facts.uses_host_tensors.possibly()) return "some of its tensors are on the CPU";
   if (model.elf.Imports("aoti_torch_cuda_randint_low_out")) return "it draws random numbers";
+  if (model.elf.Imports("aoti_torch_create_cuda_graph")) return "it records graphs of its own";
   // Such a model refuses to be captured, and this is how it asks.
   if (model.elf.Imports("cudaStreamIsCapturing")) return "it uses several streams";
   for (const formats::ElfImport& import : model.elf.imports()) {
-    if (import.name.starts_with("aoti_torch_item_")) return "it reads values back from the GPU";
+    // These wait, to learn a size or to check their indices.
+    for (const std::string_view part : {"_item_", "nonzero", "masked_select", "repeat_interleave",
+                                        "_index_", "scatter", "embedding_bag", "grouped_mm"}) {
+      if (import.name.starts_with("aoti_torch_") && Contains(import.name, part))
+        return "it reads values back from the GPU";
+    }
   }
   return "";
 }

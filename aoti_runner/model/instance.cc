@@ -193,7 +193,8 @@ void Instance::Run(std::span<AtenTensorHandle> inputs, std::span<AtenTensorHandl
   RequireWeights();
   void* const stream =
       gpu_ ? shim::cuda::LoadLibrary().CurrentStream(program_.device.index) : nullptr;
-  proxy::ProxyRun proxy_run{program_.executor, symbols, {&program_.ops, program_.device}};
+  proxy::ProxyRun proxy_run{
+      program_.executor, symbols, {&program_.ops, program_.device, program_.has_host_tensors}};
   const shim::ModelTeamScope teams = teams_.Enter();
   const shim::DivisionTrap trap(program_.may_divide_integers);
   std::optional<shim::cpu::Int4LayoutScope> int4_layout;

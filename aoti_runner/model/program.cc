@@ -52,6 +52,7 @@ Program::Program(const formats::CompiledModel& model, const formats::ModelState&
       signature(model.signature() != nullptr ? std::optional(*model.signature()) : std::nullopt),
       size_rules(signature || settings.fallback_checks ? model.size_rules
                                                        : formats::bounds::SizeRules()),
+      has_host_tensors(gpu == nullptr || model.facts.uses_host_tensors.possibly()),
       uses_int4_weights(UsesInt4Weights(model)),
       int4_layout(Int4LayoutOf(model)),
       model_checks_inputs(model.signature() == nullptr && settings.fallback_checks),

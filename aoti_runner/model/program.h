@@ -38,6 +38,7 @@ struct Program {
   size_t num_constants;  // Folded ones too, if it has buffers.
   std::optional<formats::Signature> signature;
   formats::bounds::SizeRules size_rules;
+  bool has_host_tensors;
   bool uses_int4_weights;
   std::optional<shim::cpu::Int4Layout> int4_layout;
   std::shared_ptr<const shim::LibraryImage> image;

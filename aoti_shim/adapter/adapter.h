@@ -189,9 +189,8 @@ void StoreResults(std::array<Tensor, kCount> tensors,
 }
 
 template <typename Op, size_t kCount, typename... Args>
-[[gnu::always_inline]] inline void DecodeAndCall(const Op& op,
-                                                 const std::array<AtenTensorHandle*, kCount>& outs,
-                                                 const Args&... args) {
+void DecodeAndCall(const Op& op, const std::array<AtenTensorHandle*, kCount>& outs,
+                   const Args&... args) {
   if constexpr (kCount == 0) {
     op(Decode(args)...);
   } else {

@@ -33,7 +33,6 @@ enum Trait : uint8_t {
   kOnlyReads = 1,  // See formats::Effect. An operator's schema implies its effect.
   kWritesFirst = 2,
   kNeedsNumerics = 4,  // It calls libaoti_numerics.so.
-  kHostOnly = 8,       // Its name has no device, yet it has no kernel for CUDA.
 };
 
 struct Description {

@@ -24,6 +24,10 @@ DType Number::default_dtype() const {
   return std::holds_alternative<int64_t>(value_) ? DType::kInt64 : DType::kFloat32;
 }
 
+double Number::ToDouble() const {
+  return std::visit([](auto value) { return static_cast<double>(value); }, value_);
+}
+
 Tensor Number::ToTensor(DType dtype) const {
   const auto convert = [dtype]<typename T>(T value) {
     const auto require = [&](bool fits) {
@@ -58,6 +62,11 @@ void WriteOut(const Tensor& out, const Tensor& result) {
   Require(out.sizes() == result.sizes(), "out must have sizes ", result.sizes(),
           " as it cannot be resized, got ", out);
   Copy(out, result);
+}
+
+void CheckGradient(const Tensor& grad, DType dtype, IntSpan sizes) {
+  Require(grad.dtype() == dtype && grad.sizes() == sizes, "expected a gradient of ", dtype, sizes,
+          ", got ", grad);
 }
 
 }  // namespace aoti::shim::cpu

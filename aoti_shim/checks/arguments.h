@@ -15,7 +15,7 @@ namespace aoti::shim::cpu {
 
 // Throws kInvalidArgument with the concatenated parts unless `condition` holds.
 template <typename... Parts>
-void Require(bool condition, const Parts&... parts) {
+[[gnu::always_inline]] inline void Require(bool condition, const Parts&... parts) {
   if (!condition) Fail(ErrorCode::kInvalidArgument, parts...);
 }
 
@@ -29,6 +29,8 @@ class Number {
 
   // bool, int64 or float32: the dtype of a tensor that is made from it.
   DType default_dtype() const;
+
+  double ToDouble() const;
 
   // A tensor of rank 0. Throws if `dtype` cannot hold the number.
   Tensor ToTensor(DType dtype) const;
@@ -47,5 +49,8 @@ void CheckTensorOptions(std::optional<Layout> layout, std::optional<bool> pin_me
 
 // Copies `result` into an operator's `out` argument, which must have its sizes.
 void WriteOut(const Tensor& out, const Tensor& result);
+
+// Throws unless `grad` suits a result of this dtype and these sizes.
+void CheckGradient(const Tensor& grad, DType dtype, IntSpan sizes);
 
 }  // namespace aoti::shim::cpu

@@ -19,7 +19,13 @@ void Copy(const Tensor& destination, const Tensor& source) {
     if (!same_view) Copy(destination, Clone(source));
     return;
   }
-  CopyElements(destination, expanded);
+  // What is repeated is converted once.
+  const bool converts_first = source.dtype() != destination.dtype() &&
+                              source.device().type == DeviceType::kCpu &&
+                              source.numel() * 4 <= destination.numel();
+  CopyElements(destination, converts_first
+                                ? Expand(Cast(source, destination.dtype()), destination.sizes())
+                                : expanded);
 }
 
 Tensor EmptyLike(const Tensor& self, DType dtype, MemoryFormat format) {

@@ -22,7 +22,15 @@ void CopyRow(const Row& shared_row) {
     std::memcpy(row.data[0], row.data[1], row.count * kBytes);
     return;
   }
-  for (int64_t i = 0; i < row.count; ++i) {
+  int64_t done = 0;
+  if (constexpr int64_t kLine = 64; row.step[0] == kBytes && row.step[1] == 0) {
+    std::array<std::byte, kLine> repeated;
+    for (int64_t i = 0; i < kLine; i += kBytes) std::memcpy(&repeated[i], row.data[1], kBytes);
+    for (; (row.count - done) * kBytes >= kLine; done += kLine / kBytes) {
+      std::memcpy(row.data[0] + done * kBytes, repeated.data(), kLine);
+    }
+  }
+  for (int64_t i = done; i < row.count; ++i) {
     std::memcpy(row.data[0] + i * row.step[0], row.data[1] + i * row.step[1], kBytes);
   }
 }

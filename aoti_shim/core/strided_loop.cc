@@ -74,8 +74,7 @@ class LoopNest {
 
 }  // namespace
 
-void ForEachRow(std::initializer_list<const Tensor*> operands, int64_t grain,
-                FunctionRef<void(const Row&)> body) {
+void ForEachRow(Span<const Tensor*> operands, int64_t grain, FunctionRef<void(const Row&)> body) {
   if (operands.size() > Row::kMaxOperands) Fail(ErrorCode::kInternal, "too many loop operands");
   const Tensor& lead = **operands.begin();
   for (const Tensor* operand : operands) {

@@ -16,7 +16,7 @@ namespace aoti::shim {
 
 // `count` evenly spaced elements of each operand.
 struct Row {
-  static constexpr size_t kMaxOperands = 5;
+  static constexpr size_t kMaxOperands = 6;
 
   template <typename T>
   T& At(size_t operand, int64_t index) const {
@@ -30,11 +30,12 @@ struct Row {
 
 // As a grain: stay on the calling thread, and visit elements in row-major order.
 inline constexpr int64_t kInOrder = INT64_MAX;
+// As a grain: stay on the calling thread, in any order.
+inline constexpr int64_t kOnThisThread = kInOrder - 1;
 
 // Covers every element once, in rows as long as the strides allow. It follows
 // the first operand's memory, on several threads if each gets `grain` elements.
-void ForEachRow(std::initializer_list<const Tensor*> operands, int64_t grain,
-                FunctionRef<void(const Row&)> body);
+void ForEachRow(Span<const Tensor*> operands, int64_t grain, FunctionRef<void(const Row&)> body);
 
 // Calls `body` with a reference to each operand's element:
 //

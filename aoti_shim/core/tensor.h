@@ -16,8 +16,8 @@
 namespace aoti::shim {
 
 // A strided view of a Storage. Copying a Tensor shares the elements, and `const`
-// protects only the view, as with a pointer. Strides are in elements and never
-// negative.
+// protects only the view, as with a pointer. Strides are in elements, and never
+// negative outside a function that makes such a view for ForEachRow.
 class Tensor : public PoolAllocated {
  public:
   // An undefined tensor, which stands for an absent optional argument.

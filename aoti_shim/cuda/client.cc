@@ -55,17 +55,12 @@ void* FindRuntimeFunction(const std::string& name) {
 
 void DeviceGuard::SetIndex(int32_t index) {
   const int32_t wanted = index == -1 ? library_.CurrentDevice() : index;
-  const int32_t previous = library_.ExchangeDevice(wanted);
+  ContextHandle previous = library_.EnterDevice(wanted);
   index_ = wanted;
-  if (previous_ < 0) previous_ = previous;
+  if (previous_ == nullptr) previous_ = previous;
 }
 
-DeviceGuard::~DeviceGuard() {
-  try {
-    if (previous_ >= 0) library_.ExchangeDevice(previous_);
-  } catch (...) {  // NOLINT(bugprone-empty-catch): the device is lost, as the next call will say.
-  }
-}
+DeviceGuard::~DeviceGuard() { library_.RestoreContext(previous_); }
 
 StreamGuard::StreamGuard(Stream stream, int32_t index)
     : device_(index), previous_(device_.library().CurrentStream(device_.index())) {

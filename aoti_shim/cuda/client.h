@@ -45,7 +45,7 @@ class DeviceGuard {
  private:
   Library& library_ = LoadLibrary();
   int32_t index_ = -1;
-  int32_t previous_ = -1;
+  ContextHandle previous_ = nullptr;
 };
 
 // The same, and makes `stream` the current one on that device.

@@ -11,14 +11,17 @@
 #include <memory>
 #include <vector>
 
+#include "aoti_shim/cuda/jobs.h"
 #include "aoti_shim/cuda/problems.h"
 
 namespace aoti::shim::cuda {
 
-// Raise this with every change to this file or to problems.h.
-inline constexpr int32_t kInterfaceVersion = 1;
+// Raise this with every change to this file, problems.h or jobs.h.
+inline constexpr int32_t kInterfaceVersion = 2;
 
 using Stream = void*;  // A cudaStream_t. Null is the default stream.
+
+using ContextHandle = void*;  // A CUcontext.
 
 enum class Memory : uint8_t {
   // For use on the current stream. Once freed, it serves that stream again at once, and others
@@ -53,6 +56,13 @@ class Graph {
   virtual void Launch() = 0;
 };
 
+// A graph that a model records for itself, on the current stream, from now until End.
+class ModelGraph : public Graph {
+ public:
+  // On the thread that began it.
+  virtual void End() = 0;
+};
+
 // A loaded kernel binary. Destroying it waits for the device.
 class Module {
  public:
@@ -68,9 +78,10 @@ class Library {
   virtual std::vector<int32_t> Capabilities() = 0;
 
   virtual int32_t CurrentDevice() = 0;
-  // Also gives the thread that device's context, which the driver's calls need. Returns the
-  // device to go back to, or -1 if there is none: going to one would make a context on it.
-  virtual int32_t ExchangeDevice(int32_t device) = 0;
+  // Makes the device's primary context current, which the driver's calls need. Returns the context
+  // to go back to, or null if the thread had that one or none.
+  virtual ContextHandle EnterDevice(int32_t device) = 0;
+  virtual void RestoreContext(ContextHandle context) noexcept = 0;
 
   virtual Stream CurrentStream(int32_t device) = 0;
   virtual void SetCurrentStream(int32_t device, Stream stream) = 0;
@@ -85,6 +96,7 @@ class Library {
   virtual void Run(const RunOptions& options, const std::function<void()>& body) = 0;
   // Records the work that `body` enqueues, and does none of it. Throws if `body` waits.
   virtual std::unique_ptr<Graph> Capture(const std::function<void()>& body) = 0;
+  virtual std::unique_ptr<ModelGraph> BeginCapture() = 0;
   virtual std::unique_ptr<Fence> NewFence() = 0;
   virtual std::unique_ptr<Module> LoadModule(const void* image) = 0;
 
@@ -101,12 +113,14 @@ class Library {
 
   virtual void Multiply(const Product& product) = 0;
   // Adds `bias`, of m elements, to each column of one product whose beta is 0. Returns false,
-  // having done nothing, if cuBLASLt has no algorithm for that.
+  // having done nothing, if cuBLASLt has no algorithm for that. It also takes factors of 8 bits,
+  // whose `bias` is null.
   virtual bool MultiplyWithBias(const Product& product, const void* bias) = 0;
   virtual void Convolve(const ConvolutionProblem& problem) = 0;
   virtual void Attend(const AttentionProblem& problem) = 0;
   virtual void Sort(const SortProblem& problem) = 0;
   virtual void Scan(const ScanProblem& problem) = 0;
+  virtual void Enqueue(const Job& job) = 0;
 
   // A cublasHandle_t on the current stream, for use until the Run ends. Throws outside one.
   virtual void* LendBlasHandle() = 0;

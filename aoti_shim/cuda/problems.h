@@ -8,6 +8,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "base/small_float.h"
 
@@ -56,7 +57,14 @@ struct Product {
   BlasMatrix c;  // Never transposed.
   double alpha = 1;
   double beta = 0;
+  std::optional<DType> b_dtype;  // Float8 factors may differ.
 };
+
+// The dtype of c: factors of 8 bits are summed into 32.
+constexpr DType SumTypeOf(DType dtype) {
+  if (ElementSize(dtype) > 1) return dtype;
+  return IsFloating(dtype) ? DType::kFloat32 : DType::kInt32;
+}
 
 // Dense, and of rank 4 or 5, in PyTorch's order of axes.
 struct Image {

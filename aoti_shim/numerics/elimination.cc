@@ -1,4 +1,4 @@
-// Products, triangular solves, and the LU and Cholesky factorisations.
+// Triangular solves, and the LU and Cholesky factorisations.
 //
 // Eigen's own classes take no rectangular LU and do not say where they failed, so the
 // factorisations split the matrix in two here, and leave the heavy steps to Eigen.
@@ -125,12 +125,6 @@ Index FactorCholeskyBlock(Block<T> a) {
 }  // namespace
 
 template <typename T>
-void EigenKernels<T>::Multiply(Matrix<T> a, Matrix<T> b, Matrix<T> product) const {
-  Map(product).setZero();
-  AddProduct<T>(1, Map(a), Map(b), Map(product));
-}
-
-template <typename T>
 void EigenKernels<T>::SolveTriangular(Matrix<T> a, Triangle triangle, Matrix<T> b) const {
   Solve<T>(Map(a), triangle, Map(b));
 }
@@ -152,15 +146,15 @@ int32_t EigenKernels<T>::FactorCholesky(Matrix<T> a) const {
   return static_cast<int32_t>(FactorCholeskyBlock<T>(Map(a)));
 }
 
-template void EigenKernels<double>::Multiply(Matrix<double>, Matrix<double>, Matrix<double>) const;
-template void EigenKernels<Complex>::Multiply(Matrix<Complex>, Matrix<Complex>,
-                                              Matrix<Complex>) const;
 template void EigenKernels<double>::SolveTriangular(Matrix<double>, Triangle, Matrix<double>) const;
+template int32_t EigenKernels<double>::FactorLu(Matrix<double>, int32_t*) const;
+template int32_t EigenKernels<double>::FactorCholesky(Matrix<double>) const;
+
+#ifndef AOTI_NUMERICS_AVX2
 template void EigenKernels<Complex>::SolveTriangular(Matrix<Complex>, Triangle,
                                                      Matrix<Complex>) const;
-template int32_t EigenKernels<double>::FactorLu(Matrix<double>, int32_t*) const;
 template int32_t EigenKernels<Complex>::FactorLu(Matrix<Complex>, int32_t*) const;
-template int32_t EigenKernels<double>::FactorCholesky(Matrix<double>) const;
 template int32_t EigenKernels<Complex>::FactorCholesky(Matrix<Complex>) const;
+#endif
 
 }  // namespace aoti::shim::numerics

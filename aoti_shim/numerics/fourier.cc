@@ -1,81 +1,113 @@
 #include <algorithm>
-#include <bit>
 #include <complex>
 #include <cstdint>
-#include <numbers>
-#include <unsupported/Eigen/FFT>
 #include <vector>
 
 #include "aoti_shim/numerics/eigen_kernels.h"
+#include "aoti_shim/numerics/fourier_plan.h"
 
 namespace aoti::shim::numerics {
 namespace {
 
-using Fft = Eigen::FFT<double>;
-
-// Eigen spends p operations an element on a prime factor p of the length.
-bool HasLargeFactor(int64_t length) {
-  constexpr int64_t kLargestDirectFactor = 31;
-  for (int64_t factor = 2; factor <= kLargestDirectFactor; ++factor) {
-    while (length % factor == 0) length /= factor;
-  }
-  return length > 1;
-}
-
-void TransformDirectly(Matrix<Complex> signals, bool forward, double scale) {
-  Fft fft({}, Fft::Unscaled);
-  std::vector<Complex> spectrum(signals.rows);
-  for (int64_t column = 0; column < signals.columns; ++column) {
-    Complex* const signal = &signals(0, column);
-    if (signals.rows == 1) {  // Eigen does not take this length.
-      spectrum[0] = signal[0];
-    } else if (forward) {
-      fft.fwd(spectrum.data(), signal, signals.rows);
-    } else {
-      fft.inv(spectrum.data(), signal, signals.rows);
+// Transforms `count` signals of `length`. `read(k, signal)` gives their samples, and
+// `write(signal, spectrum)` takes a function from a frequency to its value.
+template <typename Read, typename Write>
+void TransformEach(int64_t length, int64_t count, bool forward, const Read& read,
+                   const Write& write) {
+  // Several short signals side by side fill the vectors from the first pass on.
+  constexpr int64_t kShort = 1 << 13;
+  const int64_t most = std::min<int64_t>(count, length <= kShort ? 4 : 1);
+  FourierPlan plan(length, most);
+  for (int64_t first = 0; first < count; first += most) {
+    const int64_t width = std::min(most, count - first);
+    // Exchanging the two parts before and after a transform reverses its direction.
+    const Signals in = forward ? plan.input() : plan.input().Exchanged();
+    for (int64_t k = 0; k < length; ++k) {
+      for (int64_t i = 0; i < width; ++i) in.Set(k * width + i, read(k, first + i));
     }
-    std::ranges::transform(spectrum, signal, [&](Complex value) { return value * scale; });
+    const Signals out = forward ? plan.Run(width) : plan.Run(width).Exchanged();
+    for (int64_t i = 0; i < width; ++i) {
+      write(first + i, [&](int64_t k) { return out[k * width + i]; });
+    }
   }
 }
 
-// Bluestein's algorithm: since 2jk = j^2 + k^2 - (k - j)^2, the transform is a convolution
-// with a chirp, and that can be padded to a power of two.
-void TransformByConvolution(Matrix<Complex> signals, bool forward, double scale) {
-  const int64_t length = signals.rows;
-  const auto padded = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(2 * length - 1)));
-  const double step = (forward ? -1 : 1) * std::numbers::pi / static_cast<double>(length);
-  Fft fft({}, Fft::Unscaled);
-  std::vector<Complex> chirp(length);
-  std::vector<Complex> samples(padded);
-  int64_t square = 0;  // k^2, reduced by the chirp's period to keep the angle exact.
-  for (int64_t k = 0; k < length; ++k) {
-    chirp[k] = std::polar(1.0, step * static_cast<double>(square));
-    samples[k] = samples[(padded - k) % padded] = std::conj(chirp[k]);
-    square = (square + 2 * k + 1) % (2 * length);
-  }
-  std::vector<Complex> filter(padded);
-  fft.fwd(filter.data(), samples.data(), padded);
-  for (Complex& value : filter) value *= scale / static_cast<double>(padded);
+// A real signal of even length is a complex one of half that. This gives frequency k of either from
+// frequencies k and half - k of the other.
+Complex Untangle(Complex value, Complex mirrored, Complex root) {
+  return value + std::conj(mirrored) + Times(root, value - std::conj(mirrored));
+}
 
-  std::vector<Complex> spectrum(padded);
-  for (int64_t column = 0; column < signals.columns; ++column) {
-    for (int64_t k = 0; k < length; ++k) samples[k] = signals(k, column) * chirp[k];
-    std::fill(samples.begin() + length, samples.end(), Complex{});
-    fft.fwd(spectrum.data(), samples.data(), padded);
-    for (int64_t k = 0; k < padded; ++k) spectrum[k] *= filter[k];
-    fft.inv(samples.data(), spectrum.data(), padded);
-    for (int64_t k = 0; k < length; ++k) signals(k, column) = samples[k] * chirp[k];
+void ForwardEven(Matrix<double> signals, Matrix<Complex> spectra, double scale) {
+  const int64_t half = signals.rows / 2;
+  const std::vector<Complex> roots = RootsOfUnity(signals.rows, half + 1);
+  TransformEach(
+      half, signals.columns, true,
+      [&](int64_t k, int64_t i) { return Complex(signals(2 * k, i), signals(2 * k + 1, i)); },
+      [&](int64_t i, const auto& at) {
+        for (int64_t k = 0; k <= half; ++k) {
+          const Complex root(roots[k].imag(), -roots[k].real());
+          spectra(k, i) =
+              Untangle(at(k == half ? 0 : k), at(k == 0 ? 0 : half - k), root) * (scale / 2);
+        }
+      });
+}
+
+void InverseEven(Matrix<double> signals, Matrix<Complex> spectra, double scale) {
+  const int64_t half = signals.rows / 2;
+  const std::vector<Complex> roots = RootsOfUnity(signals.rows, half);
+  TransformEach(
+      half, signals.columns, false,
+      [&](int64_t k, int64_t i) {
+        return Untangle(spectra(k, i), spectra(half - k, i), {roots[k].imag(), roots[k].real()});
+      },
+      [&](int64_t i, const auto& at) {
+        for (int64_t k = 0; k < half; ++k) {
+          signals(2 * k, i) = at(k).real() * scale;
+          signals(2 * k + 1, i) = at(k).imag() * scale;
+        }
+      });
+}
+
+void TransformOdd(Matrix<double> signals, Matrix<Complex> spectra, bool forward, double scale) {
+  const int64_t length = signals.rows;
+  TransformEach(
+      length, signals.columns, forward,
+      [&](int64_t k, int64_t i) -> Complex {
+        if (forward) return signals(k, i);
+        return k <= length / 2 ? spectra(k, i) : std::conj(spectra(length - k, i));
+      },
+      [&](int64_t i, const auto& at) {
+        for (int64_t k = 0; forward && k <= length / 2; ++k) spectra(k, i) = at(k) * scale;
+        for (int64_t k = 0; !forward && k < length; ++k) signals(k, i) = at(k).real() * scale;
+      });
+}
+
+// Rounding must not give the real frequencies an imaginary part, whose sign would flip a phase.
+void ClearImaginaryEnds(Matrix<Complex> spectra, int64_t length) {
+  for (int64_t column = 0; column < spectra.columns; ++column) {
+    spectra(0, column).imag(0);
+    if (length % 2 == 0) spectra(length / 2, column).imag(0);
   }
 }
 
 }  // namespace
 
-void TransformColumns(Matrix<Complex> signals, bool forward, double scale) {
-  if (HasLargeFactor(signals.rows)) {
-    TransformByConvolution(signals, forward, scale);
+void Transforms::OfComplex(Matrix<Complex> signals, bool forward, double scale) {
+  TransformEach(signals.rows, signals.columns, forward, signals, [&](int64_t i, const auto& at) {
+    for (int64_t k = 0; k < signals.rows; ++k) signals(k, i) = at(k) * scale;
+  });
+}
+
+void Transforms::OfReal(Matrix<double> signals, Matrix<Complex> spectra, bool forward,
+                        double scale) {
+  if (!forward) ClearImaginaryEnds(spectra, signals.rows);
+  if (signals.rows % 2 != 0) {
+    TransformOdd(signals, spectra, forward, scale);
   } else {
-    TransformDirectly(signals, forward, scale);
+    (forward ? ForwardEven : InverseEven)(signals, spectra, scale);
   }
+  if (forward) ClearImaginaryEnds(spectra, signals.rows);
 }
 
 }  // namespace aoti::shim::numerics

@@ -20,6 +20,9 @@ bool EigenKernels<T>::GeneralEigen(Matrix<T> a, Complex* values, Matrix<Complex>
 }
 
 template bool EigenKernels<double>::GeneralEigen(Matrix<double>, Complex*, Matrix<Complex>) const;
+
+#ifndef AOTI_NUMERICS_AVX2
 template bool EigenKernels<Complex>::GeneralEigen(Matrix<Complex>, Complex*, Matrix<Complex>) const;
+#endif
 
 }  // namespace aoti::shim::numerics

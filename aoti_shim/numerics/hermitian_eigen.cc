@@ -18,7 +18,10 @@ bool EigenKernels<T>::HermitianEigen(Matrix<T> a, double* values, Matrix<T> vect
 }
 
 template bool EigenKernels<double>::HermitianEigen(Matrix<double>, double*, Matrix<double>) const;
+
+#ifndef AOTI_NUMERICS_AVX2
 template bool EigenKernels<Complex>::HermitianEigen(Matrix<Complex>, double*,
                                                     Matrix<Complex>) const;
+#endif
 
 }  // namespace aoti::shim::numerics

@@ -11,7 +11,7 @@
 namespace aoti::shim::numerics {
 
 // Raise it with every change to this file.
-inline constexpr int32_t kInterfaceVersion = 1;
+inline constexpr int32_t kInterfaceVersion = 2;
 
 using Complex = std::complex<double>;
 
@@ -31,9 +31,6 @@ enum class Triangle : uint8_t { kLower, kUpper, kUnitLower, kUnitUpper };
 template <typename T>
 class MatrixKernels {
  public:
-  // product = a * b.
-  virtual void Multiply(Matrix<T> a, Matrix<T> b, Matrix<T> product) const = 0;
-
   // Replaces `b` with inverse(a) * b.
   virtual void SolveTriangular(Matrix<T> a, Triangle triangle, Matrix<T> b) const = 0;
 
@@ -44,6 +41,14 @@ class MatrixKernels {
   // potrf on the lower triangle. Returns 0, or the order of the first leading minor
   // that is not positive definite.
   virtual int32_t FactorCholesky(Matrix<T> a) const = 0;
+
+  // sytf2 or hetf2 on the lower triangle. Returns 0, or the position of the first block of D that
+  // is singular, from 1.
+  virtual int32_t FactorLdl(Matrix<T> a, bool hermitian, int32_t* pivots) const = 0;
+
+  // Replaces `b` with the solution, given what FactorLdl left.
+  virtual void SolveLdl(Matrix<T> factors, bool hermitian, const int32_t* pivots,
+                        Matrix<T> b) const = 0;
 
   // geqrf. Writes min(rows, columns) scales to `tau`.
   virtual void FactorQr(Matrix<T> a, T* tau) const = 0;
@@ -77,6 +82,11 @@ class Library {
   // Replaces each column with its discrete Fourier transform times `scale`, in
   // O(n log n) for every length n > 0. Neither direction is normalised otherwise.
   virtual void Fourier(Matrix<Complex> signals, bool forward, double scale) const = 0;
+
+  // The same between real signals and the first n / 2 + 1 rows of their spectra. The inverse reads
+  // no imaginary part that a real signal cannot have. Either may overwrite its input.
+  virtual void RealFourier(Matrix<double> signals, Matrix<Complex> spectra, bool forward,
+                           double scale) const = 0;
 
  protected:
   ~Library() = default;

@@ -1,5 +1,3 @@
-// The entry point of libaoti_numerics.so.
-
 #include "aoti_shim/numerics/eigen_kernels.h"
 #include "aoti_shim/numerics/interface.h"
 
@@ -9,21 +7,37 @@ namespace {
 class EigenLibrary final : public Library {
  public:
   const MatrixKernels<double>& real() const override { return real_; }
-  const MatrixKernels<Complex>& complex() const override { return complex_; }
+
+  const MatrixKernels<Complex>& complex() const override {
+#ifdef AOTI_NUMERICS_AVX2
+    return BaselineLibrary().complex();
+#else
+    static const EigenKernels<Complex> kernels;
+    return kernels;
+#endif
+  }
 
   void Fourier(Matrix<Complex> signals, bool forward, double scale) const override {
-    TransformColumns(signals, forward, scale);
+    Transforms::OfComplex(signals, forward, scale);
+  }
+
+  void RealFourier(Matrix<double> signals, Matrix<Complex> spectra, bool forward,
+                   double scale) const override {
+    Transforms::OfReal(signals, spectra, forward, scale);
   }
 
  private:
   EigenKernels<double> real_;
-  EigenKernels<Complex> complex_;
 };
 
-}  // namespace
-}  // namespace aoti::shim::numerics
+constexpr EigenLibrary kLibrary{};
 
-const aoti::shim::numerics::Library* aoti_numerics_library(int32_t version) {
-  static const aoti::shim::numerics::EigenLibrary library;
-  return version == aoti::shim::numerics::kInterfaceVersion ? &library : nullptr;
-}
+}  // namespace
+
+#ifdef AOTI_NUMERICS_AVX2
+const Library& Avx2Library() { return kLibrary; }
+#else
+const Library& BaselineLibrary() { return kLibrary; }
+#endif
+
+}  // namespace aoti::shim::numerics

@@ -28,6 +28,11 @@ class Ops final : public OpDefiner {
     ops_.reset(ops);
   }
 
+  /// Runs what the runtime lacks in the libtorch in `folder`; see aoti_ops_use_libtorch.
+  void UseLibtorch(const std::string& folder) {
+    ThrowIfError(aoti_ops_use_libtorch(ops_.get(), folder.c_str()));
+  }
+
   /// Adds the ops of the library at `path`; see aoti_ops_load_library.
   void LoadLibrary(const std::string& path) {
     ThrowIfError(aoti_ops_load_library(ops_.get(), path.c_str()));

@@ -2,8 +2,10 @@
 // family, and the linker gathers them, so there is no list to edit:
 //
 //   AOTI_ATEN_OPS(ops) {
-//     ops.Def<cpu::Matmul>("aten::matmul", "(Tensor self, Tensor other) -> Tensor");
+//     ops.Def("aten::matmul", cpu::Matmul, "(Tensor self, Tensor other) -> Tensor");
 //   }
+//
+// In this form, all the ops of one signature share their code, which keeps the library small.
 //
 // The schema is PyTorch's own; builtin_ops_test compares the two. An operator that has a C function
 // needs no line here: see shim_op.h.

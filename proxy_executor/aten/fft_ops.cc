@@ -4,9 +4,8 @@
 namespace aoti::proxy {
 
 AOTI_ATEN_NUMERICS_OPS(ops) {
-  ops.Def<cpu::FftComplexToReal>(
-      "aten::_fft_c2r",
-      "(Tensor self, int[] dim, int normalization, SymInt last_dim_size) -> Tensor");
+  ops.Def("aten::_fft_c2r", cpu::FftComplexToReal,
+          "(Tensor self, int[] dim, int normalization, SymInt last_dim_size) -> Tensor");
 }
 
 }  // namespace aoti::proxy

@@ -5,11 +5,13 @@
 
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/cpu/embedding/embedding.h"
+#include "aoti_shim/cpu/embedding/embedding_backward.h"
 #include "aoti_shim/cpu/index/advanced_index.h"
 #include "aoti_shim/cpu/index/index_select.h"
 #include "aoti_shim/cpu/index/make_indices.h"
 #include "aoti_shim/cpu/index/mask.h"
 #include "aoti_shim/cpu/index/scatter.h"
+#include "aoti_shim/cpu/pointwise/compare.h"
 #include "proxy_executor/aten/family.h"
 
 namespace aoti::proxy {
@@ -98,42 +100,61 @@ Tensor EmbeddingRenorm(const Tensor& self, const Tensor& indices, double max_nor
 
 }  // namespace
 
+Tensor EmbeddingBagBackward(const Tensor& grad, const Tensor& indices, const Tensor& offsets,
+                            const Tensor& offset_to_bag, const Tensor& bag_sizes,
+                            const Tensor& max_indices, int64_t num_weights, bool by_frequency,
+                            int64_t mode, bool sparse,
+                            const std::optional<Tensor>& per_sample_weights, int64_t padding_idx) {
+  if (sparse) Fail(ErrorCode::kUnsupported, "a sparse gradient is not supported");
+  return cpu::EmbeddingBagBackward(
+      grad, indices, cpu::BagOfEachIndex(indices, offsets, offset_to_bag), bag_sizes, max_indices,
+      num_weights, by_frequency, mode, per_sample_weights.value_or(Tensor()), padding_idx);
+}
+
+// An index may be out of range where the mask is false.
+Tensor AddWhereMasked(const Tensor& self, const Tensor& mask, OptionalTensors list,
+                      const Tensor& values) {
+  if (self.numel() == 0) return Clone(self);
+  std::vector<Tensor> indices = ToIndices(list);
+  for (int64_t axis = 0; axis < std::ssize(indices); ++axis) {
+    Tensor& index = indices[axis];
+    if (index.defined()) index = cpu::ClampToNumbers(index, -self.size(axis), self.size(axis) - 1);
+  }
+  return cpu::IndexPut(self, indices, cpu::Where(mask, values, shim::ScalarTensor(false)), true);
+}
+
 AOTI_ATEN_OPS(ops) {
-  ops.Def<Embedding>("aten::embedding",
-                     "(Tensor weight, Tensor indices, SymInt padding_idx=-1, bool "
-                     "scale_grad_by_freq=False, bool sparse=False) -> Tensor");
-  ops.Def<EmbeddingRenorm>(
-      "aten::embedding_renorm",
-      "(Tensor self, Tensor indices, float max_norm, float norm_type) -> Tensor");
-  ops.Def<cpu::EmbeddingRenormInPlace>(
-      "aten::embedding_renorm_",
-      "(Tensor(a!) self, Tensor indices, float max_norm, float norm_type) -> Tensor(a!)");
-  ops.Def<Gather>("aten::gather",
-                  "(Tensor self, int dim, Tensor index, *, bool sparse_grad=False) -> Tensor");
-  ops.Def<Index>("aten::_unsafe_index.Tensor", "(Tensor self, Tensor?[] indices) -> Tensor");
-  ops.Def<cpu::IndexAdd>(
-      "aten::index_add",
-      "(Tensor self, int dim, Tensor index, Tensor source, *, Scalar alpha=1) -> Tensor");
-  ops.Def<cpu::IndexCopy>("aten::index_copy",
-                          "(Tensor self, int dim, Tensor index, Tensor source) -> Tensor");
-  ops.Def<cpu::IndexFill>("aten::index_fill.int_Scalar",
-                          "(Tensor self, int dim, Tensor index, Scalar value) -> Tensor");
-  ops.Def<IndexPut>(
-      "aten::_unsafe_index_put",
-      "(Tensor self, Tensor?[] indices, Tensor values, bool accumulate=False) -> Tensor");
-  ops.Def<IndexPutInPlace>(
-      "aten::index_put_",
+  ops.Def("aten::embedding", Embedding,
+          "(Tensor weight, Tensor indices, SymInt padding_idx=-1, bool "
+          "scale_grad_by_freq=False, bool sparse=False) -> Tensor");
+  ops.Def("aten::embedding_renorm", EmbeddingRenorm,
+          "(Tensor self, Tensor indices, float max_norm, float norm_type) -> Tensor");
+  ops.Def("aten::embedding_renorm_", cpu::EmbeddingRenormInPlace,
+          "(Tensor(a!) self, Tensor indices, float max_norm, float norm_type) -> Tensor(a!)");
+  ops.Def("aten::gather", Gather,
+          "(Tensor self, int dim, Tensor index, *, bool sparse_grad=False) -> Tensor");
+  ops.Def("aten::_unsafe_index.Tensor", Index, "(Tensor self, Tensor?[] indices) -> Tensor");
+  ops.Def("aten::index_add", cpu::IndexAdd,
+          "(Tensor self, int dim, Tensor index, Tensor source, *, Scalar alpha=1) -> Tensor");
+  ops.Def("aten::index_copy", cpu::IndexCopy,
+          "(Tensor self, int dim, Tensor index, Tensor source) -> Tensor");
+  ops.Def("aten::index_fill.int_Scalar", cpu::IndexFill,
+          "(Tensor self, int dim, Tensor index, Scalar value) -> Tensor");
+  ops.Def("aten::_unsafe_index_put", IndexPut,
+          "(Tensor self, Tensor?[] indices, Tensor values, bool accumulate=False) -> Tensor");
+  ops.Def(
+      "aten::index_put_", IndexPutInPlace,
       "(Tensor(a!) self, Tensor?[] indices, Tensor values, bool accumulate=False) -> Tensor(a!)");
-  ops.Def<cpu::IndexSelect>("aten::index_select", "(Tensor self, int dim, Tensor index) -> Tensor");
-  ops.Def<cpu::Put>("aten::put",
-                    "(Tensor self, Tensor index, Tensor source, bool accumulate=False) -> Tensor");
-  ops.Def<cpu::Take>("aten::take", "(Tensor self, Tensor index) -> Tensor");
-  ops.Def<cpu::TrilIndices>("aten::tril_indices",
-                            "(int row, int col, int offset=0, *, ScalarType? dtype=4, Layout? "
-                            "layout=None, Device? device=None, bool? pin_memory=None) -> Tensor");
-  ops.Def<cpu::TriuIndices>("aten::triu_indices",
-                            "(int row, int col, int offset=0, *, ScalarType? dtype=4, Layout? "
-                            "layout=None, Device? device=None, bool? pin_memory=None) -> Tensor");
+  ops.Def("aten::index_select", cpu::IndexSelect, "(Tensor self, int dim, Tensor index) -> Tensor");
+  ops.Def("aten::put", cpu::Put,
+          "(Tensor self, Tensor index, Tensor source, bool accumulate=False) -> Tensor");
+  ops.Def("aten::take", cpu::Take, "(Tensor self, Tensor index) -> Tensor");
+  ops.Def("aten::tril_indices", cpu::TrilIndices,
+          "(int row, int col, int offset=0, *, ScalarType? dtype=4, Layout? "
+          "layout=None, Device? device=None, bool? pin_memory=None) -> Tensor");
+  ops.Def("aten::triu_indices", cpu::TriuIndices,
+          "(int row, int col, int offset=0, *, ScalarType? dtype=4, Layout? "
+          "layout=None, Device? device=None, bool? pin_memory=None) -> Tensor");
 
   DefineBothForms<cpu::ScatterOut>(ops, "scatter", ".src", "int dim, Tensor index, Tensor src");
   DefineBothForms<cpu::ScatterValueOut>(ops, "scatter", ".value",
@@ -146,6 +167,15 @@ AOTI_ATEN_OPS(ops) {
   DefineBothForms<cpu::ScatterReduceOut>(
       ops, "scatter_reduce", ".two",
       "int dim, Tensor index, Tensor src, str reduce, *, bool include_self=True");
+  ops.Def("aten::_embedding_bag_backward", EmbeddingBagBackward,
+          "(Tensor grad, Tensor indices, Tensor offsets, Tensor offset2bag, Tensor bag_size, "
+          "Tensor maximum_indices, SymInt num_weights, bool scale_grad_by_freq, int mode, bool "
+          "sparse, Tensor? per_sample_weights, int padding_idx=-1) -> Tensor");
+  ops.Def("aten::_unsafe_masked_index_put_accumulate", AddWhereMasked,
+          "(Tensor self, Tensor mask, Tensor?[] indices, Tensor values) -> Tensor");
+  ops.Def("aten::embedding_dense_backward", cpu::EmbeddingBackward,
+          "(Tensor grad_output, Tensor indices, SymInt num_weights, SymInt padding_idx, bool "
+          "scale_grad_by_freq) -> Tensor");
 }
 
 }  // namespace aoti::proxy

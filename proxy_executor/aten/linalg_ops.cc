@@ -5,9 +5,9 @@
 namespace aoti::proxy {
 
 AOTI_ATEN_OPS(ops) {
-  ops.Def<cpu::Matmul>("aten::matmul", "(Tensor self, Tensor other) -> Tensor");
-  ops.Def<cpu::CheckLinalgErrors>("aten::_linalg_check_errors",
-                                  "(Tensor info, str api_name, *, bool is_matrix) -> ()");
+  ops.Def("aten::matmul", cpu::Matmul, "(Tensor self, Tensor other) -> Tensor");
+  ops.Def("aten::_linalg_check_errors", cpu::CheckLinalgErrors,
+          "(Tensor info, str api_name, *, bool is_matrix) -> ()");
 }
 
 }  // namespace aoti::proxy

@@ -14,12 +14,10 @@
 namespace aoti::proxy {
 namespace {
 
-double ToDouble(cpu::Number number) { return shim::Item<double>(number.ToTensor(DType::kFloat64)); }
-
 template <auto kProduct>
 shim::Tensor Scaled(const shim::Tensor& self, const shim::Tensor& a, const shim::Tensor& b,
                     cpu::Number beta, cpu::Number alpha) {
-  return kProduct(self, a, b, ToDouble(beta), ToDouble(alpha));
+  return kProduct(self, a, b, beta.ToDouble(), alpha.ToDouble());
 }
 
 // PyTorch has these only for GPUs. The operands are widened, which gives its float32 sums.
@@ -46,17 +44,16 @@ AOTI_ATEN_OPS(ops) {
   DeviceOpDefiner anywhere = ops.On(OpDevices::kCpuAndCuda);
   constexpr const char* kWithDType =
       "(Tensor self, Tensor mat2, ScalarType out_dtype, *, Tensor(a!) out) -> Tensor(a!)";
-  anywhere.Def<ProductAs<cpu::MmOut, shim::cuda::MmOut>>("aten::mm.dtype_out", kWithDType);
-  anywhere.Def<ProductAs<cpu::BmmOut, shim::cuda::BmmOut>>("aten::bmm.dtype_out", kWithDType);
-  ops.Def<cpu::Mm>("aten::mm", "(Tensor self, Tensor mat2) -> Tensor");
-  ops.Def<cpu::Bmm>("aten::bmm", "(Tensor self, Tensor mat2) -> Tensor");
-  ops.Def<cpu::Mv>("aten::mv", "(Tensor self, Tensor vec) -> Tensor");
-  ops.Def<cpu::Dot>("aten::dot", "(Tensor self, Tensor tensor) -> Tensor");
-  ops.Def<Scaled<cpu::Addmm>>(
-      "aten::addmm",
-      "(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1) -> Tensor");
-  ops.Def<Scaled<cpu::Baddbmm>>(
-      "aten::baddbmm",
+  anywhere.Def("aten::mm.dtype_out", ProductAs<cpu::MmOut, shim::cuda::MmOut>, kWithDType);
+  anywhere.Def("aten::bmm.dtype_out", ProductAs<cpu::BmmOut, shim::cuda::BmmOut>, kWithDType);
+  ops.Def("aten::mm", cpu::Mm, "(Tensor self, Tensor mat2) -> Tensor");
+  ops.Def("aten::bmm", cpu::Bmm, "(Tensor self, Tensor mat2) -> Tensor");
+  ops.Def("aten::mv", cpu::Mv, "(Tensor self, Tensor vec) -> Tensor");
+  ops.Def("aten::dot", cpu::Dot, "(Tensor self, Tensor tensor) -> Tensor");
+  ops.Def("aten::addmm", Scaled<cpu::Addmm>,
+          "(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1) -> Tensor");
+  ops.Def(
+      "aten::baddbmm", Scaled<cpu::Baddbmm>,
       "(Tensor self, Tensor batch1, Tensor batch2, *, Scalar beta=1, Scalar alpha=1) -> Tensor");
 }
 

@@ -1,6 +1,8 @@
 #include <string>
 
+#include "aoti_shim/core/device_backend.h"
 #include "aoti_shim/cpu/random/multinomial.h"
+#include "aoti_shim/cuda/layers/multinomial.h"
 #include "proxy_executor/aten/family.h"
 
 namespace aoti {
@@ -22,15 +24,17 @@ namespace {
 
 shim::Tensor Multinomial(const shim::Tensor& self, int64_t count, bool replacement,
                          NoGenerator /*generator*/) {
-  return cpu::Multinomial(self, count, replacement);
+  return (shim::IsGpu(self.device()) ? shim::cuda::Multinomial : cpu::Multinomial)(self, count,
+                                                                                   replacement);
 }
 
 }  // namespace
 
 AOTI_ATEN_OPS(ops) {
-  ops.Def<Multinomial>("aten::multinomial",
-                       "(Tensor self, SymInt num_samples, bool replacement=False, *, Generator? "
-                       "generator=None) -> Tensor");
+  ops.On(OpDevices::kCpuAndCuda)
+      .Def("aten::multinomial", Multinomial,
+           "(Tensor self, SymInt num_samples, bool replacement=False, *, Generator? "
+           "generator=None) -> Tensor");
 }
 
 }  // namespace proxy

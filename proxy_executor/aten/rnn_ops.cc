@@ -35,13 +35,12 @@ std::array<Tensor, 2> CtcLossOfTensors(const Tensor& log_probs, const Tensor& ta
 }  // namespace
 
 AOTI_ATEN_OPS(ops) {
-  ops.Def<CtcLoss>("aten::_ctc_loss",
-                   "(Tensor log_probs, Tensor targets, int[] input_lengths, int[] target_lengths, "
-                   "int blank=0, bool zero_infinity=False) -> (Tensor, Tensor)");
-  ops.Def<CtcLossOfTensors>(
-      "aten::_ctc_loss.Tensor",
-      "(Tensor log_probs, Tensor targets, Tensor input_lengths, Tensor target_lengths, "
-      "int blank=0, bool zero_infinity=False) -> (Tensor, Tensor)");
+  ops.Def("aten::_ctc_loss", CtcLoss,
+          "(Tensor log_probs, Tensor targets, int[] input_lengths, int[] target_lengths, "
+          "int blank=0, bool zero_infinity=False) -> (Tensor, Tensor)");
+  ops.Def("aten::_ctc_loss.Tensor", CtcLossOfTensors,
+          "(Tensor log_probs, Tensor targets, Tensor input_lengths, Tensor target_lengths, "
+          "int blank=0, bool zero_infinity=False) -> (Tensor, Tensor)");
 }
 
 }  // namespace aoti::proxy

@@ -31,23 +31,21 @@ Tensor SearchNumber(const Tensor& sequence, cpu::Number value, bool out_int32, b
 }  // namespace
 
 AOTI_ATEN_OPS(ops) {
-  ops.Def<cpu::WithNumber<cpu::Add, cpu::Number>>(
-      "aten::add.Scalar", "(Tensor self, Scalar other, Scalar alpha=1) -> Tensor");
-  ops.Def<cpu::Add>("aten::add.Tensor", "(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor");
-  ops.Def<cpu::IndexFillInPlace>(
-      "aten::index_fill_.int_Scalar",
-      "(Tensor(a!) self, int dim, Tensor index, Scalar value) -> Tensor(a!)");
-  ops.Def<cpu::WithNumber<cpu::Multiply>>("aten::mul.Scalar",
-                                          "(Tensor self, Scalar other) -> Tensor");
-  ops.Def<cpu::PowerOfNumber>("aten::pow.Scalar", "(Scalar self, Tensor exponent) -> Tensor");
-  ops.Def<cpu::PowerOfTensor>("aten::pow.Tensor_Scalar",
-                              "(Tensor self, Scalar exponent) -> Tensor");
-  ops.Def<ScatterValue>(
-      "aten::scatter.value_out",
-      "(Tensor self, int dim, Tensor index, Scalar value, *, Tensor(a!) out) -> Tensor(a!)");
-  ops.Def<SearchNumber>("aten::searchsorted.Scalar",
-                        "(Tensor sorted_sequence, Scalar self, *, bool out_int32=False, bool "
-                        "right=False, str? side=None, Tensor? sorter=None) -> Tensor");
+  ops.Def("aten::add.Scalar", cpu::WithNumber<cpu::Add, cpu::Number>,
+          "(Tensor self, Scalar other, Scalar alpha=1) -> Tensor");
+  ops.Def("aten::add.Tensor", cpu::Add, "(Tensor self, Tensor other, *, Scalar alpha=1) -> Tensor");
+  ops.Def("aten::index_fill_.int_Scalar", cpu::IndexFillInPlace,
+          "(Tensor(a!) self, int dim, Tensor index, Scalar value) -> Tensor(a!)");
+  ops.Def("aten::mul.Scalar", cpu::WithNumber<cpu::Multiply>,
+          "(Tensor self, Scalar other) -> Tensor");
+  ops.Def("aten::pow.Scalar", cpu::PowerOfNumber, "(Scalar self, Tensor exponent) -> Tensor");
+  ops.Def("aten::pow.Tensor_Scalar", cpu::PowerOfTensor,
+          "(Tensor self, Scalar exponent) -> Tensor");
+  ops.Def("aten::scatter.value_out", ScatterValue,
+          "(Tensor self, int dim, Tensor index, Scalar value, *, Tensor(a!) out) -> Tensor(a!)");
+  ops.Def("aten::searchsorted.Scalar", SearchNumber,
+          "(Tensor sorted_sequence, Scalar self, *, bool out_int32=False, bool "
+          "right=False, str? side=None, Tensor? sorter=None) -> Tensor");
 }
 
 }  // namespace aoti::proxy

@@ -5,18 +5,16 @@ namespace aoti::proxy {
 
 AOTI_ATEN_OPS(ops) {
   DeviceOpDefiner anywhere = ops.On(OpDevices::kCpuAndCuda);
-  anywhere.Def<cpu::CloneAs>("aten::clone",
-                             "(Tensor self, *, MemoryFormat? memory_format=None) -> Tensor");
-  anywhere.Def<cpu::ContiguousAs>(
-      "aten::contiguous",
-      "(Tensor(a) self, *, MemoryFormat memory_format=contiguous_format) -> Tensor(a)");
-  anywhere.Def<cpu::CopyInPlace>(
-      "aten::copy_", "(Tensor(a!) self, Tensor src, bool non_blocking=False) -> Tensor(a!)");
-  anywhere.Def<cpu::To>(
-      "aten::to.dtype_layout",
-      "(Tensor(a) self, *, ScalarType? dtype=None, Layout? layout=None, Device? "
-      "device=None, bool? pin_memory=None, bool non_blocking=False, bool copy=False, "
-      "MemoryFormat? memory_format=None) -> Tensor(a)");
+  anywhere.Def("aten::clone", cpu::CloneAs,
+               "(Tensor self, *, MemoryFormat? memory_format=None) -> Tensor");
+  anywhere.Def("aten::contiguous", cpu::ContiguousAs,
+               "(Tensor(a) self, *, MemoryFormat memory_format=contiguous_format) -> Tensor(a)");
+  anywhere.Def("aten::copy_", cpu::CopyInPlace,
+               "(Tensor(a!) self, Tensor src, bool non_blocking=False) -> Tensor(a!)");
+  anywhere.Def("aten::to.dtype_layout", cpu::To,
+               "(Tensor(a) self, *, ScalarType? dtype=None, Layout? layout=None, Device? "
+               "device=None, bool? pin_memory=None, bool non_blocking=False, bool copy=False, "
+               "MemoryFormat? memory_format=None) -> Tensor(a)");
 }
 
 }  // namespace aoti::proxy

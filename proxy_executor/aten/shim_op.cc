@@ -103,6 +103,13 @@ class CArguments {
   CArgument ListOf(const AotiValue& list, const OpType& type) {
     if (list.kind == AOTI_VALUE_INT_LIST) return static_cast<const void*>(list.as.integers);
     if (list.kind == AOTI_VALUE_FLOAT_LIST) return static_cast<const void*>(list.as.reals);
+    if (type.base == BaseType::kBool) {
+      std::vector<int32_t>& flags = flags_.emplace_back();
+      for (const AotiValue& item : std::span(list.as.items, list.size)) {
+        flags.push_back(static_cast<int32_t>(item.as.integer));
+      }
+      return static_cast<const void*>(flags.data());
+    }
     std::vector<const void*>& handles = arrays_.emplace_back();
     for (const AotiValue& item : std::span(list.as.items, list.size)) {
       const void* handle = item.kind == AOTI_VALUE_TENSOR ? HandleOf(item) : nullptr;
@@ -114,6 +121,7 @@ class CArguments {
   std::vector<CArgument> list_;
   std::deque<CArgument> cells_;
   std::vector<std::vector<const void*>> arrays_;
+  std::vector<std::vector<int32_t>> flags_;
 };
 
 void CallOrThrow(const ShimOp& op, DeviceType device, const CArguments& arguments) {

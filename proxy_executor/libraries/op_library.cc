@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "aoti_shim/link/torch_imports.h"
 #include "base/byte_source.h"
 #include "base/fail.h"
 #include "formats/archive/member.h"
@@ -90,6 +91,9 @@ void AddLibrary(const std::string& path, OpRegistry& ops) {
     Fail(ErrorCode::kUnsupported, "it is a plugin for a newer ABI: it exports ", Join(entries),
          ", and this runtime loads ", kPluginEntry,
          "; upgrade the runtime, or rebuild the plugin with this one's headers");
+  }
+  if (ops.bridge() != nullptr && !shim::LibtorchCppImports(elf).empty()) {
+    return ops.bridge()->LoadLibrary(canonical);
   }
   stable::CheckUsesCAbiOnly(elf);
   const bool defines_shims = !DefinitionsStartingWith(elf, kShimPrefix).empty();

@@ -56,6 +56,13 @@ void Executor::Dispatch(const Plan& plan, const ProxyRun& run, std::span<const i
                         handles.last(plan.results.num_tensors()).data(), run.symbols);
   const std::span<const AotiValue> filled = arguments.Fill(
       ints.data(), with_defaults, handles.data(), values.data(), descriptions.data());
+  // The model was compiled for some GPU, and may have been loaded on another.
+  if (const Device own = run.environment.device; own.type == DeviceType::kCuda) {
+    for (AotiValue& value : std::span(values.data(), arguments.num_values())) {
+      if (value.kind == AOTI_VALUE_DEVICE && value.as.device.type == AOTI_DEVICE_CUDA)
+        value.as.device.index = own.index;
+    }
+  }
   if (shim::OpWatcher* watcher = shim::OpWatcher::Current()) [[unlikely]] {
     WatchedCall watched(call, plan.node_name, arguments.names(), filled);
     watcher->Watch(watched);

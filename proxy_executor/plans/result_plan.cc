@@ -122,7 +122,8 @@ void ResultPlan::Call::OnList(size_t result, size_t length) {
 void ResultPlan::Call::OnTensor(size_t result, size_t element, shim::Tensor tensor) {
   const Slots& slots = plan_.results_[result];
   if (slots.count == 0) return;
-  if (shim::IsGpu(tensor.device()) && tensor.device() != environment().device) {
+  const bool may_be_on_host = environment().has_host_tensors && !shim::IsGpu(tensor.device());
+  if (!may_be_on_host && tensor.device() != environment().device) {
     Fail(kFailed, "result ", result, " is on ", tensor.device(), ", and the model runs on ",
          environment().device);
   }

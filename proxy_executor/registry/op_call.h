@@ -34,6 +34,8 @@ inline const shim::Tensor& LentTensor(const AotiValue& value) {
 struct OpEnvironment {
   const OpRegistry* ops = nullptr;  // For an op that calls others.
   Device device;
+  // False where every tensor of the model is on its GPU.
+  bool has_host_tensors = true;
 };
 
 // A subclass says what becomes of the results. They have been checked against the

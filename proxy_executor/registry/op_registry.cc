@@ -132,7 +132,15 @@ const Op* OpRegistry::Find(std::string_view name) const {
     if (const auto found = ops->find(name); found != ops->end()) return found->second.get();
   }
   if (this == &BuiltinOps()) return nullptr;
-  return BuiltinOps().Find(name);
+  const Op* builtin = BuiltinOps().Find(name);
+  return builtin == nullptr && bridge_ != nullptr ? bridge_->FindOp(name) : builtin;
+}
+
+std::string OpRegistry::WhyMissing(std::string_view name) const {
+  if (const auto found = stable_parts_.find(name); found != stable_parts_.end()) {
+    return found->second.problem;
+  }
+  return bridge_ != nullptr ? bridge_->WhyMissing(name) : "";
 }
 
 void OpRegistry::AddShimFunction(std::string name, void* address) {
@@ -143,7 +151,8 @@ void OpRegistry::AddShimFunction(std::string name, void* address) {
 
 void* OpRegistry::FindShimFunction(std::string_view name) const {
   const auto found = shim_functions_.find(name);
-  return found != shim_functions_.end() ? found->second : nullptr;
+  if (found != shim_functions_.end()) return found->second;
+  return bridge_ != nullptr ? bridge_->FindFunction(name) : nullptr;
 }
 
 }  // namespace aoti::proxy

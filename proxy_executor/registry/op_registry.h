@@ -37,6 +37,23 @@ struct Op {
   bool needs_numerics = false;  // Whether it is built in, and calls libaoti_numerics.so.
 };
 
+// A libtorch that the user has named, which supplies what nothing else does. It lasts as long as
+// the process, and is thread-safe.
+class Bridge {
+ public:
+  // Null if libtorch has no such op, or if it cannot be called from here.
+  virtual const Op* FindOp(std::string_view name) = 0;
+  // Why an op that libtorch has cannot be called; empty if it has none.
+  virtual std::string WhyMissing(std::string_view name) = 0;
+  // A function for a model to import in place of libtorch's C function for an operator, or null.
+  virtual void* FindFunction(std::string_view name) = 0;
+  // Loads a library that uses libtorch's C++ API, whose ops libtorch then has.
+  virtual void LoadLibrary(const std::string& path) = 0;
+
+ protected:
+  ~Bridge() = default;
+};
+
 // Validates a definition and takes its state, even if it throws.
 Op MakeOp(const AotiOpDefinition& definition);
 
@@ -66,16 +83,20 @@ class OpRegistry final : public OpDefiner {
   void AddBuiltin(Op op);
   void Remove(const std::string& name);
 
-  // The op of this set, or else the built-in one, or else null. One that is only for CUDA leaves
-  // the CPU to a built-in op of the same types.
+  // The op of this set, or else the built-in one, or else the bridge's, or else null. One that is
+  // only for CUDA leaves the CPU to a built-in op of the same types.
   const Op* Find(std::string_view name) const;
+
+  void SetBridge(Bridge* bridge) { bridge_ = bridge; }
+  // Null unless the user has asked for one.
+  Bridge* bridge() const { return bridge_; }
 
   // The ops of this set alone, by name.
   const auto& ops() const { return ops_; }
 
   // C functions that models import directly (custom_ops_to_c_shims).
   void AddShimFunction(std::string name, void* address);
-  // Null if no library of this set defines it.
+  // Null unless a library of this set defines it, or the runtime lacks it and the bridge has it.
   void* FindShimFunction(std::string_view name) const;
   const auto& shim_functions() const { return shim_functions_; }
 
@@ -88,10 +109,7 @@ class OpRegistry final : public OpDefiner {
 
   StableOpParts& StableParts(const std::string& name) { return stable_parts_[name]; }
   // Why an op that a library mentions is not in the set; empty if none mentions it.
-  std::string_view WhyMissing(std::string_view name) const {
-    const auto found = stable_parts_.find(name);
-    return found != stable_parts_.end() ? found->second.problem : std::string_view();
-  }
+  std::string WhyMissing(std::string_view name) const;
   // The library for lack of which an op has no CUDA kernel, or else nothing.
   std::string_view AbsentCudaLibrary(std::string_view name) const {
     const auto found = stable_parts_.find(name);
@@ -105,6 +123,7 @@ class OpRegistry final : public OpDefiner {
  private:
   using OpMap = std::map<std::string, std::shared_ptr<const Op>, std::less<>>;
 
+  Bridge* bridge_ = nullptr;
   OpMap ops_;
   OpMap extended_builtins_;
   std::map<std::string, void*, std::less<>> shim_functions_;

@@ -181,7 +181,8 @@ void CheckUsesCAbiOnly(const ElfFile& elf) {
        "it imports libtorch's C++ symbols, so it only runs with libtorch: ",
        Join(std::span(names).first(std::min(names.size(), kShown)), "; "),
        names.size() > kShown ? Concat("; and ", names.size() - kShown, " more") : "",
-       ". Port it to PyTorch's stable ABI (STABLE_TORCH_LIBRARY, torch::stable::Tensor), or write "
+       ". Name a libtorch with --libtorch, or port it to PyTorch's stable ABI "
+       "(STABLE_TORCH_LIBRARY, torch::stable::Tensor), or write "
        "a plugin, starting from `aoti ops stub MODEL`");
 }
 

@@ -259,6 +259,7 @@ cancellation_is_cancelled = _function("cancellation_is_cancelled", _P, result=c_
 ops_create = _function("ops_create", _P)
 ops_release = _function("ops_release", _P, result=None)
 ops_load_library = _function("ops_load_library", _P, c_char_p)
+ops_use_libtorch = _function("ops_use_libtorch", _P, c_char_p)
 ops_define = _function("ops_define", _P, _P)
 
 scope_begin = _function("scope_begin", _P, _P)

@@ -21,6 +21,7 @@ class Bundle:
     package: bytes
     libraries: list[tuple[str, bytes]]
     functions: dict[str, tuple[Callable[..., Any], str]]
+    libtorch: str | None  # Each machine must have its own there.
     tuning: bytes | None
     options: dict[str, Any]
 
@@ -32,12 +33,13 @@ class Bundle:
             raise UnsupportedError(
                 f"{source}: a cluster needs the .pt2 package, not a bare library"
             )
-        ops = as_ops(load_options.pop("ops", None))
+        ops = as_ops(load_options.pop("ops", None), load_options.pop("libtorch", None))
         tuning = load_options.pop("tuning", None)
         return Bundle(
             _zipped(source) if source.is_dir() else source.read_bytes(),
             [(library.name, library.read_bytes()) for library in map(Path, ops.libraries)],
             dict(ops.functions),
+            ops.libtorch,
             Path(tuning).read_bytes() if tuning else None,
             {"label": source.name, **load_options},
         )
@@ -53,7 +55,7 @@ class Bundle:
                 return file
 
             files = [write(index, *library) for index, library in enumerate(self.libraries)]
-            ops = Ops._from_recipe(files, self.functions)
+            ops = Ops._from_recipe(files, self.functions, self.libtorch)
             tuning = write(-1, "tuning", self.tuning) if self.tuning else None
             return load(self.package, ops=ops, tuning=tuning, **self.options)
 

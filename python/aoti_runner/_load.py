@@ -38,6 +38,7 @@ def load(
     threads: int | None = None,
     max_instances: int | None = None,
     ops: OpsLike | None = None,
+    libtorch: StrPath | None = None,
     nodes: StrPath | None = None,
     weights: Mapping[str, Any] | None = None,
     ignore_unknown_weights: bool = False,
@@ -65,6 +66,7 @@ def load(
         threads: For each run. The default is OMP_NUM_THREADS, or every core within the CPU quota.
         max_instances: How many runs may overlap. The default is the number of CPUs, and at least 2.
         ops: Its custom ops: libraries' paths, Python functions by name, or an `Ops`.
+        libtorch: A folder whose libtorch runs the operators that the runtime lacks; see `Ops`.
         nodes: The node file of a bare .so, if it is not beside that.
         weights: In place of the package's, or that it came without.
         ignore_unknown_weights: Skip those that the model does not have.
@@ -143,7 +145,7 @@ def _load(given: SimpleNamespace, whole: bool) -> dict[str, Model]:
     else:
         load_it = _abi.model_load_from_memory if in_memory else _abi.model_load
     release = _abi.package_release if whole else _abi.model_release
-    ops = as_ops(given.ops)
+    ops = as_ops(given.ops, given.libtorch)
     with ops._lock, WeightArguments(given.weights or {}, given.lend_weights) as weights:
         options = ctypes.byref(c_options(given, ops, weights))
         origin = Origin(_load, given, whole, ops)

@@ -18,16 +18,23 @@ Functions: TypeAlias = Mapping[str, Callable[..., Any]]
 class Ops:
     """A set of custom ops. A model keeps those that the set held when it was loaded.
 
+    Args:
+        libtorch: The folder of a libtorch, or of the `torch` package. Operators that the runtime
+            lacks then run there, and libraries may use its C++ API.
+
     Attributes:
         libraries: The paths that were loaded.
         functions: Each op that is a Python function, with its schema.
     """
 
-    def __init__(self, *sources: StrPath | Functions) -> None:
+    def __init__(self, *sources: StrPath | Functions, libtorch: StrPath | None = None) -> None:
         self._handle = new_handle(_abi.ops_create, release=_abi.ops_release, needs=[])
         self._lock = threading.RLock()  # The set may not change during a load.
         self.libraries: list[str] = []
         self.functions: dict[str, tuple[Callable[..., Any], str]] = {}
+        self.libtorch = None if libtorch is None else os.path.realpath(libtorch)
+        if libtorch is not None:
+            check(_abi.ops_use_libtorch(self._handle, _abi.c_string(libtorch)))
         for source in sources:
             if isinstance(source, Mapping):
                 for name, function in source.items():
@@ -62,12 +69,14 @@ class Ops:
             check(_abi.ops_define(self._handle, ctypes.byref(definition)))
             self.functions[name] = function, schema
 
-    def _recipe(self) -> tuple[list[str], dict[str, Any]]:
-        return list(self.libraries), dict(self.functions)
+    def _recipe(self) -> tuple[list[str], dict[str, Any], str | None]:
+        return list(self.libraries), dict(self.functions), self.libtorch
 
     @staticmethod
-    def _from_recipe(libraries: Iterable[StrPath], functions: Mapping[str, Any]) -> "Ops":
-        ops = Ops(*libraries)
+    def _from_recipe(
+        libraries: Iterable[StrPath], functions: Mapping[str, Any], libtorch: StrPath | None
+    ) -> "Ops":
+        ops = Ops(*libraries, libtorch=libtorch)
         for name, (function, schema) in functions.items():
             ops.define(name, function, schema)
         return ops
@@ -80,7 +89,8 @@ class Ops:
 OpsLike: TypeAlias = Ops | StrPath | Functions | Iterable[StrPath | Functions]
 
 
-def as_ops(ops: OpsLike | None) -> Ops:
+def as_ops(ops: OpsLike | None, libtorch: StrPath | None = None) -> Ops:
     if isinstance(ops, Ops):
-        return ops
-    return Ops(ops) if isinstance(ops, str | os.PathLike | Mapping) else Ops(*ops or ())
+        return ops if libtorch is None else Ops._from_recipe(ops.libraries, ops.functions, libtorch)
+    sources = [ops] if isinstance(ops, str | os.PathLike | Mapping) else ops or ()
+    return Ops(*sources, libtorch=libtorch)

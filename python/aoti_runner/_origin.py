@@ -52,7 +52,7 @@ class Origin:
         self._load, self._whole = load, whole
         self._replaced = set(given.weights or ())
         self._given = copy.copy(given)
-        vars(self._given).update(weights=None, lend_weights=False, ops=ops._recipe())
+        vars(self._given).update(weights=None, lend_weights=False, libtorch=None, ops=ops._recipe())
         for name in ("source", "nodes", "tuning"):
             path = getattr(given, name)
             is_path = isinstance(path, str | os.PathLike)

@@ -48,7 +48,7 @@ def _report(
 ) -> dict[str, Any]:
     given = with_defaults(path, options)
     given.lend_weights = False
-    ops = as_ops(given.ops)
+    ops = as_ops(given.ops, given.libtorch)
     with ops._lock, WeightArguments(given.weights or {}, lend=False) as weights:
         pointer = ctypes.byref(c_options(given, ops, weights))
         report: dict[str, Any] = json.loads(

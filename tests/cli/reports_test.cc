@@ -56,7 +56,7 @@ TEST(InspectTest, ListsEveryModelOfAPackage) {
 
 TEST(InspectTest, SucceedsOnAModelThatCannotLoad) {
   EXPECT_TRUE(Prints(Aoti({"inspect", FixturePath("unsupported_ops")}),
-                     {"cannot load here", "grid_sampler_2d_backward", "remedy"}));
+                     {"cannot load here", "_fused_moving_avg_obs_fq_helper", "remedy"}));
 }
 
 TEST(BenchTest, PrintsJson) {

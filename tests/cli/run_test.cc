@@ -154,7 +154,7 @@ TEST_F(RunTest, RefusesAnUnwritableOutput) {
 
 TEST_F(RunTest, ListsEveryMissingOperator) {
   EXPECT_TRUE(Fails(Aoti({"run", FixturePath("unsupported_ops"), "--random"}), 1,
-                    {"grid_sampler_2d_backward", "_pdist_backward"}));
+                    {"_fused_moving_avg_obs_fq_helper", "--libtorch"}));
 }
 
 TEST_F(RunTest, ABareLibraryGetsANoteAndItsOwnChecks) {

@@ -103,6 +103,18 @@ TEST_F(AttentionTest, CrossesTheEdgesOfEveryTile) {
   }
 }
 
+TEST_F(AttentionTest, SplitsManyKeysAmongBlocks) {
+  for (const DType dtype : {DType::kFloat32, DType::kFloat16}) {
+    Operands operands = Make(2, 800, 16, dtype);
+    EXPECT_TRUE(Agrees(operands.Efficient(false)[0], operands.Attend(Everything)[0]));
+    // Only the first part has a key to see.
+    EXPECT_TRUE(Agrees(operands.Efficient(true, 0.3)[0], operands.Attend(NothingLater, 0.3)[0]));
+    operands.bias = Random({1, 2, 2, 800}, dtype);
+    Fill(Narrow(operands.bias, 3, 0, 600), -INFINITY);
+    EXPECT_TRUE(Agrees(operands.Efficient(false)[0], operands.Attend(Everything)[0]));
+  }
+}
+
 // Random numbers fit TF32 exactly, and would not show a product that dropped the rest.
 TEST_F(AttentionTest, KeepsMoreThanTf32) {
   Operands operands = Make(16, 40, 32);

@@ -130,7 +130,34 @@ TEST_F(ExportsTest, OperatorsOfTheHostRefuseCudaTensors) {
                        {"mm", "CPU alone", "cuda:0"}));
   AtenTensorHandle result = nullptr;
   EXPECT_TRUE(
-      Mentions(FailureOf(Call("aoti_torch_nonzero", handle, &result)), {"nonzero", "CPU alone"}));
+      Mentions(FailureOf(Call("aoti_torch_cpu_abs", handle, &result)), {"abs", "CPU alone"}));
+}
+
+TEST_F(ExportsTest, AModelRecordsAndReplaysAGraphOfItsOwn) {
+  const Tensor x = ToGpu(Iota({3}));
+  const Tensor y = ToGpu(Random({3}));
+  void* pool = nullptr;
+  void* graph = nullptr;
+  ASSERT_EQ(Call("aoti_torch_create_cuda_mem_pool", 0, &pool), kSuccess);
+  ASSERT_EQ(Call("aoti_torch_create_cuda_graph", 0, int64_t{0}, &graph), kSuccess);
+  EXPECT_TRUE(Mentions(FailureOf(Call("aoti_torch_cuda_graph_replay", graph)), {"not begun"}));
+  {
+    const StreamGuard capturing(NewStream(), 0);
+    ASSERT_EQ(Call("aoti_torch_cuda_graph_capture_begin", graph, pool, 1), kSuccess);
+    Copy(y, Clone(x));
+    ASSERT_EQ(Call("aoti_torch_cuda_graph_capture_end", graph), kSuccess);
+  }
+  Fill(x, 7);
+  EXPECT_EQ(Call("aoti_torch_cuda_graph_replay", graph), kSuccess);
+  EXPECT_TRUE(Matches(y, VectorOf<float>({7, 7, 7})));
+  EXPECT_EQ(Call("aoti_torch_delete_cuda_graph", graph), kSuccess);
+  EXPECT_EQ(Call("aoti_torch_delete_cuda_mem_pool", pool), kSuccess);
+
+  void* guard = &guard;
+  EXPECT_EQ(Call("aoti_torch_create_cuda_tunableop_dynamic_dims_guard", uint8_t{1}, &guard),
+            kSuccess);
+  EXPECT_EQ(guard, nullptr);
+  EXPECT_EQ(Call("aoti_torch_delete_cuda_tunableop_dynamic_dims_guard", guard), kSuccess);
 }
 
 TEST_F(ExportsTest, OperatorsThatOnlyMoveElementsWorkOnTheDevice) {

@@ -3,6 +3,7 @@
 #include <set>
 #include <string>
 #include <thread>
+#include <utility>
 
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/pending_error.h"
@@ -118,6 +119,47 @@ TEST_F(LibraryTest, ANewThreadGetsAContextAndNoOtherDevicesIsMade) {
       }
       EXPECT_EQ(fake::Gpu::ThreadDevice(), device);
     }).join();
+  }
+}
+
+TEST_F(LibraryTest, ACallersOwnContextGivesWayForTheCallAndComesBack) {
+  const DeviceGuard outer(0);
+  char own = 0;
+  fake::Gpu::OwnContext() = &own;
+  {
+    const DeviceGuard guard(0);
+    EXPECT_EQ(fake::Gpu::OwnContext(), nullptr);
+  }
+  EXPECT_EQ(std::exchange(fake::Gpu::OwnContext(), nullptr), &own);
+}
+
+// The first engine is the one on tensor cores, so TF32 shows whether it ran.
+TEST_F(LibraryTest, SkipsTheEnginesThatAreKnownToBeFaulty) {
+  struct Case {
+    int64_t engine;
+    bool transposed;
+    int capability;
+    int64_t cudnn;
+    bool is_faulty;
+  };
+  int64_t width = 30;  // Each case needs a plan of its own.
+  for (const Case each : {Case{58, false, 120, 92300, true},
+                          {58, false, 120, 92200, false},
+                          {58, false, 90, 92300, false},
+                          {63, true, 120, 92400, true},
+                          {63, false, 120, 92400, false},
+                          {23, true, 80, 90000, true},
+                          {23, false, 80, 91000, false},
+                          {5, false, 86, 92301, true},
+                          {5, false, 86, 92400, false}}) {
+    machine().first_engine = each.engine;
+    machine().capability = each.capability;
+    machine().cudnn_version = each.cudnn;
+    library().Run({.allow_tf32 = true}, [&] {
+      Convolution(ToGpu(Random({1, 1, 2, ++width})), ToGpu(Random({1, 1, 1, 1})), {}, {1}, {0}, {1},
+                  each.transposed, {0}, 1);
+    });
+    EXPECT_EQ(records().used_tf32, !each.is_faulty) << width;
   }
 }
 

@@ -16,8 +16,10 @@
 #include "aoti_shim/core/pending_error.h"
 #include "aoti_shim/cpu/random/generator.h"
 #include "base/fail.h"
+#include "proxy_executor/plans/op_usage.h"
 #include "proxy_executor/registry/op_call.h"
 #include "proxy_executor/registry/op_registry.h"
+#include "schemas/op_calls.h"
 
 namespace aoti::proxy {
 namespace {
@@ -87,6 +89,22 @@ const char* bridge_schemas() {
     return schemas;
   }();
   return kSchemas.c_str();
+}
+
+// What would keep the calls of a node file from loading, one a line. It lasts until the next call.
+const char* bridge_check_nodes(const char* node_file) {
+  static std::string problems;
+  problems.clear();
+  try {
+    const std::vector<uint8_t> calls = schemas::TranslateNodeFile(node_file);
+    for (const OpUsage& usage : CheckOps(schemas::VerifyOpCalls(calls), BuiltinOps())) {
+      if (usage.status == OpStatus::kOk) continue;
+      problems += Concat(usage.schema.name, usage.reason.empty() ? "" : ": ", usage.reason, "\n");
+    }
+  } catch (const Error& error) {
+    problems = error.what();
+  }
+  return problems.c_str();
 }
 
 void* bridge_find(const char* name) { return shim::FindShimSymbol(name); }

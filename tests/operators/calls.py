@@ -81,6 +81,12 @@ class Call:
         given = ((name, value) for name, value in self.arguments.items() if value is not None)
         return ", ".join(f"{name}={describe(value)}" for name, value in given)
 
+    def apply(self, op: Any) -> Any:
+        """Calls an operator of PyTorch with these arguments."""
+        positional = [self[x.name] for x in op._schema.arguments if not x.kwarg_only]
+        keywords = {x.name: self[x.name] for x in op._schema.arguments if x.kwarg_only}
+        return op(*positional, **keywords)
+
     def tensors(self) -> list[torch.Tensor]:
         return [x for x in leaves(list(self.arguments.values())) if isinstance(x, torch.Tensor)]
 

@@ -170,9 +170,26 @@ def _scaled_mm(call: Call, actual: list[Any], expected: list[Any]) -> Pairs:
     return [(actual[0], widen(expected[0]).masked_fill(cancels, 0).to(expected[0].dtype))]
 
 
+def _hyperbolic(call: Call, actual: list[Any], expected: list[Any]) -> Pairs:
+    """PyTorch's vector code overflows a little early, where the answer is e^|x| / 2 and finite."""
+    if expected[0].dtype != torch.float64:
+        return _every_result(call, actual, expected)
+    root = (call["self"].abs() / 2).exp()
+    largest = (root / 2 * root).copysign(expected[0])
+    return [(actual[0], torch.where(expected[0].isinf(), largest, expected[0]))]
+
+
+def _area_resize(call: Call, actual: list[Any], expected: list[Any]) -> Pairs:
+    """PyTorch's weights are float32, even for float64."""
+    if expected[0].dtype != torch.float64:
+        return _every_result(call, actual, expected)
+    return [(actual[0].float(), expected[0].float())]
+
+
 _RULES: dict[Rule, str] = {
     # Uninitialised, or random with a stream that is not PyTorch's.
-    _no_values: """empty.memory_format empty_like empty_strided new_empty resize_ resize_as_
+    _no_values: """empty.memory_format empty_like empty_strided new_empty new_empty_strided
+        resize resize_ resize_as_
         bernoulli_.float exponential native_dropout""",
     _selection: "sort sort.stable topk kthvalue mode median.dim nanmedian.dim",
     _eigh: "_linalg_eigh linalg_eigh",
@@ -180,6 +197,8 @@ _RULES: dict[Rule, str] = {
     _svd: "_linalg_svd linalg_svd",
     _qr: "linalg_qr",
     _matrix_exp: "linalg_matrix_exp",
+    _hyperbolic: "sinh cosh",
+    _area_resize: "_upsample_inter_area2d",
     _scaled_mm: "_scaled_mm _scaled_mm.out",
 }
 _RULE_OF = {f"aten::{op}": rule for rule, ops in _RULES.items() for op in ops.split()}

@@ -7,6 +7,8 @@ import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
+import torch
+
 from tests.operators.headers import declarations, dispatched_ops
 
 ROOT = Path(__file__).parents[2]
@@ -44,6 +46,22 @@ def listings() -> list[Listing]:
     return found
 
 
+def reason_for_absence(name: str) -> str | None:
+    """Why a C function or an op is absent on purpose, if it is."""
+    function = re.sub(r"^aten::(\w+).*", r"aoti_torch_cpu_\1", name)
+    reasons = (x.detail for x in listings() if x.absent and fnmatch.fnmatch(function, x.pattern))
+    return next(reasons, None)
+
+
+def _core_ops() -> Iterator[str]:
+    """PyTorch's core ATen set, less the ops that read a size or a number, which a model does itself."""
+    for name in torch._C._dispatch_get_all_op_names():
+        match = re.fullmatch(r"aten::(?!sym_|_local_scalar_dense)(\w+)(?:\.(\w+))?", name)
+        op = match and getattr(getattr(torch.ops.aten, match[1]), match[2] or "default", None)
+        if op and torch.Tag.core in op.tags:
+            yield name
+
+
 def problems(implemented: Collection[str], compared: Collection[str]) -> Iterator[str]:
     """`compared` names the functions that the differential test drives."""
     accounted = set(compared)
@@ -64,3 +82,5 @@ def problems(implemented: Collection[str], compared: Collection[str]) -> Iterato
         yield f"{function} {state}, and is on no list in tests/operators/coverage"
     for op in sorted(dispatched_ops() - set(implemented)):
         yield f"{op} is called by PyTorch's stable headers, but is no built-in op"
+    for op in sorted(set(_core_ops()) - set(implemented)):
+        yield f"{op} is in PyTorch's core ATen set, but is no built-in op"

@@ -23,11 +23,20 @@ _SUBSET = 4  # How many of op_db's calls to compare for each dtype, unless all a
 # PyTorch's kernel reads the wrong elements unless the last dimension is contiguous.
 _GIVEN_LAYOUT_ONLY = {
     "aten::_embedding_bag",
+    "aten::_embedding_bag_dense_backward",
     "aten::_embedding_bag_forward_only",
     "aten::_scaled_dot_product_flash_attention_for_cpu",
+    "aten::_scaled_dot_product_flash_attention_for_cpu_backward",
+    "aten::adaptive_max_pool3d_backward",
+    "aten::fractional_max_pool2d_backward",
+    "aten::fractional_max_pool3d_backward",
 }
-# Compiled code follows the meta function's strides, and on uint8 PyTorch's kernel can give others.
-_STRIDES_OF_META = {"aten::upsample_bicubic2d"}
+# Compiled code follows the meta function's strides, and PyTorch's kernel can give others.
+_STRIDES_OF_META = {
+    "aten::upsample_bicubic2d",
+    "aten::replication_pad2d_backward",
+    "aten::replication_pad3d_backward",
+}
 # What PyTorch computes and the runtime may call unsupported. Any other such refusal is a failure.
 _UNSUPPORTED = {"aten::linalg_matrix_exp": {"float16", "bfloat16"}}
 
@@ -76,13 +85,10 @@ class _Tester:
         call = call.map(exact_copy) if self._mutated else call
         torch.default_generator.manual_seed(_SEED)
         op = self._entry.reference
-        positional = [call[x.name] for x in op._schema.arguments if not x.kwarg_only]
-        keywords = {x.name: call[x.name] for x in op._schema.arguments if x.kwarg_only}
-        results = op(*positional, **keywords)
+        results = call.apply(op)
         if self._entry.op_name in _STRIDES_OF_META:
-            image, *rest = positional
-            meta = image.new_empty_strided(image.shape, image.stride(), device="meta")
-            results = torch.empty_like(op(meta, *rest, **keywords), device="cpu").copy_(results)
+            meta = call.map(lambda x: x.new_empty_strided(x.shape, x.stride(), device="meta"))
+            results = torch.empty_like(meta.apply(op), device="cpu").copy_(results)
         changed = [call[name] for name in self._mutated]
         return list(leaves([results if op._schema.returns else [], changed]))
 
@@ -142,6 +148,8 @@ class _Tester:
         outs = [torch.full_like(x, 77) for x in expected[: self._out_count]]
         try:
             actual = self._actual(call, outs)
+            if not self._entry.is_c_function:  # An op gives an empty tensor for an undefined one.
+                expected = [torch.empty(0) if x is None else x for x in expected]
             compare(self._entry.op_name, call, actual, expected, lambda: self._precise(call))
         except UnsupportedError as error:
             if dtype in _UNSUPPORTED.get(self._entry.op_name, ()):

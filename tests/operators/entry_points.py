@@ -8,6 +8,7 @@ from ctypes import byref, c_char_p, c_double, c_int32, c_int64, c_size_t, c_uint
 from typing import Any
 
 import torch
+import torch.nn.modules.linear_cross_entropy  # Defines the torch_nn ops.
 from torchgen.aoti.fallback_ops import aten_shimified_ops, inductor_fallback_ops
 
 from tests.operators.calls import Call
@@ -96,7 +97,7 @@ class EntryPoint:
 
 def entry_points(runtime: Runtime) -> list[EntryPoint]:
     """Everything in the runtime that stands for an operator of PyTorch."""
-    namespaces = ("aten::", "prims::", "quantized::")
+    namespaces = ("aten::", "prims::", "quantized::", "torch_nn::")
     builtins = [name for name in runtime.names if name.startswith(namespaces)]
     ops = _ops_of_functions() | {name: name for name in builtins}
     return [EntryPoint(name, ops[name]) for name in sorted(runtime.names) if name in ops]
@@ -117,7 +118,8 @@ _ResultSink = ctypes.CFUNCTYPE(None, c_int32, c_int64)
 class Invocation:
     """One call of an entry point. Owns the handles and the buffers that it takes."""
 
-    def __init__(self, runtime: Runtime, entry: EntryPoint) -> None:
+    def __init__(self, runtime: Runtime, entry: EntryPoint, reads_results: bool = True) -> None:
+        self._reads_results = reads_results
         self._runtime = runtime
         self._entry = entry
         self._handles: dict[int, c_void_p] = {}
@@ -141,7 +143,7 @@ class Invocation:
             results = self._call_function(outputs + inputs)
         else:
             results = self._call_op(inputs + outputs)
-        return [self.contents(out) for out in outs] or results
+        return [self.contents(out) for out in outs if self._reads_results] or results
 
     def contents(self, argument: torch.Tensor) -> Any:
         """What the runtime's copy of an argument holds now."""
@@ -158,7 +160,7 @@ class Invocation:
         return ctypes.addressof(buffer)
 
     def _take(self, handle: c_void_p) -> Any:
-        tensor = self._runtime.to_tensor(handle)
+        tensor = self._runtime.to_tensor(handle) if self._reads_results else None
         if tensor is not None and tensor.numel() > 0:
             self.returned_an_input |= self._runtime.address(handle) in self._input_addresses
         self._runtime.release(handle)

@@ -34,7 +34,7 @@ def name_of(op: Any) -> str:
     return f"{schema.name}.{schema.overload_name}".removesuffix(".")
 
 
-def _bind(op: Any, args: Any, kwargs: Any) -> Call | None:
+def bind(op: Any, args: Any, kwargs: Any) -> Call | None:
     """None for a call that no compiled model could make."""
     bound = {}
     for position, parameter in enumerate(op._schema.arguments):
@@ -56,7 +56,7 @@ def _bind(op: Any, args: Any, kwargs: Any) -> Call | None:
             return None
         if isinstance(value, torch.Tensor) and value.layout not in (torch.strided, torch._mkldnn):
             return None
-    return Call(bound).map(calls.exact_copy)
+    return Call(bound).map(lambda tensor: calls.exact_copy(tensor.detach()))
 
 
 class Recorder(TorchDispatchMode):
@@ -69,6 +69,7 @@ class Recorder(TorchDispatchMode):
         super().__init__()
         self.target = target
         self.may_fail = may_fail
+        self.backward = "backward" in target  # Whether samples must be differentiated to reach it.
         self.calls: list[Call] = []
         self.seen: set[str] = set()
 
@@ -80,10 +81,10 @@ class Recorder(TorchDispatchMode):
         kwargs = kwargs or {}
         name = name_of(op)
         self.seen.add(name)
-        if name == self.target and (call := _bind(op, args, kwargs)):
+        if name == self.target and (call := bind(op, args, kwargs)):
             self.calls.append(call)
         with contextlib.suppress(*([Exception] if name in self.may_fail else [])):
-            if name != self.target and _is_composite(op):
+            if name != self.target and is_composite(op):
                 with self:
                     return op._op_dk(_COMPOSITE, *args, **kwargs)
             return op(*args, **kwargs)
@@ -93,7 +94,7 @@ class Recorder(TorchDispatchMode):
 
 
 @functools.cache
-def _is_composite(op: Any) -> bool:
+def is_composite(op: Any) -> bool:
     has_kernel = functools.partial(torch._C._dispatch_has_kernel_for_dispatch_key, op.name())
     known = torch._C._dispatch_has_kernel(op.name())
     return known and has_kernel(_COMPOSITE) and not has_kernel(torch._C.DispatchKey.CPU)
@@ -113,13 +114,22 @@ def op_db() -> list[Any]:
 def _run(recorder: Recorder, function: Any, samples: Iterable[Any]) -> None:
     for sample in samples:
         # A call that fails is recorded too: the runtime must refuse it as well.
-        with contextlib.suppress(Exception), torch.inference_mode(), recorder:
-            function(sample.input, *sample.args, **sample.kwargs)
+        with contextlib.suppress(Exception):
+            if not recorder.backward:
+                with torch.inference_mode(), recorder:
+                    function(sample.input, *sample.args, **sample.kwargs)
+                continue
+            results = calls.leaves([function(sample.input, *sample.args, **sample.kwargs)])
+            total = sum((y * torch.randn_like(y)).real.sum() for y in results if y.requires_grad)
+            with recorder:
+                total.backward()
 
 
-def _samples(info: Any, dtype: torch.dtype, count: int) -> list[Any]:
+def _samples(info: Any, dtype: torch.dtype, count: int, backward: bool) -> list[Any]:
+    if backward and not (info.supports_autograd and (dtype.is_floating_point or dtype.is_complex)):
+        return []
     torch.manual_seed(0)
-    return list(itertools.islice(info.sample_inputs("cpu", dtype, set_seed=False), count))
+    return list(itertools.islice(info.sample_inputs("cpu", dtype, backward, set_seed=False), count))
 
 
 def _dtypes(info: Any) -> list[torch.dtype]:
@@ -158,11 +168,12 @@ def _index() -> dict[str, list[int]]:
     index = collections.defaultdict(list)
     for position, info in enumerate(op_db()):
         if dtypes := _dtypes(info):
-            recorder = Recorder()
             dtype = torch.float32 if torch.float32 in dtypes else dtypes[-1]
-            _run(recorder, info.op, _samples(info, dtype, 8))
-            for name in recorder.seen:
-                index[name].append(position)
+            for recorder in (Recorder(), Recorder("backward")):
+                _run(recorder, info.op, _samples(info, dtype, 8, recorder.backward))
+                for name in recorder.seen:
+                    if recorder.backward == ("backward" in name):
+                        index[name].append(position)
     return dict(index)
 
 
@@ -172,10 +183,10 @@ def _record_from(target: str, infos: list[Any]) -> list[Call]:
     for info in infos:
         function = (in_place and info.inplace_variant) or info.op
         for dtype in _dtypes(info):
-            samples = _samples(info, dtype, _SAMPLES_READ)
+            samples = _samples(info, dtype, _SAMPLES_READ, recorder.backward)
             random.Random(str(dtype)).shuffle(samples)
             _run(recorder, function, samples[: 2 * _CALLS_KEPT])
-        if info.error_inputs_func:
+        if info.error_inputs_func and not recorder.backward:
             with contextlib.suppress(Exception):  # Some need a device or a package that we lack.
                 _run(errors, function, (x.sample_input for x in info.error_inputs("cpu")))
 

@@ -35,6 +35,7 @@ class Runtime:
         self.bridge.bridge_schemas.restype = c_char_p
         self.bridge.bridge_find.restype = c_void_p
         self.bridge.bridge_take_error.restype = c_char_p
+        self.bridge.bridge_check_nodes.restype = c_char_p
         self.bridge.bridge_needs_numerics.restype = c_bool
         self.names = set(self.bridge.bridge_names().decode().split())
         self.schemas = self.bridge.bridge_schemas().decode().splitlines()
@@ -77,6 +78,13 @@ class Runtime:
 
     def seed(self, seed: int) -> None:
         self.bridge.bridge_seed(c_uint64(seed))
+
+    def problems_with(self, node_file: str) -> list[str]:
+        """Why the proxy calls that a node file describes would not load."""
+        problems: list[str] = (
+            self.bridge.bridge_check_nodes(node_file.encode()).decode().splitlines()
+        )
+        return problems
 
     def uses_numerics_undeclared(self, name: str) -> bool:
         """For a process that has called no other operator than `name`."""

@@ -96,6 +96,16 @@ class ExportTest(FolderTest):
         )
         self.assertEqual(json.loads(described)["instruction_set"].lower(), "avx2")
 
+    def test_the_saliency_example_exports_and_agrees_with_eager(self):
+        run(
+            sys.executable,
+            EXAMPLES / "python/export_saliency.py",
+            env=with_module(),
+            cwd=self.folder,
+        )
+        image = np.ones((1, 3, 32, 32), np.float32)
+        self.assertEqual(aoti_runner.load(self.folder / "saliency.pt2")(image).shape, image.shape)
+
     def test_leaves_the_module_as_it_was_and_compiles_no_thread_count_in(self):
         import zipfile
 

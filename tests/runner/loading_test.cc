@@ -110,7 +110,7 @@ TEST(LoadingTest, HoldsOneCopyOfTheWeights) {
 TEST(LoadingTest, ListsEveryMissingFunction) {
   EXPECT_TRUE(
       Mentions(LoadError(FixturePath("unsupported_ops")),
-               {"aoti_torch_cpu__pdist_backward", "aoti_torch_cpu_grid_sampler_2d_backward"}));
+               {"aoti_torch_cpu__fused_moving_avg_obs_fq_helper_functional", "--libtorch"}));
 }
 
 TEST(LoadingTest, ListsTheAbsentWeightsOfABareLibrary) {

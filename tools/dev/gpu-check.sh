@@ -17,6 +17,8 @@ install -m 755 "$bundle/gpu_check/run.sh" "$bundle/run"
 prefix=$bundle/aoti_runner/prefix
 copy_tree //:install_tree "$prefix"
 [[ $toolkit != /* ]] || copy_tree //tests/cuda:gpu_check_tree "$prefix"
+(cd "$bundle" && find . -type f -print0 | sort -z | xargs -0 cat | sha256sum | cut -c1-16) >"$bundle.stamp"
+mv "$bundle.stamp" "$bundle/stamp"
 megabytes=$(du -s --apparent-size --block-size=1000000 "$bundle" | cut -f1)
 ((megabytes < 50)) || die "the bundle has $megabytes MB, and must stay under 50"
 say "wrote $bundle ($megabytes MB)"

@@ -11,7 +11,8 @@ trap 'rm -rf "$scratch"' EXIT
 cd "$ROOT"
 ./dev fixtures >&2
 if [[ -n ${AOTI_TEST_ALL-} ]]; then
-  ./dev fixtures pretrained_{minilm_frozen,resnet18_frozen,minilm_int8_weights,minilm_int8} >&2
+  ./dev fixtures pretrained_{minilm_frozen,resnet18_frozen,minilm_int8_weights,minilm_int8} \
+    lite_llama >&2
 fi
 ./dev bazel build --noshow_progress --show_result=0 --ui_event_filters=-info \
   //tests/custom_ops:libmatrix_plugin.so

@@ -43,6 +43,7 @@ if ((in_python)); then
   run_suite package-test "${all[@]}"
   wait $! || status=$?
   if ((${#all[@]})); then
+    run_suite op-sweep
     run_suite cuda-test
     run_suite gpu-check --device=cpu --small
   fi

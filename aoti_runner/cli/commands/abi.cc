@@ -35,7 +35,7 @@ std::string ReadManifest(const std::string& path) {
 }
 
 ExitCode Execute(const AbiDumpCommand& command) {
-  std::string manifest = AbiDump(LoadOps(command.op_libraries).get());
+  std::string manifest = AbiDump(LoadOps(command).get());
   if (!manifest.ends_with('\n')) manifest += '\n';
   if (command.output_path.empty()) {
     Print(manifest);

@@ -10,6 +10,7 @@ namespace aoti::cli {
 
 struct AbiDumpCommand {
   std::vector<std::string> op_libraries;
+  std::string libtorch;
   std::string output_path;  // Empty for standard output.
 };
 

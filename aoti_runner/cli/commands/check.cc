@@ -53,7 +53,7 @@ std::string Findings(const Json& report) {
 
 ExitCode Execute(const CheckCommand& command) {
   if (!command.junit_path.empty()) io::CheckReplaceable(command.junit_path);
-  const Ops ops = LoadOps(command.model.op_libraries);
+  const Ops ops = LoadOps(command.model);
   LoadOptions options = command.model.load;
   options.ops = ops.get();
 

@@ -13,16 +13,18 @@
 
 namespace aoti::cli {
 
-inline Ops LoadOps(const std::vector<std::string>& libraries) {
+template <typename Options>
+Ops LoadOps(const Options& options) {
   Ops ops;
-  for (const std::string& library : libraries) ops.LoadLibrary(library);
+  if (!options.libtorch.empty()) ops.UseLibtorch(options.libtorch);
+  for (const std::string& library : options.op_libraries) ops.LoadLibrary(library);
   return ops;
 }
 
 // Loads the op libraries, then returns `use(path, load_options)`.
 template <typename Use>
 auto WithOps(const ModelOptions& options, const Use& use) {
-  const Ops ops = LoadOps(options.op_libraries);
+  const Ops ops = LoadOps(options);
   LoadOptions load = options.load;
   load.ops = ops.get();
   return use(options.path, load);

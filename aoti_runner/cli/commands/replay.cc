@@ -24,7 +24,7 @@ std::string Line(const Json& call) {
 }  // namespace
 
 ExitCode Execute(const ReplayCommand& command) {
-  const Ops ops = LoadOps(command.op_libraries);
+  const Ops ops = LoadOps(command);
   const Observers observers(command.observers);
   ReplayOptions options = command.replay;
   options.ops = ops.get();

@@ -13,6 +13,7 @@ namespace aoti::cli {
 struct ReplayCommand {
   std::string path;
   std::vector<std::string> op_libraries;
+  std::string libtorch;
   ReplayOptions replay;  // Without `ops`, `filter` and `observe`, which the others give.
   ObserverOptions observers;
   bool json = false;

@@ -15,6 +15,7 @@ enum class ExitCode : uint8_t { kSuccess = 0, kFailure = 1, kUsage = 2 };
 struct ModelOptions {
   std::string path;
   std::vector<std::string> op_libraries;
+  std::string libtorch;
   std::vector<std::string> weight_files;
   LoadOptions load;  // Without `ops`, which load.h makes from the libraries.
 };

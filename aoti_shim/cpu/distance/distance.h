@@ -11,4 +11,9 @@ Tensor Cdist(const Tensor& x1, const Tensor& x2, double p);
 // From each row of a matrix to each later one, as a vector.
 Tensor Pdist(const Tensor& self, double p);
 
+// The gradients of `x1`, with the broadcast batch, and of `self`.
+Tensor CdistBackward(const Tensor& grad, const Tensor& x1, const Tensor& x2, double p,
+                     const Tensor& distances);
+Tensor PdistBackward(const Tensor& grad, const Tensor& self, double p, const Tensor& distances);
+
 }  // namespace aoti::shim::cpu

@@ -11,6 +11,7 @@
 #include "aoti_shim/core/views.h"
 #include "aoti_shim/cpu/index/advanced_index.h"
 #include "aoti_shim/cpu/index/index_select.h"
+#include "aoti_shim/cpu/sort/unique.h"
 
 namespace aoti::shim::cpu {
 namespace {
@@ -25,7 +26,8 @@ double Norm(std::span<const double> row, double order) {
     return static_cast<double>(std::ranges::count_if(row, [](double x) { return x != 0; }));
   }
   double sum = 0;
-  for (const double x : row) sum += order == 2 ? x * x : std::pow(std::abs(x), order);
+  for (const double x : row)
+    sum += order == 2 ? x * x : order == 1 ? std::abs(x) : std::pow(std::abs(x), order);
   return std::pow(sum, 1 / order);
 }
 
@@ -44,8 +46,9 @@ Tensor EmbeddingRenormInPlace(const Tensor& self, const Tensor& indices, double 
   Require(self.rank() == 2, "the weight must be a matrix, got ", self);
   CheckDType(self.dtype(), kFloats);
   CheckDType(indices.dtype(), {DType::kInt32, DType::kInt64});
-  // All rows are read before any is written, so one that is named twice is scaled once.
-  const Tensor rows = Contiguous(Cast(Index(self, {indices}), DType::kFloat64));
+  // All rows are read before any is written, so one that is named from both ends is scaled once.
+  const Tensor distinct = Unique(indices, true, false, false)[0];
+  const Tensor rows = Contiguous(Cast(Index(self, {distinct}), DType::kFloat64));
   const int64_t width = self.size(1);
   for (int64_t start = 0; start < rows.numel(); start += width) {
     const std::span<double> row(rows.data<double>() + start, width);
@@ -54,7 +57,7 @@ Tensor EmbeddingRenormInPlace(const Tensor& self, const Tensor& indices, double 
       for (double& x : row) x *= max_norm / (norm + kEpsilon);
     }
   }
-  IndexPutOut(self, self, {indices}, Cast(rows, self.dtype()), false);
+  IndexPutOut(self, self, {distinct}, Cast(rows, self.dtype()), false);
   return self;
 }
 

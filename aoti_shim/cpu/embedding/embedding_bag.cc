@@ -149,23 +149,6 @@ Tensor Reduce(const Tensor& weight, const Bags& bags, const Tensor& per_sample_w
   return Cast(result, table.dtype());
 }
 
-void CheckArguments(const Tensor& weight, const Tensor& indices, const Tensor& offsets,
-                    const Tensor& per_sample_weights, const BagOptions& options) {
-  CheckDType(weight.dtype(), kFloats);
-  CheckDType(indices.dtype(), {DType::kInt32, DType::kInt64});
-  CheckDType(offsets.dtype(), {DType::kInt32, DType::kInt64});
-  Require(weight.rank() == 2, "the weight must be a matrix, got ", weight);
-  Require(indices.rank() == 1 && offsets.rank() == 1, "indices and offsets must be vectors, got ",
-          indices, " and ", offsets);
-  Require(!options.include_last_offset || offsets.numel() > 0,
-          "include_last_offset needs at least one offset");
-  if (!per_sample_weights.defined()) return;
-  Require(options.mode == BagMode::kSum, "per_sample_weights go only with the mode 'sum'");
-  Require(
-      per_sample_weights.dtype() == weight.dtype() && per_sample_weights.sizes() == indices.sizes(),
-      "per_sample_weights must be ", weight.dtype(), indices.sizes(), ", got ", per_sample_weights);
-}
-
 void CheckBags(const Bags& bags, const Tensor& weight) {
   const int64_t table_size = weight.size(0);
   for (const int64_t row : bags.rows) {
@@ -190,7 +173,8 @@ bool SkipsOffsetToBag(const Tensor& weight, const Tensor& per_sample_weights,
 }
 
 Tensor OffsetToBag(const Bags& bags) {
-  Tensor result = Zeros(DType::kInt64, {static_cast<int64_t>(bags.rows.size())});
+  Tensor result = Tensor::Empty(DType::kInt64, {static_cast<int64_t>(bags.rows.size())});
+  Fill(result, bags.count);  // For those past the last offset.
   auto* entries = result.data<int64_t>();
   for (int64_t bag = 0; bag < bags.count; ++bag) {
     std::fill(entries + bags.begin(bag), entries + bags.end(bag), bag);
@@ -211,6 +195,23 @@ Tensor BagSizes(const Bags& bags, const BagOptions& options) {
 
 }  // namespace
 
+void CheckBagArguments(const Tensor& weight, const Tensor& indices, const Tensor& offsets,
+                       const Tensor& per_sample_weights, const BagOptions& options) {
+  CheckDType(weight.dtype(), kFloats);
+  CheckDType(indices.dtype(), {DType::kInt32, DType::kInt64});
+  CheckDType(offsets.dtype(), {DType::kInt32, DType::kInt64});
+  Require(weight.rank() == 2, "the weight must be a matrix, got ", weight);
+  Require(indices.rank() == 1 && offsets.rank() == 1, "indices and offsets must be vectors, got ",
+          indices, " and ", offsets);
+  Require(!options.include_last_offset || offsets.numel() > 0,
+          "include_last_offset needs at least one offset");
+  if (!per_sample_weights.defined()) return;
+  Require(options.mode == BagMode::kSum, "per_sample_weights go only with the mode 'sum'");
+  Require(
+      per_sample_weights.dtype() == weight.dtype() && per_sample_weights.sizes() == indices.sizes(),
+      "per_sample_weights must be ", weight.dtype(), indices.sizes(), ", got ", per_sample_weights);
+}
+
 BagMode ToBagMode(int64_t mode) {
   Require(mode >= 0 && mode <= 2, "the mode must be 0 (sum), 1 (mean) or 2 (max), got ", mode);
   return static_cast<BagMode>(mode);
@@ -219,7 +220,7 @@ BagMode ToBagMode(int64_t mode) {
 std::array<Tensor, 4> EmbeddingBag(const Tensor& weight, const Tensor& indices,
                                    const Tensor& offsets, const Tensor& per_sample_weights,
                                    const BagOptions& options) {
-  CheckArguments(weight, indices, offsets, per_sample_weights, options);
+  CheckBagArguments(weight, indices, offsets, per_sample_weights, options);
   const Tensor rows = Contiguous(Cast(indices, DType::kInt64));
   const Tensor starts = Contiguous(Cast(offsets, DType::kInt64));
   const int64_t count = offsets.numel() - (options.include_last_offset ? 1 : 0);

@@ -32,4 +32,8 @@ std::array<Tensor, 4> EmbeddingBag(const Tensor& weight, const Tensor& indices,
                                    const Tensor& offsets, const Tensor& per_sample_weights,
                                    const BagOptions& options);
 
+// All the checks of EmbeddingBag that read no element.
+void CheckBagArguments(const Tensor& weight, const Tensor& indices, const Tensor& offsets,
+                       const Tensor& per_sample_weights, const BagOptions& options);
+
 }  // namespace aoti::shim::cpu

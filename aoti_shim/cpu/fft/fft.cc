@@ -69,10 +69,10 @@ double Scale(int64_t length, int64_t normalization) {
   return 1 / (normalization == 1 ? std::sqrt(size) : size);
 }
 
-// Uninitialised complex128 signals, each contiguous along `axis`.
-Tensor EmptySignals(IntSpan sizes, IntSpan input_strides, int64_t axis) {
-  return Tensor::EmptyStrided(DType::kComplex128, sizes,
-                              OutputStrides(sizes, input_strides, {axis}));
+// Uninitialised signals, each contiguous along `axis`.
+Tensor EmptySignals(IntSpan sizes, IntSpan input_strides, int64_t axis,
+                    DType dtype = DType::kComplex128) {
+  return Tensor::EmptyStrided(dtype, sizes, OutputStrides(sizes, input_strides, {axis}));
 }
 
 // Calls `body` on groups of signals from EmptySignals, on several threads. Each is a column.
@@ -93,12 +93,23 @@ void TransformInPlace(const Tensor& signals, int64_t axis, int64_t normalization
              [&](numerics::Matrix<Complex> group) { library.Fourier(group, forward, scale); });
 }
 
+// Both are from EmptySignals, with one order of their other dimensions.
+void TransformReal(const Tensor& signals, const Tensor& spectra, int64_t axis,
+                   int64_t normalization, bool forward) {
+  const numerics::Library& library = numerics::LoadLibrary();
+  const int64_t length = signals.size(axis);
+  const double scale = Scale(length, normalization);
+  ForSignals(spectra, axis, [&](numerics::Matrix<Complex> group) {
+    const int64_t first = (group.data - spectra.data<Complex>()) / group.rows;
+    library.RealFourier({signals.data<double>() + first * length, length, group.columns}, group,
+                        forward, scale);
+  });
+}
+
 // Completes the spectra of real signals from their first halves.
 void MirrorSpectra(numerics::Matrix<Complex> spectra) {
   const int64_t length = spectra.rows;
   for (int64_t column = 0; column < spectra.columns; ++column) {
-    spectra(0, column).imag(0);
-    if (length % 2 == 0) spectra(length / 2, column).imag(0);
     for (int64_t k = length / 2 + 1; k < length; ++k) {
       spectra(k, column) = std::conj(spectra(length - k, column));
     }
@@ -137,10 +148,13 @@ Tensor FftRealToComplex(const Tensor& self, IntSpan dims, int64_t normalization,
   Dims axes = ToAxes(self, dims);
   SortByStride(axes.begin(), axes.end() - 1, self.strides());
   const int64_t last = axes.back();
-  Tensor spectra = Transform(self, {last}, normalization, /*forward=*/true);
-  // Rounding must not give the real frequencies an imaginary part, whose sign would flip a phase.
-  ForSignals(spectra, last, &MirrorSpectra);
-  if (onesided) spectra = Narrow(spectra, last, 0, self.size(last) / 2 + 1);
+  const Tensor signals = EmptySignals(self.sizes(), self.strides(), last, DType::kFloat64);
+  Copy(signals, self);
+  Dims sizes = self.sizes();
+  if (onesided) sizes[last] = sizes[last] / 2 + 1;
+  const Tensor spectra = EmptySignals(sizes, self.strides(), last);
+  TransformReal(signals, spectra, last, normalization, /*forward=*/true);
+  if (!onesided) ForSignals(spectra, last, &MirrorSpectra);
   return ToOutput(Transform(spectra, AllButLast(axes), normalization, /*forward=*/true),
                   self.dtype() == DType::kFloat32 ? DType::kComplex64 : DType::kComplex128,
                   self.strides(), axes);
@@ -164,14 +178,14 @@ Tensor FftComplexToReal(const Tensor& self, IntSpan dims, int64_t normalization,
 
   Dims sizes = self.sizes();
   sizes[last] = last_size;
-  const Tensor signals = EmptySignals(sizes, strides, last);
-  Copy(Narrow(signals, last, 0, frequencies),
+  const Tensor signals = EmptySignals(sizes, strides, last, DType::kFloat64);
+  sizes[last] = frequencies;
+  const Tensor spectra = EmptySignals(sizes, strides, last);
+  Copy(spectra,
        Transform(Narrow(self, last, 0, frequencies), others, normalization, /*forward=*/false));
-  ForSignals(signals, last, &MirrorSpectra);
-  TransformInPlace(signals, last, normalization, /*forward=*/false);
-  return ToOutput(Select(ViewAsReal(signals), -1, 0),
-                  self.dtype() == DType::kComplex64 ? DType::kFloat32 : DType::kFloat64, strides,
-                  {last});
+  TransformReal(signals, spectra, last, normalization, /*forward=*/false);
+  return ToOutput(signals, self.dtype() == DType::kComplex64 ? DType::kFloat32 : DType::kFloat64,
+                  strides, {last});
 }
 
 }  // namespace aoti::shim::cpu

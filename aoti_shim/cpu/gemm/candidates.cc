@@ -80,11 +80,8 @@ constexpr auto kCandidates = []<size_t... kIndex>(std::index_sequence<kIndex...>
                                       [] { return Describe(kMethods[kIndex].method); }}...};
 }(std::make_index_sequence<kMethods.size()>());
 
-constexpr tuning::Candidate kPlain = {"plain", [] {
-                                        return std::string(
-                                            "plain C++ loops, 32x8 blocks, baseline, packs the "
-                                            "right operand up to 128 deep");
-                                      }};
+constexpr tuning::Candidate kPlain = {
+    "plain", [] { return std::string("float64 register tiles, or loops for integers"); }};
 
 std::string MatrixLabel(DType dtype, int64_t count, int64_t rows, int64_t cols) {
   return Concat(dtype, '[', count > 1 ? Concat(count, ", ") : "", rows, ", ", cols, ']');

@@ -13,6 +13,7 @@
 #include "aoti_shim/cpu/gemm/candidates.h"
 #include "aoti_shim/cpu/gemm/methods.h"
 #include "aoti_shim/cpu/gemm/serial_gemm.h"
+#include "aoti_shim/cpu/gemm/strided_gemm.h"
 #include "aoti_shim/threads/parallel.h"
 #include "aoti_shim/tuning/choice.h"
 
@@ -199,14 +200,55 @@ void RunMethod(Method method, const FloatKernels& kernels, const FloatProduct& f
   });
 }
 
+// The real parts of a complex matrix, or its imaginary ones.
+template <typename Real, typename T>
+Matrix<Real> PartOf(Matrix<T> matrix, int part) {
+  if (matrix.data == nullptr) return {};
+  return {reinterpret_cast<Real*>(matrix.data) + part, 2 * matrix.row_stride,
+          2 * matrix.col_stride};
+}
+
+// One thread's block. A complex product is four real ones.
+template <typename T>
+void MultiplyBlock(const GemmProblem<T>& p, float* workspace) {
+  if constexpr (std::is_integral_v<T>) {
+    PlainGemm(p);
+  } else if constexpr (std::is_floating_point_v<T>) {
+    StridedGemm(p, workspace);
+  } else {
+    using Real = T::value_type;
+    if (p.alpha.imag() != 0 || p.beta.imag() != 0) return PlainGemm(p);
+    for (const int part : {0, 1}) {
+      GemmProblem<Real> real = {p.m,
+                                p.n,
+                                p.k,
+                                PartOf<const Real>(p.a, 0),
+                                PartOf<const Real>(p.b, part),
+                                PartOf<Real>(p.c, part),
+                                PartOf<const Real>(p.addend, part),
+                                p.alpha.real(),
+                                p.beta.real()};
+      StridedGemm(real, workspace);
+      real.a = PartOf<const Real>(p.a, 1);
+      real.b = PartOf<const Real>(p.b, 1 - part);
+      real.addend = real.c.ReadOnly();
+      real.alpha = part == 0 ? -real.alpha : real.alpha;
+      real.beta = 1;
+      StridedGemm(real, workspace);
+    }
+  }
+}
+
 template <typename T>
 void RunPlain(const GemmProblem<T>& first, const GemmBatch& batch, DType dtype) {
   RunPlainMethod(dtype, batch.count, first.m, first.n, first.k, [&] {
     const int64_t threads = ThreadsFor(Shares(batch.count, first.m, first.n, first.k));
     const Partition partition(batch.count, first.m, first.n, threads, {});
+    const Scratch<float> workspaces(threads * kGemmWorkspaceFloats);
     ParallelFor(0, threads, 1, [&](int64_t begin, int64_t end) {
       for (int64_t i = partition.FirstBlockOf(begin); i < partition.FirstBlockOf(end); ++i) {
-        PlainGemm(partition.Block(first, batch, i));
+        MultiplyBlock(partition.Block(first, batch, i),
+                      workspaces.data() + begin * kGemmWorkspaceFloats);
       }
     });
   });

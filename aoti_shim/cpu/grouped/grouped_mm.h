@@ -17,4 +17,14 @@ Tensor GroupedMm(const Tensor& a, const Tensor& b, const Tensor& ends, const Ten
 // PyTorch cannot compile its own.
 Tensor ApplyExperts(const Tensor& tokens, const Tensor& experts, const Tensor& ends);
 
+// GroupedMm with another device's products.
+struct GroupKernels {
+  Tensor (*new_result)(const Tensor& like, IntSpan sizes);
+  void (*mm)(const Tensor& out, const Tensor& a, const Tensor& b);
+  void (*bmm)(const Tensor& out, const Tensor& a, const Tensor& b);
+};
+
+Tensor MultiplyGroups(const GroupKernels& kernels, const Tensor& a, const Tensor& b,
+                      const Tensor& ends, const Tensor& bias, std::optional<DType> dtype);
+
 }  // namespace aoti::shim::cpu

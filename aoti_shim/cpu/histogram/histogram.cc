@@ -57,13 +57,16 @@ Tensor Edges(Interval range, double margin, int64_t bins, DType dtype) {
   return Cast(edges, dtype);
 }
 
-// Near an edge, histc trusts its arithmetic and the others compare with the edge itself.
-enum class Placement : uint8_t { kInterpolated, kExact };
+// Near an edge, histc trusts its arithmetic and the others compare with the edge itself. Uneven
+// bins must be searched.
+enum class Placement : uint8_t { kInterpolated, kExact, kSearched };
 
 // -1 outside the edges.
 template <typename T>
 int64_t BinOf(T x, const T* edges, int64_t bins, Placement placement) {
   if (!(x >= edges[0] && x <= edges[bins])) return -1;
+  if (placement == Placement::kSearched)
+    return std::upper_bound(edges + 1, edges + bins, x) - edges - 1;
   const T position = (x - edges[0]) * static_cast<T>(bins) / (edges[bins] - edges[0]);
   int64_t bin = position < static_cast<T>(bins) ? std::min(static_cast<int64_t>(position), bins - 1)
                                                 : bins - 1;
@@ -130,8 +133,8 @@ Tensor Count(const Tensor& points, const std::vector<Tensor>& edges, const Tenso
 }
 
 Tensor CountExactly(const Tensor& points, const std::vector<Tensor>& edges, const Tensor& weight,
-                    bool density) {
-  const Tensor counts = Count(points, edges, weight, Placement::kExact);
+                    bool density, Placement placement = Placement::kExact) {
+  const Tensor counts = Count(points, edges, weight, placement);
   if (density) Normalize(counts, edges);
   return Cast(counts, points.dtype());
 }
@@ -174,6 +177,20 @@ std::array<Tensor, 2> Histogram(const Tensor& self, int64_t bins, std::optional<
 Tensor HistogramOfPoints(const Tensor& self, IntSpan bins, std::optional<Span<double>> range,
                          const Tensor& weight, bool density) {
   return CountExactly(AsPoints(self, bins), HistogramEdges(self, bins, range), weight, density);
+}
+
+Tensor HistogramBetween(const Tensor& self, const std::vector<Tensor>& edges, const Tensor& weight,
+                        bool density) {
+  CheckDType(self.dtype(), kFloats);
+  std::vector<Tensor> dense;
+  Dims bins;
+  for (const Tensor& axis_edges : edges) {
+    Require(axis_edges.rank() == 1 && axis_edges.numel() >= 2 && axis_edges.dtype() == self.dtype(),
+            "expected a vector of at least two edges of dtype ", self.dtype(), ", got ",
+            axis_edges);
+    bins.push_back(dense.emplace_back(Contiguous(axis_edges)).numel() - 1);
+  }
+  return CountExactly(AsPoints(self, bins), dense, weight, density, Placement::kSearched);
 }
 
 Tensor Bincount(const Tensor& self, const Tensor& weights, int64_t min_length) {

@@ -1,4 +1,5 @@
-// Counts values in bins of equal width. The last bin includes its right edge.
+// Counts values in bins, which are of equal width unless their edges are given. The last bin
+// includes its right edge.
 #pragma once
 
 #include <aoti/span.h>
@@ -28,5 +29,9 @@ std::vector<Tensor> HistogramEdges(const Tensor& self, IntSpan bins,
 
 // How often each of 0, 1, 2, ... occurs in a vector, or the sum of its `weights` if defined.
 Tensor Bincount(const Tensor& self, const Tensor& weights, int64_t min_length);
+
+// The counts between given edges, which ascend: one vector of them for each coordinate.
+Tensor HistogramBetween(const Tensor& self, const std::vector<Tensor>& edges, const Tensor& weight,
+                        bool density);
 
 }  // namespace aoti::shim::cpu

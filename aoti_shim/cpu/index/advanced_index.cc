@@ -7,6 +7,7 @@
 
 #include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/core/copy.h"
+#include "aoti_shim/core/device_backend.h"
 #include "aoti_shim/core/views.h"
 #include "aoti_shim/cpu/index/mask.h"
 #include "aoti_shim/cpu/index/selection.h"
@@ -68,7 +69,9 @@ class Indexer {
     for (const Tensor& index : indices_) {
       operands.push_back(&spread.emplace_back(Spread(index, base.sizes())));
     }
-    return EmptyPointwise(base.dtype(), operands);
+    Tensor result = EmptyPointwise(base.dtype(), operands);
+    if (!IsGpu(base.device())) return result;
+    return Tensor::EmptyStrided(base.dtype(), result.sizes(), result.strides(), base.device());
   }
 
  private:

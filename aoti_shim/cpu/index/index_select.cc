@@ -7,6 +7,7 @@
 #include "aoti_shim/checks/dtypes.h"
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/views.h"
+#include "aoti_shim/cpu/index/element_bytes.h"
 #include "aoti_shim/threads/parallel.h"
 
 namespace aoti::shim::cpu {
@@ -37,6 +38,15 @@ Tensor IndexSelect(const Tensor& self, int64_t dim, const Tensor& index) {
   const int64_t block = result.stride(axis);
   const int64_t bytes = block * self.element_size();
   const auto copy_blocks = [&](int64_t first, int64_t last) {
+    if (block == 1) {
+      return VisitElementBytes(source, [&]<typename T> {
+        const T* line = source.data<T>() + first / count * size;
+        T* const out = result.data<T>();
+        for (int64_t to = first, i = first % count; to < last; i = 0, line += size) {
+          for (; i < count && to < last; ++i, ++to) out[to] = line[positions[i]];
+        }
+      });
+    }
     for (int64_t to = first; to < last; ++to) {
       const int64_t from = to / count * size + positions[to % count];
       std::memcpy(result.data<std::byte>() + to * bytes, source.data<std::byte>() + from * bytes,

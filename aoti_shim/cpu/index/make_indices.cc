@@ -8,6 +8,8 @@
 #include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/checks/dtypes.h"
 #include "aoti_shim/core/copy.h"
+#include "aoti_shim/core/device_backend.h"
+#include "aoti_shim/cuda/selection.h"
 
 namespace aoti::shim::cpu {
 namespace {
@@ -44,6 +46,7 @@ Tensor TriangleIndices(Triangle triangle, int64_t rows, int64_t columns, int64_t
 Tensor RepeatInterleave(const Tensor& repeats, std::optional<int64_t> output_size) {
   Require(repeats.rank() == 1, "repeats must be a vector, got ", repeats);
   CheckDType(repeats.dtype(), {DType::kInt32, DType::kInt64});
+  if (IsGpu(repeats.device())) return cuda::RepeatInterleave(repeats, output_size);
   const Tensor dense = Contiguous(Cast(repeats, DType::kInt64));
   const IntSpan counts(dense.data<int64_t>(), dense.numel());
   int64_t total = 0;

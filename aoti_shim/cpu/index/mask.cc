@@ -4,10 +4,13 @@
 
 #include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/core/copy.h"
+#include "aoti_shim/core/device_backend.h"
 #include "aoti_shim/core/strided_loop.h"
 #include "aoti_shim/core/views.h"
+#include "aoti_shim/cpu/index/advanced_index.h"
 #include "aoti_shim/cpu/index/element_bytes.h"
 #include "aoti_shim/cpu/index/selection.h"
+#include "aoti_shim/cuda/selection.h"
 
 namespace aoti::shim::cpu {
 namespace {
@@ -32,6 +35,7 @@ Tensor BroadcastMask(const Tensor& mask, const Tensor& self) {
 }  // namespace
 
 Tensor Nonzero(const Tensor& self) {
+  if (IsGpu(self.device())) return cuda::Nonzero(self);
   const Tensor mask = Contiguous(Cast(self, DType::kBool));
   const int64_t count = CountTrue(mask);
   const int64_t rank = self.rank();
@@ -76,6 +80,8 @@ Tensor NonzeroStatic(const Tensor& self, int64_t size, int64_t fill_value) {
 Tensor MaskedSelect(const Tensor& self, const Tensor& mask) {
   const Tensor flags = BroadcastMask(mask, self);
   const Tensor source = Expand(self, flags.sizes());
+  if (IsGpu(self.device()) || IsGpu(mask.device()))
+    return Index(Unsqueeze(source, 0), {Unsqueeze(flags, 0)});
   Tensor result = Tensor::Empty(self.dtype(), {CountTrue(flags)});
   VisitElementBytes(self, [&]<typename T> {
     T* next = result.data<T>();
@@ -102,6 +108,15 @@ Tensor MaskedScatter(const Tensor& self, const Tensor& mask, const Tensor& sourc
     };
     ForEachElement<T, uint8_t>({&result, &flags}, place, kInOrder);
   });
+  return result;
+}
+
+Tensor MaskedScatterBackward(const Tensor& grad, const Tensor& mask, IntSpan sizes) {
+  const Tensor used = MaskedSelect(grad, mask);
+  Tensor result = Zeros(grad.dtype(), sizes);
+  Require(used.numel() <= result.numel(), "a source of sizes ", sizes, " cannot fill ",
+          used.numel(), " places");
+  Copy(result.AsStrided(used.sizes(), {1}, 0), used);
   return result;
 }
 

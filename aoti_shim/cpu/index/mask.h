@@ -17,4 +17,7 @@ Tensor NonzeroStatic(const Tensor& self, int64_t size, int64_t fill_value);
 Tensor MaskedSelect(const Tensor& self, const Tensor& mask);
 Tensor MaskedScatter(const Tensor& self, const Tensor& mask, const Tensor& source);
 
+// The gradient of the source of MaskedScatter, which had `sizes`.
+Tensor MaskedScatterBackward(const Tensor& grad, const Tensor& mask, IntSpan sizes);
+
 }  // namespace aoti::shim::cpu

@@ -65,7 +65,7 @@ Tensor UpdateSlices(Combine combine, const Tensor& self, int64_t dim, const Tens
   const Tensor positions = SliceIndex(self, dim, index);
   Require(AtLeastVector(source).sizes() == positions.sizes(), "the source must have sizes ",
           positions.sizes(), ", got ", source);
-  Tensor result = Tensor::Empty(self.dtype(), self.sizes());
+  Tensor result = EmptyLike(self, self.dtype(), MemoryFormat::kContiguous);
   ScatterWith(combine, result, self, dim, positions, source, include_self);
   return result;
 }

@@ -8,10 +8,12 @@
 #include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/checks/dtypes.h"
 #include "aoti_shim/core/copy.h"
+#include "aoti_shim/core/device_backend.h"
 #include "aoti_shim/core/strided_loop.h"
 #include "aoti_shim/core/views.h"
 #include "aoti_shim/cpu/index/element_bytes.h"
 #include "aoti_shim/cpu/pointwise/map.h"
+#include "aoti_shim/cuda/selection.h"
 
 namespace aoti::shim::cpu {
 namespace {
@@ -121,6 +123,15 @@ DTypeSet DTypesFor(Combine combine) {
   return combine == Combine::kMean ? kNumbers : kNumbers | kBools;
 }
 
+// An index may be on the host for a tensor that is not.
+Tensor Beside(const Tensor& self, const Tensor& index) {
+  if (index.device().type == self.device().type) return index;
+  Tensor moved =
+      Tensor::Empty(index.dtype(), index.sizes(), MemoryFormat::kContiguous, self.device());
+  Copy(moved, index);
+  return moved;
+}
+
 }  // namespace
 
 Tensor OffsetsAlong(const Tensor& self, int64_t axis, const Tensor& index, NegativeIndex negative) {
@@ -131,11 +142,12 @@ Tensor OffsetsAlong(const Tensor& self, int64_t axis, const Tensor& index, Negat
     if (index.stride(i) == 0 && sizes[i] > 1) sizes[i] = 1;
   }
   const Tensor distinct =
-      Cast(index.AsStrided(sizes, index.strides(), index.offset()), DType::kInt64);
-  Tensor offsets = Tensor::Empty(DType::kInt64, sizes);
+      Cast(Beside(self, index.AsStrided(sizes, index.strides(), index.offset())), DType::kInt64);
   const int64_t size = self.size(axis);
   const int64_t stride = self.stride(axis);
   const int64_t lowest = negative == NegativeIndex::kCountsFromEnd ? -size : 0;
+  if (IsGpu(self.device())) return cuda::CheckedOffsets(distinct, lowest, size, stride);
+  Tensor offsets = Tensor::Empty(DType::kInt64, sizes);
   ForEachElement<int64_t, int64_t>({&offsets, &distinct}, [&](int64_t& offset, int64_t position) {
     if (position < lowest || position >= size) {
       Fail(ErrorCode::kInvalidArgument, "index ", position,
@@ -147,6 +159,7 @@ Tensor OffsetsAlong(const Tensor& self, int64_t axis, const Tensor& index, Negat
 }
 
 Tensor AddOffsets(const Tensor& a, const Tensor& b) {
+  if (IsGpu(a.device())) return cuda::AddOffsets(a, b);
   Tensor sum = Tensor::Empty(DType::kInt64, BroadcastSizes(a.sizes(), b.sizes()));
   const Tensor left = Expand(a, sum.sizes());
   const Tensor right = Expand(b, sum.sizes());
@@ -163,6 +176,7 @@ void CheckSameDType(const Tensor& self, const Tensor& values) {
 }
 
 void ReadSelected(const Tensor& out, const Selection& selection) {
+  if (IsGpu(out.device())) return cuda::ReadSelected(out, selection.base, selection.offsets);
   VisitElementBytes(out, [&]<typename T> {
     ForEachRow({&out, &selection.base, &selection.offsets}, kElementGrain, [](const Row& row) {
       ForEachSelected<T>(row, [](const T& element, T& value) { value = element; });
@@ -184,11 +198,16 @@ void UpdateSelected(const Tensor& self, Selector select, const Tensor& values, C
                     bool include_self) {
   self.CheckWritable();
   CheckSameDType(self, values);
+  if (combine != Combine::kReplace) CheckDType(self.dtype(), DTypesFor(combine));
+  if (IsGpu(self.device())) {
+    const Selection selection = select(self);
+    return cuda::UpdateSelected(selection.base, selection.offsets, values, combine, include_self);
+  }
+  Require(!IsGpu(values.device()), "cannot put ", values, " from a GPU into a tensor on the CPU");
   if (combine == Combine::kReplace) {
     Replace(select(self), values);
     return;
   }
-  CheckDType(self.dtype(), DTypesFor(combine));
   const Tensor wide = Cast(self, ComputeType(self.dtype()));
   const Selection selection = select(wide);
   const Tensor wide_values = Cast(MayOverlap(self, values) ? Clone(values) : values, wide.dtype());

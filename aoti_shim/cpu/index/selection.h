@@ -1,11 +1,14 @@
 // What the indexing operators share. Each turns its indices into a Selection, which checks them
 // all before anything is written, and then reads, writes or combines the selected elements.
+//
+// These steps run on a GPU too, and so the operators that are built on them alone do.
 #pragma once
 
 #include <cstdint>
 #include <string_view>
 
 #include "aoti_shim/core/tensor.h"
+#include "aoti_shim/cuda/jobs.h"
 #include "base/function_ref.h"
 
 namespace aoti::shim::cpu {
@@ -37,8 +40,7 @@ void ReadSelected(const Tensor& out, const Selection& selection);
 // Selects elements of any tensor that has the sizes of the one being updated.
 using Selector = FunctionRef<Selection(const Tensor&)>;
 
-// How a value is combined with the element that it lands on.
-enum class Combine : uint8_t { kReplace, kSum, kProduct, kMean, kMax, kMin };
+using cuda::Combine;
 
 // Takes PyTorch's names for reductions, such as "amax".
 Combine ParseCombine(std::string_view reduce);

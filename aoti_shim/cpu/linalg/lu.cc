@@ -11,6 +11,7 @@
 #include "aoti_shim/core/views.h"
 #include "aoti_shim/cpu/linalg/failures.h"
 #include "aoti_shim/cpu/linalg/matrices.h"
+#include "aoti_shim/cpu/shape/rearrange.h"
 
 namespace aoti::shim::cpu {
 namespace {
@@ -148,8 +149,9 @@ std::array<Tensor, 3> LuUnpack(const Tensor& lu, const Tensor& pivots, bool unpa
   }
   if (unpack_data) {
     const int64_t steps = StepCount(lu);
-    results[1] = AsRowMajor(WorkingTriangle(lu, rows, steps, Triangle::kUnitLower), dtype);
-    results[2] = AsRowMajor(WorkingTriangle(lu, steps, lu.size(-1), Triangle::kUpper), dtype);
+    results[1] = LowerTriangle(Narrow(lu, -1, 0, steps), -1);
+    Fill(matrices::Diagonal(results[1]), 1.0);
+    results[2] = UpperTriangle(Narrow(lu, -2, 0, steps), 0);
   }
   return results;
 }

@@ -5,6 +5,7 @@
 #include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/views.h"
+#include "aoti_shim/cpu/gemm/matmul.h"
 
 namespace aoti::shim::cpu::matrices {
 namespace {
@@ -137,9 +138,10 @@ void Conjugate(const Tensor& a) {
 
 Tensor Multiply(const Tensor& a, const Tensor& b) {
   Tensor product = EmptyColumnMajor(a.dtype(), BatchSizes(a, {a.size(-2), b.size(-1)}));
-  ForEachMatrix(a, [&]<typename T>(const MatrixKernels<T>& kernels, int64_t index) {
-    kernels.Multiply(MatrixAt<T>(a, index), MatrixAt<T>(b, index), MatrixAt<T>(product, index));
-  });
+  const auto batch = [count = Product(BatchSizes(a))](const Tensor& x) {
+    return View(x, {count, x.size(-2), x.size(-1)});
+  };
+  BmmOut(batch(product), batch(a), batch(b));
   return product;
 }
 

@@ -143,6 +143,19 @@ Tensor Tolerances(const Tensor& a, const std::optional<Tensor>& given) {
   return AsRowMajor(Expand(*given, BatchSizes(a)), DType::kFloat64);
 }
 
+// vectors * diag(function(values)) * adjoint(vectors)
+Tensor Recompose(const Tensor& vectors, const Tensor& values, double (*function)(double)) {
+  const Tensor scaled = Working(vectors);
+  ForEachMatrix(scaled, [&]<typename T>(const MatrixKernels<T>&, int64_t index) {
+    const Matrix<T> matrix = MatrixAt<T>(scaled, index);
+    for (int64_t k = 0; k < matrix.columns; ++k) {
+      const double factor = function(VectorAt<double>(values, index)[k]);
+      for (int64_t row = 0; row < matrix.rows; ++row) matrix(row, k) *= factor;
+    }
+  });
+  return Multiply(scaled, WorkingAdjoint(vectors));
+}
+
 }  // namespace
 
 std::array<Tensor, 2> Eigh(const Tensor& a, std::string_view triangle, bool compute_vectors) {
@@ -196,6 +209,23 @@ Tensor PseudoInverse(const Tensor& a, const std::optional<Tensor>& atol,
     }
   });
   return AsRowMajor(Multiply(scaled, WorkingAdjoint(parts.left)), a.dtype());
+}
+
+Tensor HermitianSqrt(const Tensor& a) {
+  CheckSquare(a);
+  const Decomposition parts = DecomposeHermitian(Working(a), /*compute_vectors=*/true);
+  return AsRowMajor(
+      Recompose(parts.left, parts.values, [](double x) { return x < 0 ? 0 : std::sqrt(x); }),
+      a.dtype());
+}
+
+std::array<Tensor, 2> PolarDecomposition(const Tensor& a) {
+  CheckMatrices(a);
+  Require(a.size(-2) >= a.size(-1), "expected at least as many rows as columns, found ", a);
+  const Decomposition svd = AnySvd(a, /*full_matrices=*/false, /*compute_vectors=*/true);
+  return {AsRowMajor(Multiply(svd.left, svd.right), a.dtype()),
+          AsRowMajor(Recompose(WorkingAdjoint(svd.right), svd.values, [](double x) { return x; }),
+                     a.dtype())};
 }
 
 }  // namespace aoti::shim::cpu

@@ -25,4 +25,11 @@ std::array<Tensor, 3> Svd(const Tensor& a, bool full_matrices, bool compute_vect
 Tensor PseudoInverse(const Tensor& a, const std::optional<Tensor>& atol,
                      const std::optional<Tensor>& rtol, bool hermitian);
 
+// The Hermitian square root of the matrix whose lower triangle `a` holds. A negative eigenvalue
+// counts as zero. The result is contiguous.
+Tensor HermitianSqrt(const Tensor& a);
+
+// U with orthonormal columns and a Hermitian H, whose product is `a`. Both are contiguous.
+std::array<Tensor, 2> PolarDecomposition(const Tensor& a);
+
 }  // namespace aoti::shim::cpu

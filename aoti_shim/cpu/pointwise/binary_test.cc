@@ -6,6 +6,9 @@
 
 #include "aoti_shim/core/test_tensors.h"
 #include "aoti_shim/core/views.h"
+#include <bit>
+#include <cmath>
+#include <random>
 
 namespace aoti::shim::cpu {
 namespace {
@@ -32,6 +35,32 @@ TEST(BinaryTest, BitwiseOperatorsKeepTheWidthOfTheirDType) {
   EXPECT_EQ(Values(BitwiseAnd(x, counts)), (Floats{9, 0, 5}));
   EXPECT_EQ(Values(BitwiseOr(VectorOf({true, false}), VectorOf({false}))), (Floats{1, 0}));
   EXPECT_THROW(BitwiseAnd(x, Iota({3})), Error);
+}
+
+TEST(BinaryTest, VectorDivisionIsExactBesideEachMultiple) {
+  constexpr int64_t kCount = 30000;
+  const Tensor a = Tensor::Empty(DType::kFloat32, {kCount});
+  const Tensor b = Tensor::Empty(DType::kFloat32, {kCount});
+  std::mt19937 generator(1);
+  std::normal_distribution<float> normal;
+  for (int64_t i = 0; i < kCount; ++i) {
+    const float divisor = b.data<float>()[i] = normal(generator);
+    const float multiple = divisor * std::round(std::ldexp(normal(generator), static_cast<int>(i / 1200)));
+    a.data<float>()[i] = std::nextafter(multiple, multiple * static_cast<float>(i % 3));
+  }
+  const Floats truncated = Values(Fmod(a, b));
+  const Floats floored = Values(Remainder(a, b));
+  const Floats quotients = Values(FloorDivide(a, b));
+  for (int64_t i = 0; i < kCount; ++i) {
+    const float x = a.data<float>()[i];
+    const float y = b.data<float>()[i];
+    const float rest = std::fmod(x, y);
+    ASSERT_EQ(std::bit_cast<uint32_t>(truncated[i]), std::bit_cast<uint32_t>(rest)) << x << ", " << y;
+    ASSERT_EQ(floored[i], rest != 0 && (rest < 0) != (y < 0) ? rest + y : rest) << x << ", " << y;
+    if (std::abs(x / y) < 1e6) {
+ ASSERT_EQ(quotients[i], std::floor(double{x} / y)) << x << ", " << y;
+}
+  }
 }
 
 TEST(BinaryTest, FloorDivideRoundsDown) {

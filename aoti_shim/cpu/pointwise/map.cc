@@ -1,6 +1,7 @@
 #include "aoti_shim/cpu/pointwise/map.h"
 
 #include <algorithm>
+#include <array>
 #include <compare>
 #include <functional>
 #include <numeric>
@@ -72,15 +73,28 @@ Tensor EmptyPointwise(DType dtype, Span<const Tensor*> inputs) {
   return Tensor::EmptyStrided(dtype, sizes, shared ? *shared : MergedStrides(sizes, inputs));
 }
 
-Tensor MapBinary(const Tensor& a, const Tensor& b, DType dtype,
-                 FunctionRef<void(const Tensor&, const Tensor&, const Tensor&)> kernel) {
-  const Tensor left = Cast(a, dtype);
-  const Tensor right = Cast(b, dtype);
-  const DType wide = ComputeType(dtype);
-  const Tensor out = EmptyPointwise(wide, {&left, &right});
-  kernel(out, Expand(Cast(left, wide), out.sizes()), Expand(Cast(right, wide), out.sizes()));
-  return Cast(out, dtype);
+Tensor RunMap(Span<SpanKernel> kernels, DType dtype, Span<const Tensor*> inputs,
+              Span<double> parameters) {
+  const SpanKernel& kernel = ChooseKernel(kernels, dtype);
+  const size_t count = 1 + inputs.size() + parameters.size();
+  std::array<Tensor, Row::kMaxOperands> tensors;
+  std::array<const Tensor*, Row::kMaxOperands> operands{};
+  for (size_t k = 0; k < count; ++k) operands.at(k) = &tensors[k];
+  for (size_t k = 0; k < inputs.size(); ++k) tensors[1 + k] = Cast(*inputs[k], dtype);
+  for (size_t k = 0; k < parameters.size(); ++k) {
+    tensors[1 + inputs.size() + k] = ScalarTensor(parameters[k]);
+  }
+  Tensor& out = tensors[0];
+  out = EmptyPointwise(kernel.output, {&operands[1], inputs.size()});
+  for (size_t k = 1; k < count; ++k) {
+    tensors[k] = Expand(Cast(tensors[k], kernel.input), out.sizes());
+  }
+  ForEachSpan({operands.data(), count}, kernel.run);
+  if (kernel.output == kernel.input) return Cast(out, dtype);
+  return dtype == DType::kComplex32 && IsFloating(kernel.output) ? Cast(out, DType::kFloat16) : out;
 }
+
+Tensor Widened(const Tensor& self) { return Cast(self, ComputeType(self.dtype())); }
 
 DType CommonType(const Tensor& self, const Tensor& other, DTypeSet accepted) {
   const DType dtype = ResultType({&self, &other});

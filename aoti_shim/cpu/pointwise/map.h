@@ -3,6 +3,8 @@
 
 #include <aoti/span.h>
 
+#include <cmath>
+#include <complex>
 #include <cstdint>
 #include <type_traits>
 
@@ -10,7 +12,7 @@
 #include "aoti_shim/checks/dtypes.h"
 #include "aoti_shim/core/strided_loop.h"
 #include "aoti_shim/core/tensor.h"
-#include "base/function_ref.h"
+#include "aoti_shim/cpu/pointwise/spans.h"
 
 namespace aoti::shim::cpu {
 
@@ -19,20 +21,66 @@ namespace aoti::shim::cpu {
 // earlier input overrules a later one.
 Tensor EmptyPointwise(DType dtype, Span<const Tensor*> inputs);
 
-// Converts `a` and `b` to `dtype` and returns a result of that dtype. The tensors
-// that `kernel` gets are of one shape, and of ComputeType(dtype).
-Tensor MapBinary(const Tensor& a, const Tensor& b, DType dtype,
-                 FunctionRef<void(const Tensor& out, const Tensor& a, const Tensor& b)> kernel);
+inline constexpr On<int64_t> kOnIntegers;
+inline constexpr On<float, double> kOnFloats;
+inline constexpr On<float, double, int64_t> kOnReals;
+inline constexpr On<float, double, std::complex<float>, std::complex<double>> kOnInexact;
+inline constexpr On<float, double, std::complex<float>, std::complex<double>, int64_t> kOnNumbers;
+
+// Broadcasts `inputs`, rounds them to `dtype`, and runs the kernel for that. It gets `parameters`
+// as further inputs, unrounded. A result of the kernel's own input type is returned as `dtype`.
+Tensor RunMap(Span<SpanKernel> kernels, DType dtype, Span<const Tensor*> inputs,
+              Span<double> parameters = {});
+
+// RunMap for a lambda that captures nothing:
+//
+//   Map(kOnFloats, x.dtype(), {&x, &y}, [](auto a, auto b) { return a * b; });
+template <typename Types, size_t kInputs, typename Function>
+Tensor Map(Types types, DType dtype, const Tensor* const (&inputs)[kInputs], Function function) {
+  return RunMap(KernelsOf<kInputs>(types, function), dtype, {inputs, kInputs});
+}
+
+template <typename Types, size_t kInputs, size_t kParameters, typename Function>
+Tensor Map(Types types, DType dtype, const Tensor* const (&inputs)[kInputs],
+           const double (&parameters)[kParameters], Function function) {
+  return RunMap(KernelsOf<kInputs + kParameters>(types, function), dtype, {inputs, kInputs},
+                {parameters, kParameters});
+}
 
 // T, or for an integer the type in which overflow wraps.
 template <typename T>
 using Wrapping = std::conditional_t<std::is_integral_v<T>, uint64_t, T>;
 
-// The loop of a MapBinary kernel.
-template <typename T, typename Function>
-void ApplyBinary(const Tensor& out, const Tensor& a, const Tensor& b, Function function) {
-  ForEachElement<T, T, T>({&out, &a, &b}, [function](T& z, T x, T y) { z = function(x, y); });
+template <typename T>
+Wrapping<T> Wrapped(T x) {
+  return static_cast<Wrapping<T>>(x);
 }
+
+// x * y, without the search for infinities that keeps std::complex's product out of vector code.
+template <typename T>
+auto Times(T x, T y) {
+  if constexpr (std::is_arithmetic_v<T>) {
+    return Wrapped(x) * Wrapped(y);
+  } else {
+    return T(x.real() * y.real() - x.imag() * y.imag(), x.real() * y.imag() + x.imag() * y.real());
+  }
+}
+
+// These are NaN if either number is.
+template <typename T>
+T Larger(T x, T y) {
+  const T larger = y > x ? y : x;
+  return std::is_floating_point_v<T> && std::isnan(y) ? y : larger;
+}
+
+template <typename T>
+T Smaller(T x, T y) {
+  const T smaller = y < x ? y : x;
+  return std::is_floating_point_v<T> && std::isnan(y) ? y : smaller;
+}
+
+// `self` in its compute type. An operator of several steps starts with this, to round only once.
+Tensor Widened(const Tensor& self);
 
 // The dtype that two operands promote to. Throws unless it is `accepted`.
 DType CommonType(const Tensor& self, const Tensor& other, DTypeSet accepted);

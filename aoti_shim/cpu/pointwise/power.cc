@@ -33,12 +33,8 @@ T Raise(T base, T exponent) {
 }  // namespace
 
 Tensor Power(const Tensor& self, const Tensor& exponent) {
-  const auto kernel = [](const Tensor& out, const Tensor& a, const Tensor& b) {
-    VisitNumber(out.dtype(), [&]<typename T>() {
-      ApplyBinary<T>(out, a, b, [](T x, T y) { return Raise(x, y); });
-    });
-  };
-  return MapBinary(self, exponent, CommonType(self, exponent, kNumbers), kernel);
+  return Map(kOnNumbers, CommonType(self, exponent, kNumbers), {&self, &exponent},
+             [](auto x, auto y) { return Raise(x, y); });
 }
 
 Tensor PowerOfTensor(const Tensor& self, Number exponent) {

@@ -12,23 +12,6 @@
 #include "aoti_shim/cpu/pool/windows.h"
 
 namespace aoti::shim::cpu {
-namespace {
-
-// Most operators keep a batch of images channels-last, and nothing else.
-MemoryFormat ImageFormat(const Tensor& self, int64_t axes) {
-  return axes == 2 ? self.suggest_memory_format() : MemoryFormat::kContiguous;
-}
-
-// Max pooling keeps volumes channels-last too, even one without a batch.
-MemoryFormat MaxPoolFormat(const Tensor& self, int64_t axes) {
-  if (axes == 2 || self.rank() == 5) return self.suggest_memory_format();
-  const Tensor batch = Unsqueeze(self, 0);
-  return !batch.is_contiguous() && batch.is_contiguous(MemoryFormat::kChannelsLast3d)
-             ? MemoryFormat::kChannelsLast3d
-             : MemoryFormat::kContiguous;
-}
-
-}  // namespace
 
 Tensor AvgPool(int64_t axes, const Tensor& self, IntSpan kernel_size, IntSpan stride,
                IntSpan padding, bool ceil_mode, bool count_include_pad,

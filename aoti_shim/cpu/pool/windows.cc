@@ -7,6 +7,7 @@
 
 #include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/checks/dtypes.h"
+#include "aoti_shim/core/views.h"
 
 namespace aoti::shim::cpu {
 namespace {
@@ -137,6 +138,18 @@ Windows FractionalWindows(const Tensor& self, int64_t axes, IntSpan kernel_size,
     });
   }
   return result;
+}
+
+MemoryFormat ImageFormat(const Tensor& self, int64_t axes) {
+  return axes == 2 ? self.suggest_memory_format() : MemoryFormat::kContiguous;
+}
+
+MemoryFormat MaxPoolFormat(const Tensor& self, int64_t axes) {
+  if (axes == 2 || self.rank() == 5) return self.suggest_memory_format();
+  const Tensor batch = Unsqueeze(self, 0);
+  return !batch.is_contiguous() && batch.is_contiguous(MemoryFormat::kChannelsLast3d)
+             ? MemoryFormat::kChannelsLast3d
+             : MemoryFormat::kContiguous;
 }
 
 }  // namespace aoti::shim::cpu

@@ -49,4 +49,9 @@ Windows AdaptiveWindows(const Tensor& self, int64_t axes, IntSpan output_size);
 Windows FractionalWindows(const Tensor& self, int64_t axes, IntSpan kernel_size,
                           IntSpan output_size, const Tensor& random_samples);
 
+// The layouts of results. Most operators keep a batch of images channels-last, and nothing else.
+MemoryFormat ImageFormat(const Tensor& self, int64_t axes);
+// Max pooling keeps volumes channels-last too, even one without a batch.
+MemoryFormat MaxPoolFormat(const Tensor& self, int64_t axes);
+
 }  // namespace aoti::shim::cpu

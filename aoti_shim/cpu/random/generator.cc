@@ -18,8 +18,11 @@ namespace {
 
 }  // namespace
 
-struct Generator::Engine : std::mt19937 {
-  using std::mt19937::mt19937;
+// std::mt19937 on words of 32 bits, which fill vectors twice as well as its own.
+struct Generator::Engine
+    : std::mersenne_twister_engine<uint32_t, 32, 624, 397, 31, 0x9908b0df, 11, 0xffffffff, 7,
+                                   0x9d2c5680, 15, 0xefc60000, 18, 1812433253> {
+  using mersenne_twister_engine::mersenne_twister_engine;
 };
 
 Generator::Scope::Scope(Generator& generator, std::optional<uint64_t> seed) noexcept

@@ -60,7 +60,7 @@ void DrawWithReplacement(std::span<const T> row, std::span<T> sums, std::span<in
 
 }  // namespace
 
-Tensor Multinomial(const Tensor& weights, int64_t count, bool replacement) {
+void CheckMultinomial(const Tensor& weights, int64_t count, bool replacement) {
   constexpr int64_t kMaxCategories = int64_t{1} << 24;
   CheckDType(weights.dtype(), kFloats);
   Require(weights.rank() == 1 || weights.rank() == 2, "expected 1 or 2 dimensions, got ", weights);
@@ -70,6 +70,11 @@ Tensor Multinomial(const Tensor& weights, int64_t count, bool replacement) {
           " categories, got ", categories);
   Require(replacement || count <= categories, "cannot draw ", count, " of ", categories,
           " categories without replacement");
+}
+
+Tensor Multinomial(const Tensor& weights, int64_t count, bool replacement) {
+  CheckMultinomial(weights, count, replacement);
+  const int64_t categories = weights.size(-1);
   const int64_t rows = weights.rank() == 2 ? weights.size(0) : 1;
   const Tensor out = weights.rank() == 2 ? Tensor::Empty(DType::kInt64, {rows, count})
                                          : Tensor::Empty(DType::kInt64, {count});

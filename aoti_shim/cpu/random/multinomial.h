@@ -10,4 +10,7 @@ namespace aoti::shim::cpu {
 // Generator::Current() as PyTorch uses its own, so one seed gives the same indices.
 Tensor Multinomial(const Tensor& weights, int64_t count, bool replacement);
 
+// All its checks that read no element.
+void CheckMultinomial(const Tensor& weights, int64_t count, bool replacement);
+
 }  // namespace aoti::shim::cpu

@@ -14,6 +14,7 @@
 #include "aoti_shim/core/strided_loop.h"
 #include "aoti_shim/core/views.h"
 #include "aoti_shim/cpu/random/generator.h"
+#include "aoti_shim/threads/parallel.h"
 
 namespace aoti::shim::cpu {
 namespace {
@@ -58,7 +59,12 @@ void DrawNormalBlocks(std::span<T> values, Generator& generator, bool draw_ahead
   };
   const size_t whole = values.size() / kNormalBlock * kNormalBlock;
   draw(draw_ahead ? values : values.first(whole));
-  for (size_t i = 0; i < whole; i += kNormalBlock) transform(values.subspan(i, kNormalBlock));
+  constexpr int64_t kGrain = 256;
+  ParallelFor(0, static_cast<int64_t>(whole / kNormalBlock), kGrain,
+              [&](int64_t first, int64_t last) {
+                for (int64_t i = first; i < last; ++i)
+                  transform(values.subspan(i * kNormalBlock, kNormalBlock));
+              });
   if (whole == values.size()) return;
   draw(values.last(kNormalBlock));
   transform(values.last(kNormalBlock));

@@ -1,53 +1,32 @@
 #include "aoti_shim/cpu/reduce/reduce.h"
 
-#include <cmath>
-#include <complex>
-#include <cstdint>
-#include <type_traits>
+#include <functional>
 
 #include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/checks/dtypes.h"
 #include "aoti_shim/core/copy.h"
-#include "aoti_shim/core/strided_loop.h"
 #include "aoti_shim/core/views.h"
+#include "aoti_shim/cpu/pointwise/binary.h"
+#include "aoti_shim/cpu/pointwise/compare.h"
+#include "aoti_shim/cpu/pointwise/map.h"
 #include "aoti_shim/cpu/reduce/reduction.h"
 
 namespace aoti::shim::cpu {
 namespace {
 
-// Returns `reduce(row)` for each row, which it gets as a Lane<T>.
-template <typename T, typename Reduce>
-Tensor ReduceRows(const Reduction& reduction, Reduce reduce) {
-  const Tensor rows = Cast(reduction.rows, kDTypeOf<T>);
-  Tensor result = Tensor::Empty(kDTypeOf<T>, reduction.result_sizes);
-  const Tensor column = Reshape(result, {rows.size(0), 1});
-  ForEachLane<T, T>(1, {&column, &rows}, [&](Lane<T> out, Lane<T> row) { out[0] = reduce(row); });
-  return Cast(result, reduction.rows.dtype());
+constexpr int64_t kLongRow = 128;
+
+// Gives `identity` where there is nothing to fold.
+Tensor FoldOr(int64_t identity, Span<SpanKernel> kernels, const Reduction& reduction) {
+  if (reduction.terms() > 0) return reduction.Fold(kernels);
+  Tensor result = Tensor::Empty(ComputeType(reduction.lanes.dtype()), reduction.result_sizes);
+  Fill(result, identity);
+  return result;
 }
 
-// Integers are unsigned so that overflow wraps.
-template <typename T>
-using Total = std::conditional_t<
-    std::is_integral_v<T>, uint64_t,
-    std::conditional_t<std::is_floating_point_v<T>, double, std::complex<double>>>;
-
-template <typename T>
-T SumOf(Lane<T> row) {
-  Total<T> total = 0;
-  for (int64_t i = 0; i < row.size; ++i) total += static_cast<Total<T>>(row[i]);
-  return static_cast<T>(total);
-}
-
-template <typename T>
-T MeanOf(Lane<T> row) {
-  return SumOf(row) / static_cast<decltype(std::real(T()))>(row.size);
-}
-
-template <typename T>
-T ProductOf(Lane<T> row) {
-  Total<T> total = 1;
-  for (int64_t i = 0; i < row.size; ++i) total *= static_cast<Total<T>>(row[i]);
-  return static_cast<T>(total);
+Tensor Total(const Reduction& reduction) {
+  return FoldOr(0, KernelsOf<2>(kOnNumbers, [](auto x, auto y) { return Wrapped(x) + Wrapped(y); }),
+                reduction);
 }
 
 DType TotalType(const Tensor& self, std::optional<DType> dtype) {
@@ -56,13 +35,22 @@ DType TotalType(const Tensor& self, std::optional<DType> dtype) {
   return type;
 }
 
-template <typename T>
-T MaxOf(Lane<T> row) {
-  T max = row[0];
-  for (int64_t i = 1; i < row.size; ++i) {
-    if (row[i] > max || std::isnan(row[i])) max = row[i];
-  }
-  return max;
+Tensor Extreme(Span<SpanKernel> kernels, const Tensor& self, IntSpan dims, bool keepdim) {
+  CheckDType(self.dtype(), kBools | kReals);
+  const Reduction reduction(self, dims, keepdim);
+  Require(reduction.terms() > 0, "an empty dimension of ", self, " has no maximum or minimum");
+  return Cast(reduction.Fold(kernels), self.dtype());
+}
+
+template <typename Function>
+Tensor FoldFlags(bool identity, const Tensor& self, std::optional<IntSpan> dims, bool keepdim) {
+  static constexpr SpanKernel kKernel = {DType::kBool, DType::kBool,
+                                         KernelOf<uint8_t, 2, Function>().run};
+  const DType dtype = self.dtype() == DType::kUInt8 ? DType::kUInt8 : DType::kBool;
+  const Tensor flags = Cast(self, DType::kBool);
+  if (dims && dims->empty()) return Cast(Clone(flags), dtype);
+  return Cast(FoldOr(identity ? 1 : 0, {&kKernel, 1}, {flags, dims.value_or(IntSpan()), keepdim}),
+              dtype);
 }
 
 }  // namespace
@@ -70,9 +58,14 @@ T MaxOf(Lane<T> row) {
 Tensor Sum(const Tensor& self, std::optional<IntSpan> dims, bool keepdim,
            std::optional<DType> dtype) {
   const DType type = TotalType(self, dtype);
-  const Reduction reduction(Cast(self, type), dims.value_or(IntSpan()), keepdim);
-  return VisitNumber(ComputeType(type),
-                     [&]<typename T>() { return ReduceRows<T>(reduction, SumOf<T>); });
+  const IntSpan axes = dims.value_or(IntSpan());
+  Tensor terms = Cast(self, type);
+  // Dimensions that are not adjacent would be copied together, so the last one shrinks first.
+  if (axes.size() > 1 && self.rank() > 2 && ToAxisSet(axes, self.rank())[self.rank() - 1] &&
+      self.stride(-1) == 1 && self.size(-1) >= kLongRow) {
+    terms = Total({terms, {-1}, true});
+  }
+  return Cast(Total({terms, axes, keepdim}), type);
 }
 
 Tensor SumOut(const Tensor& self, std::optional<IntSpan> dims, bool keepdim,
@@ -88,31 +81,43 @@ Tensor Mean(const Tensor& self, std::optional<IntSpan> dims, bool keepdim,
   const DType type = dtype.value_or(self.dtype());
   CheckDType(type, kFloats | kComplexes);
   const Reduction reduction(Cast(self, type), dims.value_or(IntSpan()), keepdim);
-  return VisitDTypeIn<float, double, std::complex<float>, std::complex<double>>(
-      ComputeType(type), [&]<typename T>() { return ReduceRows<T>(reduction, MeanOf<T>); });
+  return Cast(WithNumber<Divide>(Total(reduction), reduction.terms()), type);
 }
 
 Tensor Prod(const Tensor& self, std::optional<IntSpan> dims, bool keepdim,
             std::optional<DType> dtype) {
   const DType type = TotalType(self, dtype);
-  const Reduction reduction(Cast(self, type), dims.value_or(IntSpan()), keepdim);
-  return VisitNumber(ComputeType(type),
-                     [&]<typename T>() { return ReduceRows<T>(reduction, ProductOf<T>); });
+  const auto times = [](auto x, auto y) { return Times(x, y); };
+  return Cast(FoldOr(1, KernelsOf<2>(kOnNumbers, times),
+                     {Cast(self, type), dims.value_or(IntSpan()), keepdim}),
+              type);
 }
 
 Tensor Amax(const Tensor& self, IntSpan dims, bool keepdim) {
-  CheckDType(self.dtype(), kBools | kReals);
-  const Reduction reduction(self, dims, keepdim);
-  Require(reduction.rows.size(1) > 0, "an empty dimension of ", self, " has no maximum");
-  return VisitReal(ComputeType(self.dtype()),
-                   [&]<typename T>() { return ReduceRows<T>(reduction, MaxOf<T>); });
+  return Extreme(KernelsOf<2>(kOnReals, [](auto x, auto y) { return Larger(x, y); }), self, dims,
+                 keepdim);
+}
+
+Tensor Amin(const Tensor& self, IntSpan dims, bool keepdim) {
+  return Extreme(KernelsOf<2>(kOnReals, [](auto x, auto y) { return Smaller(x, y); }), self, dims,
+                 keepdim);
 }
 
 Tensor All(const Tensor& self, std::optional<IntSpan> dims, bool keepdim) {
-  const DType dtype = self.dtype() == DType::kUInt8 ? DType::kUInt8 : DType::kBool;
-  const Tensor flags = Cast(self, DType::kBool);
-  if (dims && dims->empty()) return Cast(Clone(flags), dtype);
-  return Cast(Prod(flags, dims, keepdim, DType::kBool), dtype);
+  return FoldFlags<std::bit_and<uint8_t>>(true, self, dims, keepdim);
+}
+
+Tensor Any(const Tensor& self, std::optional<IntSpan> dims, bool keepdim) {
+  return FoldFlags<std::bit_or<uint8_t>>(false, self, dims, keepdim);
+}
+
+Tensor Hash(const Tensor& self, IntSpan dims, bool keepdim, int64_t mode) {
+  CheckDType(self.dtype(), kBools | kReals);
+  Require(mode == 0, "expected the mode 0, got ", mode);
+  const Tensor wide = Cast(self, IsFloating(self.dtype()) ? DType::kFloat64 : DType::kInt64);
+  const Reduction reduction(ViewAsDType(wide, DType::kInt64), dims, keepdim);
+  Require(reduction.terms() > 0, "cannot hash an empty dimension of ", self);
+  return ViewAsDType(reduction.Fold(KernelsOf<2>(kOnIntegers, std::bit_xor())), DType::kUInt64);
 }
 
 }  // namespace aoti::shim::cpu

@@ -16,4 +16,9 @@ Tensor SegmentReduce(const Tensor& data, std::string_view reduce, const Tensor& 
                      const Tensor& indices, const Tensor& offsets, int64_t axis, bool unsafe,
                      std::optional<double> initial);
 
+// The gradient of `data`. Elements that tie for a maximum or a minimum share it equally.
+Tensor SegmentReduceBackward(const Tensor& grad, const Tensor& output, const Tensor& data,
+                             std::string_view reduce, const Tensor& lengths, const Tensor& offsets,
+                             int64_t axis, std::optional<double> initial);
+
 }  // namespace aoti::shim::cpu

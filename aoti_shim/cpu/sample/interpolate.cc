@@ -8,13 +8,18 @@
 #include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/checks/dtypes.h"
 #include "aoti_shim/core/copy.h"
-#include "aoti_shim/threads/parallel.h"
+#include "aoti_shim/cpu/sample/blend.h"
+#include "base/function_ref.h"
 
 namespace aoti::shim::cpu {
 namespace {
 
+bool IsNearest(ResizeFilter filter) {
+  return filter == ResizeFilter::kNearest || filter == ResizeFilter::kNearestExact;
+}
+
 bool IsAntialiased(ResizeFilter filter) {
-  return filter != ResizeFilter::kLinear && filter != ResizeFilter::kCubic;
+  return !IsNearest(filter) && filter != ResizeFilter::kLinear && filter != ResizeFilter::kCubic;
 }
 
 // The distance beyond which a filter is zero.
@@ -59,21 +64,9 @@ T Pitch(const Axis& axis) {
                    : static_cast<T>(axis.from) / static_cast<T>(axis.to);
 }
 
-// A sparse matrix: output i blends the taps from starts[i] up to starts[i + 1].
-template <typename T>
-struct Blend {
-  struct Tap {
-    int64_t index;
-    T weight;
-  };
-
-  std::vector<Tap> taps;
-  std::vector<size_t> starts = {0};
-};
-
 // Coordinates are rounded to T where PyTorch rounds them, which shows in large images.
 template <typename T>
-void AddPlainTaps(ResizeFilter filter, const Axis& axis, T position, Blend<T>& blend) {
+void AddPlainTaps(ResizeFilter filter, const Axis& axis, T position, Blend& blend) {
   const T pitch = Pitch<T>(axis);
   T source = axis.align_corners ? pitch * position : pitch * (position + T{0.5}) - T{0.5};
   if (filter == ResizeFilter::kLinear) source = std::max(source, T{0});
@@ -84,12 +77,12 @@ void AddPlainTaps(ResizeFilter filter, const Axis& axis, T position, Blend<T>& b
     // Taps beyond an edge join the one on it.
     if (i == 1 - Radius(filter) || blend.taps.back().index != index)
       blend.taps.push_back({index, 0});
-    blend.taps.back().weight += static_cast<T>(Weight(filter, static_cast<double>(fraction) - i));
+    blend.taps.back().weight += Weight(filter, static_cast<double>(fraction) - i);
   }
 }
 
 template <typename T>
-void AddAntialiasedTaps(ResizeFilter filter, const Axis& axis, T position, Blend<T>& blend) {
+void AddAntialiasedTaps(ResizeFilter filter, const Axis& axis, T position, Blend& blend) {
   const T pitch = Pitch<T>(axis);
   const T stretch = std::max(pitch, T{1});
   const T reach = static_cast<T>(Radius(filter)) * stretch;
@@ -108,110 +101,160 @@ void AddAntialiasedTaps(ResizeFilter filter, const Axis& axis, T position, Blend
   for (size_t i = blend.starts.back(); i < blend.taps.size(); ++i) blend.taps[i].weight /= total;
 }
 
-// PyTorch resizes bytes with 16-bit fixed-point weights. Doubles repeat that arithmetic exactly.
-template <typename T>
-void RoundToFixedPoint(Blend<T>& blend) {
-  T largest = 0;
-  for (const auto& tap : blend.taps) largest = std::max(largest, tap.weight);
-  T one = 1;
-  while (one < T{0x1p22} && std::round(largest * one * 2) <= INT16_MAX) one *= 2;
-  for (auto& tap : blend.taps) tap.weight = std::round(tap.weight * one) / one;
+// The input element that a nearest filter takes. PyTorch finds it in float32.
+int64_t NearestIndex(ResizeFilter filter, const Axis& axis, int64_t position) {
+  const double offset = filter == ResizeFilter::kNearestExact ? 0.5 : 0;
+  const auto source =
+      static_cast<float>((static_cast<double>(position) + offset) * Pitch<float>(axis));
+  return static_cast<int64_t>(
+      std::min<double>(std::floor(source), static_cast<double>(axis.from - 1)));
 }
 
-template <typename T>
-Blend<T> MakeBlend(ResizeFilter filter, const Axis& axis, bool bytes) {
-  Require(Pitch<double>(axis) < 0x1p40, "the scale ", axis.scale.value_or(0), " is too small");
-  Blend<T> blend;
-  blend.starts.reserve(axis.to + 1);
-  const auto add_taps = IsAntialiased(filter) ? AddAntialiasedTaps<T> : AddPlainTaps<T>;
-  for (int64_t i = 0; i < axis.to; ++i) {
-    add_taps(filter, axis, static_cast<T>(i), blend);
-    blend.starts.push_back(blend.taps.size());
+// Each input counts by the share of the output's width that it covers.
+void AddAreaTaps(const Axis& axis, int64_t position, Blend& blend) {
+  const auto pitch = Pitch<double>(axis);
+  const auto size = static_cast<double>(axis.from);
+  const double start = std::min(static_cast<double>(position) * pitch, size - 1);
+  const double end = std::min(start + pitch, size);
+  for (auto i = static_cast<int64_t>(start); static_cast<double>(i) < end; ++i) {
+    const auto left = static_cast<double>(i);
+    blend.taps.push_back({i, (std::min(end, left + 1) - std::max(start, left)) / (end - start)});
   }
-  if (bytes) RoundToFixedPoint(blend);
-  return blend;
 }
 
-// Blends in[lines, axis.from, inner] into out[lines, axis.to, inner].
-template <typename T>
-void BlendLines(const Blend<T>& blend, const Axis& axis, int64_t lines, int64_t inner, const T* in,
-                T* out) {
-  const int64_t cost = inner * (std::ssize(blend.taps) / axis.to + 1);
-  ParallelFor(0, lines * axis.to, CeilDiv(kElementGrain, cost), [&](int64_t begin, int64_t end) {
-    const T* line = in + begin / axis.to * axis.from * inner;
-    int64_t position = begin % axis.to;
-    for (T* sums = out + begin * inner; sums != out + end * inner; sums += inner) {
-      const auto* const first = blend.taps.data() + blend.starts[position];
-      const auto* const last = blend.taps.data() + blend.starts[position + 1];
-      constexpr int64_t kLeastVectorized = 8;
-      if (inner < kLeastVectorized) {
-        for (int64_t i = 0; i < inner; ++i) {
-          T sum = 0;
-          for (auto tap = first; tap != last; ++tap)
-            sum += tap->weight * line[tap->index * inner + i];
-          sums[i] = sum;
-        }
-      } else {
-        std::fill_n(sums, inner, T{0});
-        for (auto tap = first; tap != last; ++tap) {
-          const T* const values = line + tap->index * inner;
-          const T weight = tap->weight;
-#pragma omp simd
-          for (int64_t i = 0; i < inner; ++i) sums[i] += weight * values[i];
-        }
-      }
-      if (++position == axis.to) {
-        position = 0;
-        line += axis.from * inner;
-      }
-    }
+// Where an image grows along either axis, an output covers two inputs at most.
+void AddGrowingAreaTaps(const Axis& axis, int64_t position, Blend& blend) {
+  const auto pitch = Pitch<double>(axis);
+  const double first = std::floor(static_cast<double>(position) * pitch);
+  const double beyond = std::max(static_cast<double>(position + 1) - (first + 1) / pitch, 0.0);
+  const double share = beyond - std::floor(beyond);
+  const auto index = static_cast<int64_t>(std::min(first, static_cast<double>(axis.from - 1)));
+  blend.taps.push_back({index, 1 - share});
+  blend.taps.push_back({std::min(index + 1, axis.from - 1), share});
+}
+
+// PyTorch resizes bytes with 16-bit fixed-point weights. Doubles repeat that arithmetic exactly.
+void RoundToFixedPoint(Blend& blend) {
+  double largest = 0;
+  for (const Blend::Tap& tap : blend.taps) largest = std::max(largest, tap.weight);
+  double one = 1;
+  while (one < 0x1p22 && std::round(largest * one * 2) <= INT16_MAX) one *= 2;
+  for (Blend::Tap& tap : blend.taps) tap.weight = std::round(tap.weight * one) / one;
+}
+
+void RoundToBytes(const Tensor& image) {
+  auto* const values = image.data<double>();
+  std::transform(values, values + image.numel(), values, [](double x) {
+    return static_cast<uint8_t>(std::clamp(x + 0.5, 0.0, double{UINT8_MAX}));
   });
 }
 
-// Resizes one dimension of a tensor that is dense in `format`.
-template <typename T>
-Tensor ResizeAxis(ResizeFilter filter, const Tensor& self, int64_t dim, const Axis& axis,
-                  MemoryFormat format, bool bytes) {
-  Dims sizes = self.sizes();
-  sizes[dim] = axis.to;
-  Tensor result = Tensor::Empty(self.dtype(), sizes, format);
-  const int64_t count = result.numel();
-  if (count == 0) return result;
-  const int64_t inner = result.stride(dim);
-  T* const out = result.data<T>();
-  BlendLines(MakeBlend<T>(filter, axis, bytes), axis, count / (axis.to * inner), inner,
-             self.data<T>(), out);
-  if (bytes) {
-    std::transform(out, out + count, out, [](T x) {
-      return static_cast<uint8_t>(std::clamp(x + T{0.5}, T{0}, T{UINT8_MAX}));
-    });
+Blend BlendOf(const Axis& axis, FunctionRef<void(int64_t, Blend&)> add_taps) {
+  Blend blend;
+  blend.starts.reserve(axis.to + 1);
+  for (int64_t i = 0; i < axis.to; ++i) {
+    add_taps(i, blend);
+    blend.EndOutput();
   }
-  return result;
+  return blend;
+}
+
+// `type` is that of the arithmetic.
+Blend MakeBlend(ResizeFilter filter, const Axis& axis, DType type) {
+  return BlendOf(axis, [&](int64_t position, Blend& blend) {
+    if (IsNearest(filter)) return blend.taps.push_back({NearestIndex(filter, axis, position), 1});
+    VisitDTypeIn<float, double>(type, [&]<typename T>() {
+      (IsAntialiased(filter) ? AddAntialiasedTaps<T>
+                             : AddPlainTaps<T>)(filter, axis, static_cast<T>(position), blend);
+    });
+  });
+}
+
+std::vector<Axis> AxesOf(IntSpan input_size, IntSpan output_size, bool align_corners,
+                         Scales scales) {
+  Require(input_size.size() == scales.size() + 2 && output_size.size() == scales.size(),
+          "expected an input of rank ", scales.size() + 2, " and ", scales.size(),
+          " output sizes, got ", input_size, " and ", output_size);
+  std::vector<Axis> axes;
+  axes.reserve(scales.size());
+  for (size_t i = 0; i < scales.size(); ++i) {
+    const Axis& axis =
+        axes.emplace_back(input_size[i + 2], output_size[i], align_corners, scales[i]);
+    Require(axis.from > 0 && axis.to > 0, "cannot resize ", input_size, " to ", output_size,
+            ": sizes must be positive");
+    Require(Pitch<double>(axis) < 0x1p40, "the scale ", axis.scale.value_or(0), " is too small");
+  }
+  return axes;
+}
+
+bool ChangesNothing(ResizeFilter filter, const Axis& axis, bool bytes) {
+  return axis.from == axis.to && (bytes || filter != ResizeFilter::kCubic);
+}
+
+Tensor Finish(const Tensor& image, const Tensor& self, MemoryFormat format) {
+  return image.data() == self.data() ? Clone(image, format) : Cast(image, self.dtype());
 }
 
 }  // namespace
 
 Tensor Interpolate(ResizeFilter filter, const Tensor& self, IntSpan output_size, bool align_corners,
-                   Span<std::optional<double>> scales) {
-  CheckDType(self.dtype(), scales.size() == 2 ? kFloats | DTypeSet{DType::kUInt8} : kFloats);
-  const int64_t axes = std::ssize(scales);
-  Require(self.rank() == axes + 2 && output_size.size() == scales.size(),
-          "expected an input of rank ", axes + 2, " and ", axes, " output sizes, got ", self,
-          " and ", output_size);
+                   Scales scales) {
+  const bool takes_bytes = scales.size() == 2 || IsNearest(filter);
+  CheckDType(self.dtype(), takes_bytes ? kFloats | DTypeSet{DType::kUInt8} : kFloats);
+  const std::vector<Axis> axes = AxesOf(self.sizes(), output_size, align_corners, scales);
   const bool bytes = self.dtype() == DType::kUInt8;
   const DType type = bytes ? DType::kFloat64 : ComputeType(self.dtype());
   const MemoryFormat format = self.suggest_memory_format();
   Tensor image = Contiguous(Cast(self, type), format);
-  for (int64_t i = axes - 1; i >= 0; --i) {
-    const Axis axis = {self.size(i + 2), output_size[i], align_corners, scales[i]};
-    Require(axis.from > 0 && axis.to > 0, "cannot resize ", self, " to ", output_size,
-            ": sizes must be positive");
-    if (axis.from == axis.to && (bytes || filter != ResizeFilter::kCubic)) continue;
-    image = VisitDTypeIn<float, double>(type, [&]<typename T>() {
-      return ResizeAxis<T>(filter, image, i + 2, axis, format, bytes);
-    });
+  for (int64_t i = std::ssize(axes) - 1; i >= 0; --i) {
+    if (ChangesNothing(filter, axes[i], bytes)) continue;
+    Blend blend = MakeBlend(filter, axes[i], type);
+    if (bytes) RoundToFixedPoint(blend);
+    image = BlendAxis(image, i + 2, blend, format);
+    if (bytes) RoundToBytes(image);
   }
-  return image.data() == self.data() ? Clone(image, format) : Cast(image, self.dtype());
+  return Finish(image, self, format);
+}
+
+Tensor InterpolateByArea(const Tensor& self, IntSpan output_size, std::optional<double> scale_h,
+                         std::optional<double> scale_w) {
+  CheckDType(self.dtype(), kFloats | DTypeSet{DType::kUInt8});
+  const std::vector<Axis> axes = AxesOf(self.sizes(), output_size, false, {scale_h, scale_w});
+  const bool shrinks = Pitch<double>(axes[0]) >= 1 && Pitch<double>(axes[1]) >= 1;
+  const bool bytes = self.dtype() == DType::kUInt8;
+  const MemoryFormat format = self.suggest_memory_format();
+  Tensor image =
+      Contiguous(Cast(self, bytes ? DType::kFloat64 : ComputeType(self.dtype())), format);
+  for (int64_t i = 1; i >= 0; --i) {
+    Blend blend = BlendOf(axes[i], [&](int64_t position, Blend& taps) {
+      (shrinks ? AddAreaTaps : AddGrowingAreaTaps)(axes[i], position, taps);
+    });
+    if (bytes) RoundToFixedPoint(blend);
+    image = BlendAxis(image, i + 2, blend, format);
+    if (bytes) RoundToBytes(image);
+  }
+  return Cast(image, self.dtype());
+}
+
+Tensor InterpolateBackward(ResizeFilter filter, const Tensor& grad, IntSpan output_size,
+                           IntSpan input_size, bool align_corners, Scales scales) {
+  CheckDType(grad.dtype(), kFloats);
+  const std::vector<Axis> axes = AxesOf(input_size, output_size, align_corners, scales);
+  Dims sizes = input_size;
+  std::ranges::copy(output_size, sizes.begin() + 2);
+  CheckGradient(grad, grad.dtype(), sizes);
+  const bool keeps_format = filter == ResizeFilter::kLinear ||
+                            filter == ResizeFilter::kAntialiasedLinear ||
+                            (IsNearest(filter) && axes.size() == 2);  // As PyTorch's does.
+  const MemoryFormat format =
+      keeps_format ? grad.suggest_memory_format() : MemoryFormat::kContiguous;
+  Tensor image = Contiguous(Cast(grad, ComputeType(grad.dtype())), format);
+  for (int64_t i = 0; i < std::ssize(axes); ++i) {
+    if (ChangesNothing(filter, axes[i], false)) continue;
+    image = BlendAxis(image, i + 2,
+                      MakeBlend(filter, axes[i], image.dtype()).Transposed(axes[i].from), format);
+  }
+  return Finish(image, grad, format);
 }
 
 }  // namespace aoti::shim::cpu

@@ -6,6 +6,7 @@
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/strided_loop.h"
 #include "aoti_shim/core/views.h"
+#include "aoti_shim/cpu/pointwise/spans.h"
 
 namespace aoti::shim::cpu {
 namespace {
@@ -13,6 +14,28 @@ namespace {
 void Replace(const Tensor& slice, const Tensor& source) {
   Require(slice.sizes() == source.sizes(), "src must have sizes ", slice.sizes(), ", got ", source);
   Copy(slice, source);
+}
+
+// Keeps of each row the columns from row + `first` to row + `last`.
+Tensor Band(const Tensor& self, int64_t first, int64_t last) {
+  Require(self.rank() >= 2, "expected a matrix or a batch of them, got ", self);
+  Tensor result = Clone(self, MemoryFormat::kContiguous);
+  const int64_t rows = self.size(-2);
+  const int64_t columns = self.size(-1);
+  if (result.numel() == 0) return result;
+  const int64_t size = self.element_size();
+  ParallelFor(0, result.numel() / columns, CeilDiv(kElementGrain, columns),
+              [&](int64_t begin, int64_t end) {
+                for (int64_t i = begin; i < end; ++i) {
+                  const int64_t row = i % rows;
+                  const int64_t start = std::clamp(first, -row, columns - row) + row;
+                  const int64_t stop = std::clamp(last, -row - 1, columns - row - 1) + row + 1;
+                  std::byte* const line = result.data<std::byte>() + i * columns * size;
+                  std::fill(line, line + start * size, std::byte{});
+                  std::fill(line + stop * size, line + columns * size, std::byte{});
+                }
+              });
+  return result;
 }
 
 }  // namespace
@@ -93,6 +116,25 @@ std::vector<Tensor> SplitWithSizes(const Tensor& self, IntSpan lengths, int64_t 
   return parts;
 }
 
+std::vector<Tensor> SplitEvenly(const Tensor& self, int64_t length, int64_t dim) {
+  const int64_t size = self.size(dim);
+  Require(length > 0 || (length == 0 && size == 0), "cannot split ", self, " into parts of ",
+          length);
+  std::vector<Tensor> parts;
+  int64_t start = 0;
+  do {
+    start += parts.emplace_back(Narrow(self, dim, start, std::min(length, size - start))).size(dim);
+  } while (start < size);
+  return parts;
+}
+
+std::vector<Tensor> Unbind(const Tensor& self, int64_t dim) {
+  std::vector<Tensor> slices;
+  slices.reserve(self.size(dim));
+  for (int64_t i = 0; i < self.size(dim); ++i) slices.push_back(Select(self, dim, i));
+  return slices;
+}
+
 Tensor CopyLike(const Tensor& self, const Tensor& source) {
   Tensor result =
       HasRepeatedElements(self.sizes(), self.strides())
@@ -104,25 +146,25 @@ Tensor CopyLike(const Tensor& self, const Tensor& source) {
 
 Tensor Flip(const Tensor& self, IntSpan dims) {
   const AxisSet axes = ToAxisSet(dims, self.rank());
-  Tensor result = Clone(self);
+  Tensor result = EmptyLike(self, self.dtype());
   if (result.numel() == 0) return result;
-  const int64_t width = self.element_size();
+  // A view that runs backward. Only the loop below, which takes any steps, may see it.
+  Dims strides = self.strides();
+  int64_t offset = self.offset();
   for (int64_t axis = 0; axis < self.rank(); ++axis) {
     if (!axes[axis]) continue;
-    const Lanes lanes(result, axis);
-    const int64_t step = lanes.stride * width;
-    ForEachRow({&lanes.starts}, CeilDiv(kElementGrain, lanes.size), [&](const Row& row) {
-      for (int64_t i = 0; i < row.count; ++i) {
-        std::byte* low = &row.At<std::byte>(0, i);
-        for (std::byte* high = low + (lanes.size - 1) * step; low < high;
-             low += step, high -= step) {
-          std::swap_ranges(low, low + width, high);
-        }
-      }
-    });
+    offset += (self.size(axis) - 1) * strides[axis];
+    strides[axis] = -strides[axis];
   }
+  const Tensor backward = self.AsStrided(self.sizes(), strides, offset);
+  ForEachRow({&result, &backward}, kElementGrain, [size = self.element_size()](const Row& row) {
+    GatherElements(row.data[0], row.data[1], row.step[1], row.count, size);
+  });
   return result;
 }
+
+Tensor LowerTriangle(const Tensor& self, int64_t offset) { return Band(self, INT64_MIN, offset); }
+Tensor UpperTriangle(const Tensor& self, int64_t offset) { return Band(self, offset, INT64_MAX); }
 
 Tensor SliceScatter(const Tensor& self, const Tensor& source, int64_t dim,
                     std::optional<int64_t> start, std::optional<int64_t> end, int64_t step) {

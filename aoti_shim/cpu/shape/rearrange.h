@@ -1,5 +1,4 @@
-// Views beyond those of core/views.h, and copies that only move elements. Compiled models call
-// them for complex tensors, for which they have no kernels of their own.
+// Views beyond those of core/views.h, and copies that only move elements.
 #pragma once
 
 #include <cstdint>
@@ -23,6 +22,9 @@ Tensor Unfold(const Tensor& self, int64_t dim, int64_t size, int64_t step);
 Tensor Diagonal(const Tensor& self, int64_t offset, int64_t dim1, int64_t dim2);
 Tensor SqueezeDims(const Tensor& self, IntSpan dims);
 std::vector<Tensor> SplitWithSizes(const Tensor& self, IntSpan lengths, int64_t dim);
+// The last part may be shorter than `length`.
+std::vector<Tensor> SplitEvenly(const Tensor& self, int64_t length, int64_t dim);
+std::vector<Tensor> Unbind(const Tensor& self, int64_t dim);
 
 // `source`, broadcast and converted, in a new tensor with the strides of `self`, gaps included.
 // It is dense if `self` has repeated elements.
@@ -34,5 +36,9 @@ Tensor Flip(const Tensor& self, IntSpan dims);
 Tensor SliceScatter(const Tensor& self, const Tensor& source, int64_t dim,
                     std::optional<int64_t> start, std::optional<int64_t> end, int64_t step);
 Tensor SelectScatter(const Tensor& self, const Tensor& source, int64_t dim, int64_t index);
+
+// Each matrix with zeros above, or below, the diagonal that lies `offset` above the main one.
+Tensor LowerTriangle(const Tensor& self, int64_t offset);
+Tensor UpperTriangle(const Tensor& self, int64_t offset);
 
 }  // namespace aoti::shim::cpu

@@ -1,11 +1,14 @@
 #include "aoti_shim/cpu/shape/repeat.h"
 
+#include <algorithm>
+
 #include "aoti_shim/checks/arguments.h"
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/views.h"
 #include "aoti_shim/cpu/index/index_select.h"
 #include "aoti_shim/cpu/index/make_indices.h"
 #include "aoti_shim/cpu/shape/cat.h"
+#include "aoti_shim/cpu/shape/rearrange.h"
 
 namespace aoti::shim::cpu {
 namespace {
@@ -37,6 +40,26 @@ Tensor Roll(const Tensor& self, IntSpan shifts, IntSpan dims) {
           "expected a shift for each of the dimensions ", dims, ", got ", shifts);
   Tensor result = self;
   for (size_t i = 0; i < dims.size(); ++i) result = RollAlong(result, shifts[i], dims[i]);
+  return result;
+}
+
+Tensor Repeat(const Tensor& self, IntSpan repeats) {
+  Require(std::ssize(repeats) >= self.rank() &&
+              std::ranges::all_of(repeats, [](int64_t n) { return n >= 0; }),
+          "expected a count of at least 0 for each dimension of ", self, ", got ", repeats);
+  Tensor tile = self;
+  while (tile.rank() < std::ssize(repeats)) tile = Unsqueeze(tile, 0);
+  Dims sizes = tile.sizes();
+  for (size_t axis = 0; axis < repeats.size(); ++axis) {
+    Require(!__builtin_mul_overflow(sizes[axis], repeats[axis], &sizes[axis]), "the repeats ",
+            repeats, " are too many");
+  }
+  Tensor result = Tensor::Empty(self.dtype(), sizes);
+  if (result.numel() == 0) return result;
+  Tensor tiles = result;
+  for (int64_t axis = 0; axis < tile.rank(); ++axis)
+    tiles = Unfold(tiles, axis, tile.size(axis), tile.size(axis));
+  Copy(tiles, tile);
   return result;
 }
 

@@ -18,4 +18,7 @@ Tensor RepeatSlices(const Tensor& self, const Tensor& repeats, std::optional<int
 // start.
 Tensor Roll(const Tensor& self, IntSpan shifts, IntSpan dims);
 
+// The whole tensor, repeats[i] times along each dimension i. There may be more of those.
+Tensor Repeat(const Tensor& self, IntSpan repeats);
+
 }  // namespace aoti::shim::cpu

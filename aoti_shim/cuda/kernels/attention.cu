@@ -3,6 +3,9 @@
 //
 // A block takes 64 queries of one head, and each of its warps keeps 16 of them, their scores and
 // their outputs in registers. Keys and values pass through shared memory a tile at a time.
+//
+// Decoding a small batch gives too few blocks to fill a device. The keys are then split among
+// blocks too, and a second kernel merges their sums.
 
 #include <array>
 #include <cmath>
@@ -26,6 +29,18 @@ __host__ __device__ constexpr int CeilDiv(int a, int b) { return (a + b - 1) / b
 // exp(x), for x <= 0. The base changes last: masks hold the lowest float, which would overflow.
 __device__ float Exp(float x) { return exp2f(x * 1.44269504088896341F); }
 
+struct SplitProblem {
+  // What one part leaves for a query: its sums, its greatest score and its total weight.
+  __device__ float* PartOf(int64_t query, int part) const {
+    return partial + (query * parts + part) * (whole.value_features + 2);
+  }
+
+  AttentionProblem whole;
+  int parts = 1;
+  int keys_per_part = 0;
+  float* partial = nullptr;  // Null if there is one part.
+};
+
 // What one thread does. Features go kWidth at a time: those of wide queries and keys in turn, and
 // those of wide values in blocks of their own.
 template <typename T, int kWidth>
@@ -43,13 +58,15 @@ class Attender {
            CeilDiv(p.queries, kQueries);
   }
 
-  __device__ Attender(const AttentionProblem& problem, Tiles& tiles) : p_(problem), tiles_(tiles) {
+  __device__ Attender(const SplitProblem& split, Tiles& tiles)
+      : split_(split), p_(split.whole), tiles_(tiles) {
     int rest = static_cast<int>(blockIdx.x);
     const auto take = [&](int count) {
       const int index = rest % count;
       rest /= count;
       return index;
     };
+    part_ = take(split.parts);
     // Under a causal mask the last queries take longest, so they start first.
     const int query_tiles = CeilDiv(p_.queries, kQueries);
     first_query_ = (query_tiles - 1 - take(query_tiles)) * kQueries;
@@ -59,8 +76,9 @@ class Attender {
   }
 
   __device__ void Run() {
-    const int begin = max(first_query_ + p_.lowest, 0);
-    const int end = min(first_query_ + kQueries + p_.highest, p_.keys);
+    const int begin = max(first_query_ + p_.lowest, 0) + part_ * split_.keys_per_part;
+    int end = min(first_query_ + kQueries + p_.highest, p_.keys);
+    if (part_ + 1 < split_.parts) end = min(end, begin + split_.keys_per_part);
     // A warp without queries only helps to load the tiles.
     const bool has_queries = first_query_ + Warp() * 16 < p_.queries;
     const bool is_wide = p_.features > kWidth;
@@ -237,6 +255,19 @@ class Attender {
     }
   }
 
+  __device__ void WritePart(int which, float total) const {
+    float* const part =
+        split_.PartOf((int64_t{batch_} * p_.heads + head_) * p_.queries + Query(which), part_);
+#pragma unroll
+    for (int i = 0; i < kWidth / 4; ++i) {
+      const int feature = first_value_feature_ + i / 2 * 8 + LaneColumn() + i % 2;
+      if (feature < p_.value_features) part[feature] = outputs_[i / 2][which * 2 + i % 2];
+    }
+    if (first_value_feature_ != 0 || LaneColumn() != 0) return;
+    part[p_.value_features] = greatest_[which];
+    part[p_.value_features + 1] = total;
+  }
+
   __device__ void WriteResults() const {
 #pragma unroll
     for (int which = 0; which < 2; ++which) {
@@ -244,6 +275,10 @@ class Attender {
       total += __shfl_xor_sync(kAllLanes, total, 1);
       total += __shfl_xor_sync(kAllLanes, total, 2);
       if (Query(which) >= p_.queries) continue;
+      if (split_.partial != nullptr) {
+        WritePart(which, total);
+        continue;
+      }
       const float reciprocal = total == 0 ? 0 : 1 / total;
       T* const row = RowOf<T>(p_.output, head_, Query(which));
 #pragma unroll
@@ -259,8 +294,10 @@ class Attender {
     }
   }
 
+  const SplitProblem& split_;
   const AttentionProblem& p_;
   Tiles& tiles_;
+  int part_;
   int batch_;
   int head_;
   int first_query_;
@@ -274,30 +311,83 @@ class Attender {
 };
 
 template <typename T, int kWidth>
-__global__ void __launch_bounds__(kThreads) Attend(AttentionProblem problem) {
+__global__ void __launch_bounds__(kThreads) Attend(SplitProblem problem) {
   __shared__ typename Attender<T, kWidth>::Tiles tiles;
   Attender<T, kWidth>(problem, tiles).Run();
 }
 
+// Brings the parts of one output to one scale, and adds them up.
+template <typename T>
+struct MergeParts {
+  __device__ void operator()(int64_t i) const {
+    const AttentionProblem& p = split.whole;
+    const int64_t query = i / p.value_features;
+    const int64_t feature = i % p.value_features;
+    float greatest = -INFINITY;
+    for (int part = 0; part < split.parts; ++part)
+      greatest = fmaxf(greatest, split.PartOf(query, part)[p.value_features]);
+    const float origin = greatest == -INFINITY ? 0 : greatest;
+    float sum = 0;
+    float total = 0;
+    for (int part = 0; part < split.parts; ++part) {
+      const float* const values = split.PartOf(query, part);
+      const float factor = Exp(values[p.value_features] - origin);
+      sum += factor * values[feature];
+      total += factor * values[p.value_features + 1];
+    }
+    const auto row = [&](const Heads& heads) {
+      return query / p.queries / p.heads * heads.strides[0] +
+             query / p.queries % p.heads * heads.strides[1] + query % p.queries * heads.strides[2];
+    };
+    static_cast<T*>(p.output.data)[row(p.output) + feature * p.output.strides[3]] =
+        T(total == 0 ? 0 : sum / total);
+    if (p.logsumexp.data != nullptr && feature == 0) {
+      static_cast<float*>(p.logsumexp.data)[row(p.logsumexp)] =
+          total == 0 ? 0 : greatest + logf(total);
+    }
+  }
+
+  SplitProblem split;
+};
+
 template <typename T, int kWidth>
-cudaError_t LaunchAtWidth(const AttentionProblem& problem, cudaStream_t stream) {
-  return Launch(Attend<T, kWidth>, Attender<T, kWidth>::CountBlocks(problem), kThreads, stream,
-                problem);
+cudaError_t LaunchAtWidth(const AttentionProblem& problem, const GetScratch& scratch,
+                          cudaStream_t stream) {
+  constexpr int kEnoughBlocks = 256;  // Two for each multiprocessor of a large device.
+  constexpr int kLeastKeys = 256;     // Whole tiles, so that no two parts share one.
+  static_assert(kLeastKeys % Attender<T, kWidth>::kKeys == 0);
+  const int64_t blocks = Attender<T, kWidth>::CountBlocks(problem);
+  const auto most_parts =
+      static_cast<int>(std::min<int64_t>(kEnoughBlocks / blocks, problem.keys / kLeastKeys));
+  SplitProblem split = {problem};
+  if (most_parts < 2) return Launch(Attend<T, kWidth>, blocks, kThreads, stream, split);
+
+  split.keys_per_part = CeilDiv(problem.keys, most_parts * kLeastKeys) * kLeastKeys;
+  split.parts = CeilDiv(problem.keys, split.keys_per_part);
+  const int64_t queries = int64_t{problem.batch} * problem.heads * problem.queries;
+  split.partial = static_cast<float*>(
+      scratch(queries * split.parts * (problem.value_features + 2) * sizeof(float)));
+  const cudaError_t status =
+      Launch(Attend<T, kWidth>, blocks * split.parts, kThreads, stream, split);
+  if (status != cudaSuccess) return status;
+  return ForEachIndex(queries * problem.value_features, stream, MergeParts<T>{split});
 }
 
 template <typename T>
-cudaError_t LaunchFor(const AttentionProblem& problem, cudaStream_t stream) {
+cudaError_t LaunchFor(const AttentionProblem& problem, const GetScratch& scratch,
+                      cudaStream_t stream) {
   return problem.features <= 64 && problem.value_features <= 64
-             ? LaunchAtWidth<T, 64>(problem, stream)
-             : LaunchAtWidth<T, 128>(problem, stream);
+             ? LaunchAtWidth<T, 64>(problem, scratch, stream)
+             : LaunchAtWidth<T, 128>(problem, scratch, stream);
 }
 
 }  // namespace
 
-cudaError_t LaunchAttention(const AttentionProblem& problem, cudaStream_t stream) {
-  if (problem.dtype == DType::kFloat16) return LaunchFor<__half>(problem, stream);
-  if (problem.dtype == DType::kBFloat16) return LaunchFor<__nv_bfloat16>(problem, stream);
-  return LaunchFor<float>(problem, stream);
+cudaError_t LaunchAttention(const AttentionProblem& problem, const GetScratch& scratch,
+                            cudaStream_t stream) {
+  if (problem.dtype == DType::kFloat16) return LaunchFor<__half>(problem, scratch, stream);
+  if (problem.dtype == DType::kBFloat16) return LaunchFor<__nv_bfloat16>(problem, scratch, stream);
+  return LaunchFor<float>(problem, scratch, stream);
 }
 
 }  // namespace aoti::shim::cuda

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <functional>
 
+#include "aoti_shim/cuda/jobs.h"
 #include "aoti_shim/cuda/problems.h"
 
 namespace aoti::shim::cuda {
@@ -14,8 +15,18 @@ namespace aoti::shim::cuda {
 using GetScratch = std::function<void*(size_t bytes)>;
 
 cudaError_t LaunchCopy(const ElementCopy& copy, cudaStream_t stream);
-cudaError_t LaunchAttention(const AttentionProblem& problem, cudaStream_t stream);
+cudaError_t LaunchAttention(const AttentionProblem& problem, const GetScratch& scratch,
+                            cudaStream_t stream);
 cudaError_t LaunchSort(const SortProblem& problem, const GetScratch& scratch, cudaStream_t stream);
 cudaError_t LaunchScan(const ScanProblem& problem, const GetScratch& scratch, cudaStream_t stream);
+
+cudaError_t LaunchJob(const OffsetJob& job, cudaStream_t stream);
+cudaError_t LaunchJob(const GatherJob& job, cudaStream_t stream);
+cudaError_t LaunchJob(const UpdateJob& job, cudaStream_t stream);
+cudaError_t LaunchJob(const SearchJob& job, cudaStream_t stream);
+cudaError_t LaunchJob(const BagJob& job, cudaStream_t stream);
+cudaError_t LaunchJob(const PoolJob& job, cudaStream_t stream);
+cudaError_t LaunchJob(const ScaleJob& job, cudaStream_t stream);
+cudaError_t LaunchJob(const DrawJob& job, cudaStream_t stream);
 
 }  // namespace aoti::shim::cuda

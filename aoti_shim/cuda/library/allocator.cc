@@ -111,7 +111,7 @@ Allocator::Block* Allocator::Take(Pool& pool, size_t bytes, uint64_t freed_by) {
 
 Allocator::Block* Allocator::TakeFromOthers(size_t bytes, StreamKey stream) {
   for (auto& [key, pool] : pools_) {
-    if (key.device != stream.device || key == stream || pool.reserved || !pool.event) continue;
+    if (key.device != stream.device || key == stream || pool.reserved > 0 || !pool.event) continue;
     Block* const block = Take(pool, bytes, pool.checked_frees);
     if (block == nullptr) continue;
     if (Succeeded(cudaEventQuery(pool.event.get()))) return block;
@@ -149,7 +149,7 @@ void Allocator::Free(void* memory) noexcept {
 void Allocator::Checkpoint(const KnownStream& stream) noexcept {
   const std::scoped_lock lock(mutex_);
   const auto found = pools_.find(stream.key);
-  if (found == pools_.end() || found->second.reserved) return;
+  if (found == pools_.end() || found->second.reserved > 0) return;
   Pool& pool = found->second;
   if (!pool.event) {
     cudaEvent_t event = nullptr;
@@ -169,7 +169,7 @@ void Allocator::ReleaseCached() noexcept {
   Succeeded(cudaDeviceSynchronize());
   for (auto entry = pools_.begin(); entry != pools_.end();) {
     auto& [key, pool] = *entry;
-    const bool is_ours = !pool.reserved && (key.device == device || key.device < 0);
+    const bool is_ours = pool.reserved == 0 && (key.device == device || key.device < 0);
     if (is_ours) ReleaseFreeBlocks(pool);
     entry = is_ours && pool.blocks == 0 ? pools_.erase(entry) : std::next(entry);
   }
@@ -189,12 +189,12 @@ void Allocator::ReleaseFreeBlocks(Pool& pool) noexcept {
 
 void Allocator::Reserve(StreamKey stream) {
   const std::scoped_lock lock(mutex_);
-  pools_[stream].reserved = true;
+  ++pools_[stream].reserved;
 }
 
 void Allocator::Unreserve(StreamKey stream) noexcept {
   const std::scoped_lock lock(mutex_);
-  pools_.find(stream)->second.reserved = false;
+  --pools_.find(stream)->second.reserved;
 }
 
 }  // namespace aoti::shim::cuda

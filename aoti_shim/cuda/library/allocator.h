@@ -55,7 +55,7 @@ class Allocator {
     // The frees that `event` comes after.
     uint64_t checked_frees = 0;
     Event event;
-    bool reserved = false;
+    int reserved = 0;  // By how many graphs.
   };
 
   Allocator() = default;

@@ -16,6 +16,14 @@ constexpr std::string_view kPlan = "plan a matrix product";
 
 cudaDataType_t DataTypeOf(DType dtype) {
   switch (dtype) {
+    case DType::kInt8:
+      return CUDA_R_8I;
+    case DType::kInt32:
+      return CUDA_R_32I;
+    case DType::kFloat8E4M3FN:
+      return CUDA_R_8F_E4M3;
+    case DType::kFloat8E5M2:
+      return CUDA_R_8F_E5M2;
     case DType::kFloat16:
       return CUDA_R_16F;
     case DType::kBFloat16:
@@ -38,6 +46,7 @@ bool IsDouble(DType dtype) { return dtype == DType::kFloat64 || dtype == DType::
 // 16-bit floats are summed in float32. As in PyTorch, a split product may round its partial sums.
 cublasComputeType_t ComputeTypeOf(DType dtype, const RunOptions& options) {
   if (IsDouble(dtype)) return CUBLAS_COMPUTE_64F;
+  if (dtype == DType::kInt8) return CUBLAS_COMPUTE_32I;
   return options.allow_tf32 && dtype == DType::kFloat32 ? CUBLAS_COMPUTE_32F_FAST_TF32
                                                         : CUBLAS_COMPUTE_32F;
 }
@@ -50,16 +59,21 @@ cublasOperation_t OperationOf(const BlasMatrix& matrix) {
 class Factor {
  public:
   Factor(double value, DType dtype)
-      : is_double_(IsDouble(dtype)), doubles_{value, 0}, floats_{static_cast<float>(value), 0} {}
+      : dtype_(dtype),
+        doubles_{value, 0},
+        floats_{static_cast<float>(value), 0},
+        integer_(dtype == DType::kInt8 ? static_cast<int32_t>(value) : 0) {}
 
   const void* get() const {
-    return is_double_ ? static_cast<const void*>(doubles_.data()) : floats_.data();
+    if (dtype_ == DType::kInt8) return &integer_;
+    return IsDouble(dtype_) ? static_cast<const void*>(doubles_.data()) : floats_.data();
   }
 
  private:
-  bool is_double_;
+  DType dtype_;
   alignas(16) std::array<double, 2> doubles_;
   alignas(8) std::array<float, 2> floats_;
+  int32_t integer_;
 };
 
 int Narrow(int64_t size) {
@@ -136,7 +150,7 @@ cublasHandle_t Blas::LendHandle(const RunOptions& options) {
 }
 
 void Blas::Multiply(const Product& product, const RunOptions& options) {
-  const auto& [dtype, batch, m, n, k, a, b, c, alpha_value, beta_value] = product;
+  const auto& [dtype, batch, m, n, k, a, b, c, alpha_value, beta_value, b_dtype] = product;
   const cudaDataType_t type = DataTypeOf(dtype);
   const cublasComputeType_t compute = ComputeTypeOf(dtype, options);
   const Factor alpha(alpha_value, dtype);
@@ -161,21 +175,26 @@ void Blas::Multiply(const Product& product, const RunOptions& options) {
 Blas::Plan Blas::MakePlan(const Product& product, const void* bias,
                           const RunOptions& options) const {
   // A layout describes what is stored, before any transposition.
-  const auto describe = [&](const BlasMatrix& matrix, int64_t rows, int64_t columns) {
+  const auto describe = [&](const BlasMatrix& matrix, DType dtype, int64_t rows, int64_t columns) {
     if (matrix.transposed) std::swap(rows, columns);
-    return Create<Layout>(kPlan, cublasLtMatrixLayoutCreate, DataTypeOf(product.dtype), rows,
-                          columns, matrix.leading);
+    return Create<Layout>(kPlan, cublasLtMatrixLayoutCreate, DataTypeOf(dtype), rows, columns,
+                          matrix.leading);
   };
-  Plan plan = {.operation = Create<Operation>(kPlan, cublasLtMatmulDescCreate,
-                                              ComputeTypeOf(product.dtype, options),
-                                              IsDouble(product.dtype) ? CUDA_R_64F : CUDA_R_32F),
-               .a = describe(product.a, product.m, product.k),
-               .b = describe(product.b, product.k, product.n),
-               .c = describe(product.c, product.m, product.n)};
+  Plan plan = {
+      .operation =
+          Create<Operation>(kPlan, cublasLtMatmulDescCreate, ComputeTypeOf(product.dtype, options),
+                            IsDouble(product.dtype)         ? CUDA_R_64F
+                            : product.dtype == DType::kInt8 ? CUDA_R_32I
+                                                            : CUDA_R_32F),
+      .a = describe(product.a, product.dtype, product.m, product.k),
+      .b = describe(product.b, product.b_dtype.value_or(product.dtype), product.k, product.n),
+      .c = describe(product.c, SumTypeOf(product.dtype), product.m, product.n)};
   Set<int32_t>(plan.operation.get(), CUBLASLT_MATMUL_DESC_TRANSA, OperationOf(product.a));
   Set<int32_t>(plan.operation.get(), CUBLASLT_MATMUL_DESC_TRANSB, OperationOf(product.b));
-  Set<uint32_t>(plan.operation.get(), CUBLASLT_MATMUL_DESC_EPILOGUE, CUBLASLT_EPILOGUE_BIAS);
-  Set(plan.operation.get(), CUBLASLT_MATMUL_DESC_BIAS_POINTER, bias);
+  if (bias != nullptr) {
+    Set<uint32_t>(plan.operation.get(), CUBLASLT_MATMUL_DESC_EPILOGUE, CUBLASLT_EPILOGUE_BIAS);
+    Set(plan.operation.get(), CUBLASLT_MATMUL_DESC_BIAS_POINTER, bias);
+  }
 
   using Preference = Owned<cublasLtMatmulPreference_t, cublasLtMatmulPreferenceDestroy>;
   const auto preference = Create<Preference>(kPlan, cublasLtMatmulPreferenceCreate);
@@ -196,16 +215,16 @@ Blas::Plan Blas::MakePlan(const Product& product, const void* bias,
 }
 
 bool Blas::MultiplyWithBias(const Product& product, const void* bias, const RunOptions& options) {
-  const auto& [dtype, batch, m, n, k, a, b, c, alpha_value, beta_value] = product;
+  const auto& [dtype, batch, m, n, k, a, b, c, alpha_value, beta_value, b_dtype] = product;
   cudaStream_t stream = FollowStream();
   if (!lt_handle_) lt_handle_ = Create<decltype(lt_handle_)>("set up cuBLASLt", cublasLtCreate);
   const auto [of_a, of_b, of_c] = AlignmentsOf(product, bias);
-  const PlanKey key(dtype, options.allow_tf32, m, n, k, a.leading, a.transposed, b.leading,
-                    b.transposed, c.leading, of_a, of_b, of_c);
+  const PlanKey key(dtype, b_dtype.value_or(dtype), options.allow_tf32, m, n, k, a.leading,
+                    a.transposed, b.leading, b.transposed, c.leading, of_a, of_b, of_c);
   Plan& plan = plans_.FindOrMake(key, [&] { return MakePlan(product, bias, options); });
   if (!plan.algorithm) return false;
 
-  Set(plan.operation.get(), CUBLASLT_MATMUL_DESC_BIAS_POINTER, bias);
+  if (bias != nullptr) Set(plan.operation.get(), CUBLASLT_MATMUL_DESC_BIAS_POINTER, bias);
   const Factor alpha(alpha_value, dtype);
   const Factor zero(0, dtype);
   const cublasStatus_t status = cublasLtMatmul(

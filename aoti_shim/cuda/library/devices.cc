@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <map>
 #include <mutex>
 #include <utility>
@@ -46,11 +47,21 @@ void CheckIndex(int32_t device) {
   Fail(ErrorCode::kUnsupported, "CUDA cannot start: ", cudaGetErrorString(status));
 }
 
-bool HasContext() {
-  static const auto get_context =
-      reinterpret_cast<decltype(&cuCtxGetCurrent)>(FindDriverFunction("cuCtxGetCurrent"));
+struct ContextFunctions {
+  decltype(&cuCtxGetCurrent) get =
+      reinterpret_cast<decltype(get)>(FindDriverFunction("cuCtxGetCurrent"));
+  decltype(&cuCtxSetCurrent) set =
+      reinterpret_cast<decltype(set)>(FindDriverFunction("cuCtxSetCurrent"));
+};
+
+const ContextFunctions& Driver() {
+  static const ContextFunctions functions;
+  return functions;
+}
+
+CUcontext CurrentContext() {
   CUcontext context = nullptr;
-  return get_context(&context) == CUDA_SUCCESS && context != nullptr;
+  return Driver().get(&context) == CUDA_SUCCESS ? context : nullptr;
 }
 
 }  // namespace
@@ -80,16 +91,24 @@ int32_t CurrentDevice() {
   return device;
 }
 
-int32_t ExchangeDevice(int32_t device) {
+void* EnterDevice(int32_t device) {
+  // The device alone would not tell its primary context from one that the caller has made.
+  static std::array<std::atomic<CUcontext>, kMaxDevices> primary_contexts{};
   CheckIndex(device);
-  const int32_t previous = HasContext() ? CurrentDevice() : -1;
-  if (previous == device) return -1;
+  CUcontext previous = CurrentContext();
+  if (previous != nullptr && previous == primary_contexts[device]) return nullptr;
   const cudaError_t status = cudaSetDevice(device);
   if (!Succeeded(status) && status == cudaErrorInvalidDevice) {
     Fail(ErrorCode::kInvalidArgument, "there is no device cuda:", device);
   }
   Check(status, "start the device");
-  return previous;
+  primary_contexts[device] = CurrentContext();
+  return previous != primary_contexts[device] ? previous : nullptr;
+}
+
+// It fails only if the device is lost, which the next call reports.
+void RestoreContext(void* context) noexcept {
+  if (context != nullptr) Driver().set(static_cast<CUcontext>(context));
 }
 
 KnownStream CurrentStream() { return CurrentStream(CurrentDevice()); }
@@ -161,14 +180,12 @@ void* FindDriverFunction(const char* name) {
 
 OnDevice::OnDevice(int32_t device) noexcept {
   try {
-    previous_ = ExchangeDevice(device);
+    previous_ = EnterDevice(device);
   } catch (...) {
-    previous_ = -1;  // The device is lost, or the process is ending. What follows fails too.
+    previous_ = nullptr;  // The device is lost, or the process is ending. What follows fails too.
   }
 }
 
-OnDevice::~OnDevice() {
-  if (previous_ >= 0) Succeeded(cudaSetDevice(previous_));
-}
+OnDevice::~OnDevice() { RestoreContext(previous_); }
 
 }  // namespace aoti::shim::cuda

@@ -27,7 +27,8 @@ std::vector<int32_t> Capabilities();
 int32_t CapabilityOf(int32_t device);
 
 int32_t CurrentDevice();
-int32_t ExchangeDevice(int32_t device);
+void* EnterDevice(int32_t device);
+void RestoreContext(void* context) noexcept;
 
 // The stream that the thread has chosen for the current device.
 KnownStream CurrentStream();
@@ -51,7 +52,7 @@ class OnDevice {
   ~OnDevice();
 
  private:
-  int32_t previous_ = -1;
+  void* previous_ = nullptr;
 };
 
 }  // namespace aoti::shim::cuda

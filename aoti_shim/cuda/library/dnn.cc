@@ -1,5 +1,7 @@
 #include "aoti_shim/cuda/library/dnn.h"
 
+#include <cublasLt.h>
+
 #include <algorithm>
 #include <array>
 #include <span>
@@ -7,6 +9,7 @@
 #include <vector>
 
 #include "aoti_shim/cuda/library/allocator.h"
+#include "aoti_shim/cuda/library/dnn_errata.h"
 #include "aoti_shim/cuda/library/status.h"
 #include "base/fail.h"
 
@@ -34,12 +37,21 @@ std::vector<Descriptor> Suggest(const Descriptor& graph, cudnnBackendHeurMode_t 
   return configurations;
 }
 
-// On float32, tensor cores mean TF32.
-bool IsPreciseEnough(const Descriptor& configuration, DType dtype, const RunOptions& options) {
+// Whether its engine has no known fault, and is precise enough. On float32, tensor cores mean TF32.
+bool IsTrustworthy(const Descriptor& configuration, const ConvolutionProblem& problem,
+                   const RunOptions& options) {
   const Descriptor engine(CUDNN_BACKEND_ENGINE_DESCRIPTOR);
   cudnnBackendDescriptor_t handle = engine.get();
   configuration.Get(CUDNN_ATTR_ENGINECFG_ENGINE, CUDNN_TYPE_BACKEND_DESCRIPTOR,
                     static_cast<void*>(&handle), 1);
+  int64_t index = -1;
+  engine.Get(CUDNN_ATTR_ENGINE_GLOBAL_INDEX, CUDNN_TYPE_INT64, &index, 1);
+  const Installation installation = {CapabilityOf(CurrentDevice()),
+                                     static_cast<int64_t>(cudnnGetVersion()),
+                                     static_cast<int64_t>(cublasLtGetVersion())};
+  if (IsFaultyEngine(index, problem, installation)) return false;
+
+  const DType dtype = problem.dtype;
   std::array<cudnnBackendNumericalNote_t, CUDNN_NUMERICAL_NOTE_TYPE_COUNT> notes{};
   const int64_t count = engine.Get(CUDNN_ATTR_ENGINE_NUMERICAL_NOTE, CUDNN_TYPE_NUMERICAL_NOTE,
                                    notes.data(), notes.size());
@@ -89,7 +101,7 @@ Dnn::Engine Dnn::RunOnBestEngine(const Descriptor& graph, const ConvolutionProbl
     for (Descriptor& configuration : Suggest(graph, mode)) {
       // A suggestion may prove unsupported, or want more workspace than there is.
       try {
-        if (!IsPreciseEnough(configuration, problem.dtype, options)) continue;
+        if (!IsTrustworthy(configuration, problem, options)) continue;
         Engine engine = Build(std::move(configuration));
         Execute(engine, problem);
         return engine;

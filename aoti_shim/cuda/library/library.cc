@@ -48,7 +48,8 @@ class CudaLibrary final : public Library {
  public:
   std::vector<int32_t> Capabilities() override { return cuda::Capabilities(); }
   int32_t CurrentDevice() override { return cuda::CurrentDevice(); }
-  int32_t ExchangeDevice(int32_t device) override { return cuda::ExchangeDevice(device); }
+  ContextHandle EnterDevice(int32_t device) override { return cuda::EnterDevice(device); }
+  void RestoreContext(ContextHandle context) noexcept override { cuda::RestoreContext(context); }
 
   Stream CurrentStream(int32_t device) override { return cuda::CurrentStream(device).handle; }
   void SetCurrentStream(int32_t device, Stream stream) override {
@@ -72,6 +73,7 @@ class CudaLibrary final : public Library {
   std::unique_ptr<Graph> Capture(const std::function<void()>& body) override {
     return CaptureGraph(body);
   }
+  std::unique_ptr<ModelGraph> BeginCapture() override { return cuda::BeginCapture(); }
   std::unique_ptr<Fence> NewFence() override { return cuda::NewFence(); }
   std::unique_ptr<Module> LoadModule(const void* image) override { return cuda::LoadModule(image); }
 
@@ -106,13 +108,18 @@ class CudaLibrary final : public Library {
         [&](Workbench& bench, const RunOptions& options) { bench.dnn.Convolve(problem, options); });
   }
   void Attend(const AttentionProblem& problem) override {
-    Check(LaunchAttention(problem, Handle()), "launch libaoti_cuda.so's attention kernel");
+    Check(LaunchWithScratch(LaunchAttention, problem), "launch libaoti_cuda.so's attention kernel");
   }
   void Sort(const SortProblem& problem) override {
     Check(LaunchWithScratch(LaunchSort, problem), "launch libaoti_cuda.so's sort kernels");
   }
   void Scan(const ScanProblem& problem) override {
     Check(LaunchWithScratch(LaunchScan, problem), "launch libaoti_cuda.so's scan kernels");
+  }
+
+  void Enqueue(const Job& job) override {
+    Check(std::visit([](const auto& each) { return LaunchJob(each, Handle()); }, job),
+          "launch one of libaoti_cuda.so's kernels");
   }
 
   void* LendBlasHandle() override {

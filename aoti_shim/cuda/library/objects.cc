@@ -89,6 +89,51 @@ class CapturedGraph final : public Graph {
   Owned<cudaGraphExec_t, cudaGraphExecDestroy> executable_;
 };
 
+// It is captured on the model's stream, whose blocks stay its own for as long as any such graph
+// does.
+class OwnGraph final : public ModelGraph {
+ public:
+  OwnGraph() {
+    Allocator::Get().Reserve(stream_.key);
+    const cudaError_t status = cudaStreamBeginCapture(stream_.handle, cudaStreamCaptureModeRelaxed);
+    if (status != cudaSuccess) Allocator::Get().Unreserve(stream_.key);
+    Check(status, kAction);
+  }
+  OwnGraph(const OwnGraph&) = delete;
+  OwnGraph& operator=(const OwnGraph&) = delete;
+  ~OwnGraph() override {
+    capturing_.reset();
+    const OnDevice on_device(stream_.key.device);
+    const IdleDevice idle;
+    executable_.reset();
+    Allocator::Get().Unreserve(stream_.key);
+  }
+
+  void End() override {
+    cudaGraph_t captured = nullptr;
+    const cudaError_t status = cudaStreamEndCapture(stream_.handle, &captured);
+    const Owned<cudaGraph_t, cudaGraphDestroy> graph(captured);
+    capturing_.reset();
+    Check(status, kAction);
+    cudaGraphExec_t executable = nullptr;
+    Check(cudaGraphInstantiate(&executable, graph.get(), 0), kAction);
+    executable_.reset(executable);
+  }
+
+  void Launch() override {
+    if (!executable_) Fail(ErrorCode::kInvalidArgument, "the CUDA graph has not been captured");
+    Check(cudaGraphLaunch(executable_.get(), CurrentStream(stream_.key.device).handle),
+          "launch a CUDA graph");
+  }
+
+ private:
+  static constexpr std::string_view kAction = "capture the model's CUDA graph";
+
+  KnownStream stream_ = CurrentStream();
+  std::optional<CaptureScope> capturing_{std::in_place, stream_};
+  Owned<cudaGraphExec_t, cudaGraphExecDestroy> executable_;
+};
+
 class LoadedModule final : public Module {
  public:
   explicit LoadedModule(const void* image) {
@@ -124,6 +169,8 @@ std::unique_ptr<Graph> CaptureGraph(const std::function<void()>& body) {
   graph->Capture(body);
   return graph;
 }
+
+std::unique_ptr<ModelGraph> BeginCapture() { return std::make_unique<OwnGraph>(); }
 
 std::unique_ptr<Module> LoadModule(const void* image) {
   return std::make_unique<LoadedModule>(image);

@@ -10,6 +10,7 @@ namespace aoti::shim::cuda {
 
 std::unique_ptr<Fence> NewFence();
 std::unique_ptr<Graph> CaptureGraph(const std::function<void()>& body);
+std::unique_ptr<ModelGraph> BeginCapture();
 std::unique_ptr<Module> LoadModule(const void* image);
 
 }  // namespace aoti::shim::cuda

@@ -125,11 +125,7 @@ AOTI_SHIM_OP(aoti_torch_aten_empty_strided,
 
 AOTI_SHIM_OP(aoti_torch_aten_equal, "aten::equal(Tensor self, Tensor other) -> bool",
              AtenTensorHandle self, AtenTensorHandle other, int32_t* out) {
-  const auto op = [out](const Tensor& a, const Tensor& b) {
-    const bool equal =
-        a.sizes() == b.sizes() && Item<bool>(cpu::All(cpu::Equal(a, b), std::nullopt, false));
-    *out = equal ? 1 : 0;
-  };
+  const auto op = [out](const Tensor& a, const Tensor& b) { *out = cpu::AreEqual(a, b) ? 1 : 0; };
   return CallOp("equal", op, Returns(), self, other);
 }
 

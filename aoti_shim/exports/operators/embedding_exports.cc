@@ -1,9 +1,10 @@
-// Whether gradients are scaled or sparse has no effect on inference.
+// Whether gradients are scaled or sparse has no effect on the forward pass.
 
 #include <array>
 #include <cstdint>
 
 #include "aoti_shim/adapter/adapter.h"
+#include "aoti_shim/cpu/embedding/embedding_backward.h"
 #include "aoti_shim/cpu/embedding/embedding_bag.h"
 
 namespace aoti::shim {
@@ -60,6 +61,30 @@ AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch__embedding_bag, AtenTensorHandle w
   return aoti_torch_cpu__embedding_bag(weight, indices, offsets, scale_grad_by_freq, mode, sparse,
                                        &per_sample_weights, include_last_offset, padding_idx, ret0,
                                        ret1, ret2, ret3);
+}
+
+AOTI_SHIM_OP(
+    aoti_torch_cpu__embedding_bag_dense_backward,
+    "aten::_embedding_bag_dense_backward(Tensor grad, Tensor indices, Tensor offset2bag, Tensor "
+    "bag_size, Tensor maximum_indices, SymInt num_weights, bool scale_grad_by_freq, int mode, "
+    "Tensor? per_sample_weights, int padding_idx=-1) -> Tensor",
+    AtenTensorHandle grad, AtenTensorHandle indices, AtenTensorHandle offset2bag,
+    AtenTensorHandle bag_size, AtenTensorHandle maximum_indices, int64_t num_weights,
+    int32_t scale_grad_by_freq, int64_t mode, AtenTensorHandle* per_sample_weights,
+    int64_t padding_idx, AtenTensorHandle* ret0) {
+  return CallOp("_embedding_bag_dense_backward", cpu::EmbeddingBagBackward, Returns(ret0), grad,
+                indices, offset2bag, bag_size, maximum_indices, num_weights,
+                scale_grad_by_freq != 0, mode, per_sample_weights, padding_idx);
+}
+
+AOTI_SHIM_OP(aoti_torch_cpu__embedding_bag_per_sample_weights_backward,
+             "aten::_embedding_bag_per_sample_weights_backward(Tensor grad, Tensor weight, Tensor "
+             "indices, Tensor offsets, Tensor offset2bag, int mode, int padding_idx=-1) -> Tensor",
+             AtenTensorHandle grad, AtenTensorHandle weight, AtenTensorHandle indices,
+             AtenTensorHandle offsets, AtenTensorHandle offset2bag, int64_t mode,
+             int64_t padding_idx, AtenTensorHandle* ret0) {
+  return CallOp("_embedding_bag_per_sample_weights_backward", cpu::PerSampleWeightsBackward,
+                Returns(ret0), grad, weight, indices, offsets, offset2bag, mode, padding_idx);
 }
 
 }  // namespace aoti::shim

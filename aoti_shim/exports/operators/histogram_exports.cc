@@ -45,4 +45,15 @@ AOTI_SHIM_OP(
                 offsets, axis, unsafe != 0, initial);
 }
 
+AOTI_SHIM_OP(
+    aoti_torch_cpu__segment_reduce_backward,
+    "aten::_segment_reduce_backward(Tensor grad, Tensor output, Tensor data, str reduce, *, "
+    "Tensor? lengths=None, Tensor? offsets=None, int axis=0, Scalar? initial=None) -> Tensor",
+    AtenTensorHandle grad, AtenTensorHandle output, AtenTensorHandle data, const char* reduce,
+    AtenTensorHandle* lengths, AtenTensorHandle* offsets, int64_t axis, double* initial,
+    AtenTensorHandle* ret0) {
+  return CallOp("_segment_reduce_backward", cpu::SegmentReduceBackward, Returns(ret0), grad, output,
+                data, reduce, lengths, offsets, axis, initial);
+}
+
 }  // namespace aoti::shim

@@ -62,4 +62,26 @@ inline std::optional<Span<double>> Decode(OptionalRange range) {
   return Span<double>(*range.data, static_cast<size_t>(range.size));
 }
 
+// Which of an operator's results are wanted.
+template <size_t kCount>
+struct FlagList {
+  const int32_t* data;
+  int64_t size;
+};
+
+template <size_t kCount>
+std::array<bool, kCount> Decode(FlagList<kCount> list) {
+  cpu::Require(list.size == kCount, "expected ", kCount, " flags, got ", list.size);
+  std::array<bool, kCount> flags{};
+  for (size_t i = 0; i < kCount; ++i) flags[i] = list.data[i] != 0;
+  return flags;
+}
+
+template <size_t kCount>
+void Describe(ValueList& values, FlagList<kCount> list) {
+  Dims flags;
+  for (const bool flag : Decode(list)) flags.push_back(flag ? 1 : 0);
+  values.Add(IntSpan(flags));
+}
+
 }  // namespace aoti::shim

@@ -40,14 +40,15 @@ AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_convolution, AtenTensorHandle inpu
                 IntList{output_padding, output_padding_size}, groups);
 }
 
-AOTI_SHIM_FUNCTION_THAT(kOnlyReads | kHostOnly, aoti_torch_nonzero, AtenTensorHandle self,
+AOTI_SHIM_FUNCTION_THAT(kOnlyReads, aoti_torch_nonzero, AtenTensorHandle self,
                         AtenTensorHandle* ret0) {
-  return CallOp("nonzero", cpu::Nonzero, Returns(ret0), self);
+  return CallDeviceOp("nonzero", cpu::Nonzero, Returns(ret0), self);
 }
 
-AOTI_SHIM_FUNCTION_THAT(kOnlyReads | kHostOnly, aoti_torch_repeat_interleave_Tensor,
-                        AtenTensorHandle repeats, int64_t* output_size, AtenTensorHandle* ret0) {
-  return CallOp("repeat_interleave", cpu::RepeatInterleave, Returns(ret0), repeats, output_size);
+AOTI_SHIM_FUNCTION_THAT(kOnlyReads, aoti_torch_repeat_interleave_Tensor, AtenTensorHandle repeats,
+                        int64_t* output_size, AtenTensorHandle* ret0) {
+  return CallDeviceOp("repeat_interleave", cpu::RepeatInterleave, Returns(ret0), repeats,
+                      output_size);
 }
 
 AOTI_SHIM_FUNCTION(AOTITorchError, aoti_torch_view_as_real, AtenTensorHandle self,

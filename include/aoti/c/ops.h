@@ -33,6 +33,14 @@ AOTI_API void aoti_ops_release(AotiOps* ops);
  * @param path The library. */
 AOTI_API AotiError* aoti_ops_load_library(AotiOps* ops, const char* path);
 
+/** Loads a libtorch, which it never unloads, to run the operators that neither the set nor the
+ * runtime has. After this, aoti_ops_load_library also takes a library that uses libtorch's C++ API.
+ * It serves models for the CPU. A process can hold one libtorch, from PyTorch 2.13 or newer.
+ *
+ * @param ops The set.
+ * @param folder Holds libtorch_cpu.so, or a folder "lib" that does. */
+AOTI_API AotiError* aoti_ops_use_libtorch(AotiOps* ops, const char* folder);
+
 /** Adds one op.
  *
  * @param ops The set.

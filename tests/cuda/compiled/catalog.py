@@ -142,6 +142,22 @@ def _orders(x: Tensor) -> Any:
     return *x.sort(descending=True, stable=True), *x.T.topk(3, dim=0), sums
 
 
+def _fallbacks(x: Tensor, places: Tensor, table: Tensor) -> Any:
+    """Operators that PyTorch leaves to the runtime."""
+    image = x.view(1, 1, 18, 16)
+    rows = x.view(12, 24)
+    return (
+        (x > 1).nonzero(),
+        x.masked_select(x > 1),
+        torch.repeat_interleave(places),
+        functional.embedding_bag(places.view(2, 3), table, mode="mean"),
+        functional.adaptive_avg_pool2d(image, (1, 3)),
+        *functional.adaptive_max_pool2d(image, (1, 3), return_indices=True),
+        rows.scatter_reduce(0, places.view(2, 3), rows, "prod"),
+        rows.index_put((rows[:, 0] > 0,), table[0, :1].expand(24) * 2, accumulate=True),
+    )
+
+
 def _across(x: Tensor, scale: Tensor) -> Any:
     return (x * (scale + 1).to(x.device)).sum(0).cpu(), x[: x.shape[0] - 1].T + 1
 
@@ -183,6 +199,11 @@ _CASES: dict[str, Callable[[], Case]] = {
     ),
     "decoder": lambda: Case(Decoder(), (torch.tensor([[3, 39, 0]]), torch.arange(3))),
     "orders": lambda: Case(Function(_orders), _randn((3, 700))),
+    "fallbacks": lambda: Case(
+        Function(_fallbacks, torch.randn(7, 5)),
+        (torch.randn(288), torch.tensor([1, 4, 4, 0, 6, 1])),
+    ),
+    "own_graphs": lambda: _mlp(configs={"aot_inductor.cudagraphs": True}),
     "across": lambda: Case(Function(_across), _randn((3, 4), (4,)), on_host=(1,)),
     "accumulator": lambda: Case(Accumulator(), _randn((4, 8), (3,))),
     "dynamic": lambda: _mlp(dynamic_shapes=({0: torch.export.Dim("batch", max=64)},)),

@@ -63,7 +63,7 @@ class ModelsTest(DoubleTest):
     def test_each_gives_eagers_answer(self):
         for name in (
             *("mlp", "bert", "bert_float16", "resnet18", "products", "convolutions", "attentions"),
-            *("decoder", "orders", "across", "sixteen_bytes", "embedded", "folded"),
+            *("decoder", "orders", "across", "sixteen_bytes", "embedded", "folded", "fallbacks"),
         ):
             with self.subTest(name):
                 self.assert_runs(name)
@@ -120,9 +120,60 @@ class ModelsTest(DoubleTest):
         self.assert_close(outputs, [made.module(image) for image in images])
 
     def test_a_graph_is_refused_where_it_would_be_wrong(self):
-        for name, reason in (("dynamic", "dynamic size"), ("across", "on the CPU")):
+        for name, reason in (
+            ("dynamic", "dynamic size"),
+            ("across", "on the CPU"),
+            ("fallbacks", "reads values"),
+            ("own_graphs", "of its own"),
+        ):
             with self.assertRaisesRegex(aoti_runner.UnsupportedError, f"CUDA graph.*{reason}"):
                 self.load(name, cuda_graph=True)
+
+    def test_a_model_replays_its_own_graphs_and_sees_new_weights(self):
+        model, made = self.load("own_graphs"), case("own_graphs")
+        for _ in range(2):
+            launches = count("graph_launches")
+            inputs = [torch.randn_like(made.inputs[0]) for _ in range(4)]
+            self.assert_close([model(x.cuda()) for x in inputs], [made.module(x) for x in inputs])
+            self.assertGreater(count("graph_launches"), launches)
+            for parameter in made.module.parameters():
+                parameter.normal_(std=0.3)
+            model.weights.update(made.module.state_dict())
+
+    def test_sessions_keep_their_state_apart_and_move_it(self):
+        model, made = self.load("accumulator"), case("accumulator")
+        x = made.inputs[0]
+
+        def step(session):
+            return session(x.cuda(), torch.zeros(3).cuda())
+
+        first, second = model.session(), model.session()
+        step(first)
+        fork = first.fork()
+        first.save(self.folder / "state.safetensors")
+        restored = model.session(state=self.folder / "state.safetensors")
+        self.assert_close(
+            [step(each) for each in (first, second, fork, restored)], [4 * x, 2 * x, 4 * x, 4 * x]
+        )
+        first.reset()
+        self.assert_close(step(first), 2 * x)
+
+    def test_a_second_session_costs_its_state_and_no_weights(self):
+        model = self.load("decoder")
+        sessions = [model.session()]
+        before = count("bytes")
+        sessions.append(model.session())
+        self.assertLessEqual(count("bytes") - before, 2 * case("decoder").module.cache.nbytes)
+
+    def test_a_run_that_is_late_stops_and_leaves_the_model_usable(self):
+        model, made = self.load("products"), case("products")
+        with self.assertRaises(TimeoutError):
+            model.run(made.placed(), timeout=1e-9)
+        self.assert_close(model.run(made.placed(), timeout=60), made.module(*made.inputs))
+
+    def test_an_option_for_the_cpu_alone_is_refused(self):
+        with self.assertRaisesRegex(aoti_runner.UnsupportedError, "only a CPU model"):
+            self.load("mlp", precision="int8")
 
     def test_weights_come_from_either_device_and_are_read_to_the_host(self):
         for name in ("weightless", "embedded", "folded"):

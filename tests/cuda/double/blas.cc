@@ -65,6 +65,7 @@ struct Matrix {
 // Of the compute type's precision, and complex if the matrices are.
 Number ReadFactor(const void* factor, cublasComputeType_t compute, cudaDataType_t type) {
   if (type == CUDA_C_32F || type == CUDA_C_64F) return Elements{factor, type}.Read(0);
+  if (compute == CUBLAS_COMPUTE_32I) return Elements{factor, CUDA_R_32I}.Read(0);
   return Elements{factor, compute == CUBLAS_COMPUTE_64F ? CUDA_R_64F : CUDA_R_32F}.Read(0);
 }
 
@@ -133,6 +134,8 @@ void CheckWorkspace(const void* workspace, size_t bytes) {
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 extern "C" {
+
+size_t cublasLtGetVersion() { return 130000; }
 
 const char* cublasGetStatusName(cublasStatus_t status) {
   return status == CUBLAS_STATUS_INVALID_VALUE ? "CUBLAS_STATUS_INVALID_VALUE"
@@ -269,9 +272,14 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t /*handle*/, cublasLtMatmulDesc_t 
            "an algorithm needs the alignment that it was chosen for");
   }
   CheckWorkspace(workspace, workspace_bytes);
-  if (c != d || operation[CUBLASLT_MATMUL_DESC_EPILOGUE] != CUBLASLT_EPILOGUE_BIAS) {
+  const bool has_bias = operation[CUBLASLT_MATMUL_DESC_EPILOGUE] == CUBLASLT_EPILOGUE_BIAS;
+  const Layout& left = As<Layout>(a_layout);
+  const bool is_narrow = Elements{a, left.type}.element_size() == 1;
+  const bool suits_narrow = operation[CUBLASLT_MATMUL_DESC_TRANSA] == CUBLAS_OP_T &&
+                            operation[CUBLASLT_MATMUL_DESC_TRANSB] == CUBLAS_OP_N &&
+                            left.leading % 16 == 0;
+  if (c != d || has_bias == is_narrow || (is_narrow && !suits_narrow))
     return CUBLAS_STATUS_NOT_SUPPORTED;
-  }
   const auto compute = static_cast<cublasComputeType_t>(operation[kComputeType]);
   gpu->records.lt_workspace = workspace;
   gpu->records.used_tf32 = compute == CUBLAS_COMPUTE_32F_FAST_TF32;

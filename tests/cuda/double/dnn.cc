@@ -162,6 +162,8 @@ Convolution ReadConvolution(const Node& operation, const Node& pack) {
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 extern "C" {
 
+size_t cudnnGetVersion() { return TheGpu()->machine.cudnn_version; }
+
 const char* cudnnGetErrorString(cudnnStatus_t status) {
   return status == CUDNN_STATUS_NOT_SUPPORTED ? "CUDNN_STATUS_NOT_SUPPORTED"
                                               : "CUDNN_STATUS_BAD_PARAM";
@@ -240,6 +242,8 @@ cudnnStatus_t cudnnBackendGetAttribute(cudnnBackendDescriptor_t descriptor,
     }
   } else if (name == CUDNN_ATTR_ENGINECFG_ENGINE) {
     fill(0, node.engine, node.graph);
+  } else if (name == CUDNN_ATTR_ENGINE_GLOBAL_INDEX) {
+    *static_cast<int64_t*>(values) = TheGpu()->machine.first_engine + node.engine;
   } else if (name == CUDNN_ATTR_ENGINE_NUMERICAL_NOTE) {
     *count = node.engine == kTensorCores ? 1 : 0;
     *static_cast<cudnnBackendNumericalNote_t*>(values) = CUDNN_NUMERICAL_NOTE_TENSOR_CORE;

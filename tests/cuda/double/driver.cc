@@ -3,6 +3,7 @@
 #include <cuda.h>
 #include <cuda_runtime_api.h>
 
+#include <array>
 #include <cstdint>
 #include <cstring>
 #include <deque>
@@ -23,6 +24,8 @@ using RunLaunch = void (*)(int launch);
 
 PrepareLaunch prepare_launch = nullptr;
 RunLaunch run_launch = nullptr;
+
+std::array<char, 64> primary_contexts;
 
 // The names of the functions that were taken from it.
 using Module = std::deque<std::string>;
@@ -57,8 +60,21 @@ CUresult cuGetErrorString(CUresult error, const char** text) {
 }
 
 CUresult cuCtxGetCurrent(CUcontext* context) {
-  static char primary_context = 0;
-  *context = Gpu::ThreadDevice() ? reinterpret_cast<CUcontext>(&primary_context) : nullptr;
+  const std::optional<int> device = Gpu::ThreadDevice();
+  void* const own = Gpu::OwnContext();
+  *context =
+      static_cast<CUcontext>(own != nullptr || !device ? own : &primary_contexts.at(*device));
+  return CUDA_SUCCESS;
+}
+
+// Any other address stands for a context of the caller's own, on the current device.
+CUresult cuCtxSetCurrent(CUcontext context) {
+  Gpu::OwnContext() = context;
+  for (size_t device = 0; device < primary_contexts.size(); ++device) {
+    if (Gpu::OwnContext() != &primary_contexts[device]) continue;
+    Gpu::ThreadDevice() = device;
+    Gpu::OwnContext() = nullptr;
+  }
   return CUDA_SUCCESS;
 }
 

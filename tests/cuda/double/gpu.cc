@@ -52,6 +52,11 @@ std::optional<int>& Gpu::ThreadDevice() {
   return device;
 }
 
+void*& Gpu::OwnContext() {
+  thread_local void* context = nullptr;
+  return context;
+}
+
 int Gpu::UseDevice() { return ThreadDevice().emplace(ThreadDevice().value_or(0)); }
 
 void* Gpu::Allocate(size_t bytes) {

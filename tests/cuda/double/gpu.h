@@ -28,7 +28,9 @@ struct Machine {
   int devices = 2;                  // FAKE_CUDA_DEVICES
   int capability = 90;              // FAKE_CUDA_CAPABILITY
   size_t memory = size_t{8} << 30;  // FAKE_CUDA_MEMORY, in bytes for each device.
-  bool has_bias_epilogue = true;    // Whether cuBLASLt finds an algorithm.
+  int64_t cudnn_version = 92000;
+  int64_t first_engine = 0;       // The number of the engine that cuDNN suggests first.
+  bool has_bias_epilogue = true;  // Whether cuBLASLt finds an algorithm.
   cudaError_t fault =
       cudaSuccess;  // What each wait and launch returns, as after a kernel has crashed.
 };
@@ -78,6 +80,8 @@ class Gpu {
   // The calling thread's device. It has none, and no context, until a call needs one.
   static std::optional<int>& ThreadDevice();
   static int UseDevice();
+  // A context that the calling thread has made current in place of its device's primary one.
+  static void*& OwnContext();
 
   // Null if the device is full.
   void* Allocate(size_t bytes);

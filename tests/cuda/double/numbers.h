@@ -3,6 +3,7 @@
 
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
+#include <cuda_fp8.h>
 #include <library_types.h>
 
 #include <complex>
@@ -16,6 +17,14 @@ using Number = std::complex<double>;
 template <typename Body>
 decltype(auto) VisitType(cudaDataType_t type, const Body& body) {
   switch (type) {
+    case CUDA_R_8I:
+      return body(int8_t{});
+    case CUDA_R_32I:
+      return body(int32_t{});
+    case CUDA_R_8F_E4M3:
+      return body(__nv_fp8_e4m3());
+    case CUDA_R_8F_E5M2:
+      return body(__nv_fp8_e5m2());
     case CUDA_R_16F:
       return body(__half());
     case CUDA_R_16BF:
@@ -39,7 +48,7 @@ struct Elements {
   Number Read(int64_t index) const {
     return VisitType(type, [&]<typename T>(T) {
       const T element = static_cast<const T*>(data)[index];
-      if constexpr (sizeof(T) == 2) {
+      if constexpr (sizeof(T) <= 2) {
         return Number(static_cast<float>(element));
       } else {
         return Number(element);

@@ -94,6 +94,7 @@ cudaError_t cudaGetDevice(int* device) {
 cudaError_t cudaSetDevice(int device) {
   if (device < 0 || device >= TheGpu()->machine.devices) return cudaErrorInvalidDevice;
   Gpu::ThreadDevice() = device;
+  Gpu::OwnContext() = nullptr;
   return cudaSuccess;
 }
 

@@ -60,13 +60,16 @@ def peer(output: Path) -> None:
     subprocess.run([_CXX, _HERE / "libtorch_peer.cc", *flags, "-o", output], check=True)
 
 
-def model(name: str, device: str, small: bool, ops: Path, folder: Path) -> tuple[float, list[str]]:
+def model(
+    name: str, device: str, small: bool, ops: Path | None, folder: Path
+) -> tuple[float, list[str]]:
     """Writes model.pt2, its inputs, and what eager PyTorch gives for them on the CPU.
 
     Returns:
         The tolerance, and the peer's description of each input in inputs.bin.
     """
-    models.load_softcap(ops)
+    if ops:
+        models.load_softcap(ops)
     torch.manual_seed(0)
     torch.set_grad_enabled(False)
     example = models.MODELS[name](small)
@@ -84,7 +87,7 @@ def model(name: str, device: str, small: bool, ops: Path, folder: Path) -> tuple
 
     program = torch.export.export(module.to(device), tuple(x.to(device) for x in example.inputs))
     # Without the first, conda-forge's PyTorch emits scalar kernels for the CPU.
-    configs = {"cpp.vec_isa_ok": True, "compile_threads": 1}
+    configs = {"cpp.vec_isa_ok": True}
     torch._inductor.aoti_compile_and_package(
         program, package_path=str(folder / "model.pt2"), inductor_configs=configs
     )

@@ -1,6 +1,9 @@
 // The op of examples/cuda_op on PyTorch's stable ABI, so that libtorch can run it too.
 // Without USE_CUDA it is plain C++, and has the CPU's kernel alone.
 
+// This keeps PyTorch's headers to its C functions, and to those of 2.11.
+#define TORCH_TARGET_VERSION 0x020b000000000000
+
 #include <torch/csrc/stable/library.h>
 #include <torch/csrc/stable/ops.h>
 #include <torch/csrc/stable/tensor.h>

@@ -10,7 +10,7 @@ _DOUBLE = (torch.float64, torch.complex128)
 
 @samples("aten::_fft_c2c", dtypes=COMPLEX)
 def complex_transforms(dtype: torch.dtype) -> None:
-    for length in (1, 2, 31, 37, 2 * 101, 400, 10007):
+    for length in (1, 2, 31, 37, 2 * 101, 400, 8 * 9 * 5 * 49, 10007):
         torch.fft.ifft(torch.fft.fft(make(dtype, 3, length), norm="ortho"))
     # With a size of 2 in place of the 5, the MKL under PyTorch writes past its own buffer.
     torch.fft.fftn(make(dtype, 5, 37, 3, 4).permute(3, 1, 0, 2), dim=(2, 1))
@@ -18,7 +18,7 @@ def complex_transforms(dtype: torch.dtype) -> None:
 
 @samples("aten::_fft_r2c", "aten::_fft_c2r", dtypes=_REAL)
 def real_transforms(dtype: torch.dtype) -> None:
-    for length in (2, 37, 2 * 101, 400):
+    for length in (2, 6, 14, 37, 3 * 5 * 7, 2 * 101, 400, 2048):
         torch.fft.irfft(torch.fft.rfft(make(dtype, 50, length), norm="ortho"), length)
     signal = make(dtype, 2, 37, 3, 4).permute(3, 1, 0, 2)
     torch.fft.irfftn(torch.fft.rfftn(signal, dim=(3, 0, 1), norm="ortho"), dim=(3, 0, 1))

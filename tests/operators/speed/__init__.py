@@ -1,0 +1,1 @@
+"""Times each operator beside PyTorch's, at a realistic size."""

@@ -1,0 +1,1 @@
+"""Finds which of PyTorch's operator samples would load, once compiled."""
