@@ -59,8 +59,12 @@ Value Interpreter::Negation(const Value& condition) {
 
 Value Interpreter::Operate(std::string_view sign, const Value& a, const Value& b) {
   if (const Pointer* pointer = a.As<Pointer>()) {
-    if (sign != "+") throw Unreadable();
     const std::optional<Term> step = AsInteger(b);
+    // A model for a GPU tests the low bits of each input's address, and copies a misaligned one.
+    const Node* mask = sign == "&" && step ? &terms()[*step] : nullptr;
+    if (mask != nullptr && mask->op == Op::kConstant && mask->value >= 0 && mask->value < 256)
+      return NewData();
+    if (sign != "+") throw Unreadable();
     Pointer moved = *pointer;
     moved.offset =
         step && moved.offset ? std::optional(terms().Add(*moved.offset, *step)) : std::nullopt;
