@@ -27,9 +27,12 @@ std::string ObstacleToGraph(const formats::CompiledModel& model) {
   }
   if (model.facts.uses_host_tensors.possibly()) return "some of its tensors are on the CPU";
   if (model.elf.Imports("aoti_torch_cuda_randint_low_out")) return "it draws random numbers";
-  if (model.elf.Imports("aoti_torch_create_cuda_graph")) return "it records graphs of its own";
-  // Such a model refuses to be captured, and this is how it asks.
-  if (model.elf.Imports("cudaStreamIsCapturing")) return "it uses several streams";
+  // Such a model refuses to be captured, and this is how it asks. So does the code for graphs of
+  // its own, which we never enter.
+  if (model.elf.Imports("cudaStreamIsCapturing") &&
+      !model.elf.Imports("aoti_torch_create_cuda_graph")) {
+    return "it uses several streams";
+  }
   for (const formats::ElfImport& import : model.elf.imports()) {
     // These wait, to learn a size or to check their indices.
     for (const std::string_view part : {"_item_", "nonzero", "masked_select", "repeat_interleave",

@@ -112,7 +112,7 @@ struct PoolJob {
   int64_t* positions = nullptr;
 };
 
-// values[i, j] = min(max((values[i, j] * row_scales[i] * column_scales[j] + bias[j]) / *divisor,
+// values[i, j] = min(max((values[i, j] * row_scales[i] * column_scales[j] + bias[j]) * *factor,
 // -limit), limit)
 struct ScaleJob {
   int64_t rows = 0;
@@ -120,8 +120,8 @@ struct ScaleJob {
   float* values = nullptr;
   const float* row_scales = nullptr;
   const float* column_scales = nullptr;
-  const float* bias = nullptr;     // Optional.
-  const float* divisor = nullptr;  // Optional.
+  const float* bias = nullptr;    // Optional.
+  const float* factor = nullptr;  // Optional.
   float limit = 0;
 };
 

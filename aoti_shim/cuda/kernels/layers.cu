@@ -24,7 +24,7 @@ struct ReduceBag {
     };
     Real total = 0;
     int64_t count = 0;
-    int64_t winner = 0;
+    int64_t winner = -1;
     for (int64_t k = begin; k < end; ++k) {
       const int64_t row = job.indices[k];
       if (row == job.padding) continue;
@@ -131,7 +131,7 @@ struct ScaleSum {
     float value =
         job.values[i] * job.row_scales[i / job.columns] * job.column_scales[i % job.columns];
     if (job.bias != nullptr) value += job.bias[i % job.columns];
-    if (job.divisor != nullptr) value /= *job.divisor;
+    if (job.factor != nullptr) value *= *job.factor;
     job.values[i] = value > job.limit ? job.limit : value < -job.limit ? -job.limit : value;
   }
 

@@ -86,13 +86,14 @@ Tensor ScaledMm(const Tensor& self, const Tensor& mat2, const Tensor& scale_a,
   const Tensor row_scales = Floats(scale_a, m, sums);
   const Tensor column_scales = Floats(scale_b, n, sums);
   const Tensor offsets = bias.defined() ? Floats(bias, n, sums) : Tensor();
-  const Tensor divisor =
+  // PyTorch multiplies by it on a GPU, though it divides on the CPU.
+  const Tensor factor =
       scale_result.defined() && kFloat8s.contains(dtype) ? Floats(scale_result, 1, sums) : Tensor();
   const auto data = [](const Tensor& x) { return x.defined() ? x.data<float>() : nullptr; };
   const DeviceGuard guard(sums.device().index);
   if (sums.numel() > 0) {
     guard.library().Enqueue(ScaleJob{m, n, data(sums), data(row_scales), data(column_scales),
-                                     data(offsets), data(divisor),
+                                     data(offsets), data(factor),
                                      dtype == DType::kFloat8E4M3FN ? 448 : INFINITY});
   }
   return Cast(sums, dtype);

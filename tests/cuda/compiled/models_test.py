@@ -124,13 +124,12 @@ class ModelsTest(DoubleTest):
             ("dynamic", "dynamic size"),
             ("across", "on the CPU"),
             ("fallbacks", "reads values"),
-            ("own_graphs", "of its own"),
         ):
             with self.assertRaisesRegex(aoti_runner.UnsupportedError, f"CUDA graph.*{reason}"):
                 self.load(name, cuda_graph=True)
 
-    def test_a_model_replays_its_own_graphs_and_sees_new_weights(self):
-        model, made = self.load("own_graphs"), case("own_graphs")
+    def test_a_model_compiled_for_graphs_replays_ours_and_sees_new_weights(self):
+        model, made = self.load("own_graphs", cuda_graph=True), case("own_graphs")
         for _ in range(2):
             launches = count("graph_launches")
             inputs = [torch.randn_like(made.inputs[0]) for _ in range(4)]

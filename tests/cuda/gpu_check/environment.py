@@ -48,7 +48,8 @@ def prepare(work: Path) -> None:
         (links / name).unlink(missing_ok=True)
         (links / name).symlink_to(path)
     _prepend("LIBRARY_PATH", links)
-    # Both sides then use the same cuBLAS and cuDNN.
+    # Both sides then use the same cuBLAS and cuDNN. The driver's folder may hold others.
+    del libraries["libcuda.so"]
     _prepend("LD_LIBRARY_PATH", *(path.parent for path in libraries.values()))
     # The runtime's wheel lacks the compiler's own headers, which Triton's has.
     triton = importlib.util.find_spec("triton")
