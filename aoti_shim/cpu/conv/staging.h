@@ -12,7 +12,7 @@ namespace aoti::shim::cpu {
 
 std::array<ConvAxis, 3> AxesOf(const Tensor& input, const Tensor& weight, const ConvShape& shape);
 
-// `images` as dense and channels-last `dtype`: themselves, if they already are.
+// `images` as dense and channels-last `dtype`: themselves, if they already are. Not for float64.
 Tensor ToChannelsLast(const Tensor& images, DType dtype);
 
 // The sizes of a call that is not transposed. The pointers are null.

@@ -23,6 +23,20 @@ def convolutions(dtype: torch.dtype) -> None:
         aten.convolution_backward(grad, x, weight, [outputs], *geometry, [True] * 3)
 
 
+@samples("aten::convolution_backward", dtypes=FLOATS[:2])
+def depthwise_convolutions(dtype: torch.dtype) -> None:
+    for image, taps, stride, padding, dilation in (
+        ([23, 18], [3, 3], [2, 2], [1, 1], [1, 1]),
+        ([9, 14], [2, 5], [3, 2], [4, 9], [2, 3]),
+        ([31], [4], [2], [1], [2]),
+        ([5, 6, 7], [2, 3, 2], [2, 1, 2], [0, 1, 1], [1, 1, 1]),
+    ):
+        x, weight = small(dtype, 3, 75, *image), small(dtype, 75, 1, *taps)
+        geometry = (stride, padding, dilation, False, [0] * len(image), 75)
+        grad = torch.randn_like(aten.convolution(x, weight, None, *geometry))
+        aten.convolution_backward(grad, x, weight, [75], *geometry, [True] * 3)
+
+
 @samples("aten::_scaled_dot_product_flash_attention_for_cpu_backward", dtypes=FLOATS[:2])
 def attention(dtype: torch.dtype) -> None:
     query, grad = small(dtype, 2, 4, 170, 24), small(dtype, 2, 4, 170, 24)

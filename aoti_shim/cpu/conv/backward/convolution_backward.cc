@@ -6,6 +6,7 @@
 #include "aoti_shim/core/copy.h"
 #include "aoti_shim/core/views.h"
 #include "aoti_shim/core/weight_home.h"
+#include "aoti_shim/cpu/conv/backward/depthwise_gradients.h"
 #include "aoti_shim/cpu/conv/backward/weight_gradient.h"
 #include "aoti_shim/cpu/conv/convolution.h"
 #include "aoti_shim/cpu/reduce/reduce.h"
@@ -45,6 +46,7 @@ Tensor InputGradient(const Tensor& grad, const Tensor& input, const Tensor& weig
     return Convolution(grad, Mirrored(weight, shape.groups), {}, {1}, mirrored_padding,
                        shape.dilation, false, {}, shape.groups);
   }
+  if (IsDepthwise(input, weight, shape)) return DepthwiseInputGradient(grad, input, weight, shape);
   Tensor result = Convolution(grad, weight, {}, shape.stride, shape.padding, shape.dilation,
                               !shape.transposed, output_padding, shape.groups);
   // An output padding as wide as the stride leaves room for more.
@@ -80,7 +82,9 @@ std::array<Tensor, 3> ConvolutionBackward(const Tensor& grad, const Tensor& inpu
     results[0] = finish(is_empty ? Zeros(input.dtype(), input.sizes())
                                  : InputGradient(grad, input, weight, shape));
   }
-  if (wanted[1]) {
+  if (wanted[1] && !is_empty && IsDepthwise(input, weight, shape)) {
+    results[1] = finish(DepthwiseWeightGradient(grad, input, weight, shape));
+  } else if (wanted[1]) {
     results[1] =
         finish(is_empty ? Zeros(input.dtype(), weight.sizes())
                         : WeightGradient(transposed ? input : grad, transposed ? grad : input,

@@ -4,10 +4,9 @@
 
 #include "aoti_shim/checks/dtypes.h"
 #include "aoti_shim/core/copy.h"
-#include "aoti_shim/core/strided_loop.h"
 #include "aoti_shim/core/views.h"
+#include "aoti_shim/cpu/conv/staging.h"
 #include "aoti_shim/cpu/gemm/matmul.h"
-#include "aoti_shim/threads/parallel.h"
 
 namespace aoti::shim::cpu {
 namespace {
@@ -17,11 +16,12 @@ constexpr int64_t kPatchElements = int64_t{512} * 1024;
 
 // [images, pixels..., channels], dense, in the compute type, with zeros around each image.
 Tensor ChannelsLast(const Tensor& tensor, IntSpan padding) {
-  const Tensor moved = MoveDim(tensor, 1, -1);
   const DType type = ComputeType(tensor.dtype());
+  Tensor moved = type == DType::kFloat32 ? MoveDim(ToChannelsLast(tensor, type), 1, -1)
+                                         : Contiguous(MoveDim(tensor, 1, -1));
   Dims sizes = moved.sizes();
   for (size_t axis = 0; axis < padding.size(); ++axis) sizes[axis + 1] += 2 * padding[axis];
-  if (sizes == moved.sizes()) return Contiguous(Cast(moved, type));
+  if (sizes == moved.sizes()) return moved;
   Tensor result = Zeros(type, sizes);
   Tensor interior = result;
   for (int64_t axis = 1; axis + 1 < moved.rank(); ++axis) {
@@ -65,29 +65,6 @@ void AddProducts(const Tensor& sums, const Tensor& coarse, const Tensor& patches
   }
 }
 
-// With one channel in each group, vectors run across the groups. `sums` is [taps, groups].
-template <typename T>
-void AddDepthwise(const Tensor& sums, const Tensor& coarse, const Tensor& patches) {
-  const int64_t channels = sums.size(1);
-  const Tensor pixels = Select(coarse, -1, 0);
-  ParallelFor(0, sums.size(0), 1, [&](int64_t first, int64_t last) {
-    for (int64_t tap = first; tap < last; ++tap) {
-      Tensor shifted = Select(Select(patches, -1, 0), 0, 0);
-      for (int64_t rest = tap; shifted.rank() > pixels.rank();) {
-        const int64_t size = shifted.size(-1);
-        shifted = Select(shifted, -1, rest % size);
-        rest /= size;
-      }
-      T* const sum = sums.data<T>() + tap * channels;
-      const auto add = [sum, channels](const T& a, const T& b) {
-#pragma omp simd
-        for (int64_t c = 0; c < channels; ++c) sum[c] += (&a)[c] * (&b)[c];
-      };
-      ForEachElement<T, T>({&pixels, &shifted}, add, kOnThisThread);
-    }
-  });
-}
-
 }  // namespace
 
 Tensor WeightGradient(const Tensor& coarse, const Tensor& fine, IntSpan weight_sizes,
@@ -96,12 +73,6 @@ Tensor WeightGradient(const Tensor& coarse, const Tensor& fine, IntSpan weight_s
   const Tensor patches = Patches(grads, ChannelsLast(fine, shape.padding), weight_sizes, shape);
   const int64_t channels = weight_sizes[0];
   const int64_t per_channel = Product(weight_sizes) / channels;
-  if (channels == shape.groups && weight_sizes[1] == 1) {
-    const Tensor sums = Zeros(grads.dtype(), {per_channel, channels});
-    (sums.dtype() == DType::kFloat32 ? AddDepthwise<float> : AddDepthwise<double>)(sums, grads,
-                                                                                   patches);
-    return Reshape(Transpose(sums, 0, 1), weight_sizes);
-  }
   const Tensor sums = Zeros(grads.dtype(), {shape.groups, channels / shape.groups, per_channel});
   AddProducts(sums, grads, patches);
   Dims sizes = weight_sizes;

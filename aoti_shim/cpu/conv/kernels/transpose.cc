@@ -20,9 +20,14 @@ namespace aoti::shim::cpu::HWY_NAMESPACE {
 
 void TransposeBlock(const float* from, int64_t from_stride, int64_t rows, int64_t cols, float* to,
                     int64_t to_stride) {
-  for (int64_t row = 0; row < rows; row += kLanes) {
-    conv::TransposeStrip(from + row * from_stride, from_stride, std::min(kLanes, rows - row), cols,
-                         to + row, to_stride);
+  // Rows that lie far apart can compete for the same lines of the cache, so few are open at a time.
+  const int64_t width = to_stride > from_stride ? kLanes : cols;
+  for (int64_t col = 0; col < cols; col += width) {
+    for (int64_t row = 0; row < rows; row += kLanes) {
+      conv::TransposeStrip(from + row * from_stride + col, from_stride,
+                           std::min(kLanes, rows - row), std::min(width, cols - col),
+                           to + col * to_stride + row, to_stride);
+    }
   }
 }
 
