@@ -21,7 +21,13 @@ def add_trials(plan: Plan, models: list[str]) -> None:
     case = plan.workload("mlp", 1)
 
     def measure() -> Measurement:
-        command = [sys.executable, "-m", "benchmarks.python_call", case.model, case.inputs]
+        command = [
+            sys.executable,
+            "-m",
+            "benchmarks.python_call",
+            str(case.model),
+            str(case.inputs),
+        ]
         environment = plan.python_environment() | {"OMP_NUM_THREADS": str(plan.threads)}
         return json.loads(
             subprocess.check_output(command, env=environment, cwd=plan.own_folder("site"))

@@ -6,7 +6,6 @@ namespace aoti::proxy {
 namespace {
 
 namespace cpu = shim::cpu;
-using shim::Tensor;
 
 AOTI_ATEN_OPS(ops) {
   ops.Def("aten::_log_softmax", cpu::LogSoftmax,

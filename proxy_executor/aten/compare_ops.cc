@@ -42,6 +42,10 @@ AOTI_ATEN_OPS(ops) {
           "(Tensor self, Tensor? min=None, Tensor? max=None) -> Tensor");
   ops.Def("aten::clamp_max", ClampMax, "(Tensor self, Scalar max) -> Tensor");
   ops.Def("aten::clamp_min", ClampMin, "(Tensor self, Scalar min) -> Tensor");
+  ops.Def("aten::clamp_max.Tensor", cpu::Minimum, "(Tensor self, Tensor max) -> Tensor");
+  ops.Def("aten::clamp_min.Tensor", cpu::Maximum, "(Tensor self, Tensor min) -> Tensor");
+  ops.Def("aten::nan_to_num", cpu::NanToNumber,
+          "(Tensor self, float? nan=None, float? posinf=None, float? neginf=None) -> Tensor");
   ops.Def("aten::isinf", cpu::IsInfinite, "(Tensor self) -> Tensor");
   ops.Def("aten::isnan", cpu::IsNan, "(Tensor self) -> Tensor");
   ops.Def("aten::logical_and", cpu::LogicalAnd, "(Tensor self, Tensor other) -> Tensor");

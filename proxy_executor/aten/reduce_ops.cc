@@ -1,4 +1,5 @@
 #include "aoti_shim/cpu/pointwise/unary.h"
+#include "aoti_shim/cpu/reduce/composites.h"
 #include "aoti_shim/cpu/reduce/extremes.h"
 #include "aoti_shim/cpu/reduce/reduce.h"
 #include "aoti_shim/cpu/reduce/spread.h"
@@ -60,6 +61,10 @@ AOTI_ATEN_OPS(ops) {
   ops.Def("aten::linalg_vector_norm", cpu::VectorNorm,
           "(Tensor self, Scalar ord=2, int[1]? dim=None, bool keepdim=False, *, ScalarType? "
           "dtype=None) -> Tensor");
+  ops.Def("aten::logsumexp", cpu::LogSumExp,
+          "(Tensor self, int[1] dim, bool keepdim=False) -> Tensor");
+  ops.Def("aten::_weight_norm_interface", cpu::WeightNorm,
+          "(Tensor v, Tensor g, int dim=0) -> (Tensor, Tensor)");
   ops.Def("aten::max", Largest, "(Tensor self) -> Tensor");
   ops.Def("aten::max.dim", cpu::MaxAlong,
           "(Tensor self, int dim, bool keepdim=False) -> (Tensor values, Tensor indices)");

@@ -5,7 +5,6 @@ namespace aoti::proxy {
 namespace {
 
 namespace cpu = shim::cpu;
-using shim::Tensor;
 
 AOTI_ATEN_OPS(ops) {
   ops.Def("aten::acos", cpu::Acos, "(Tensor self) -> Tensor");

@@ -104,7 +104,7 @@ void Dispatch(std::string_view base_name, std::string_view overload, Value* stac
   const std::string name = Concat(base_name, overload.empty() ? "" : ".", overload);
   const Op* op = environment.ops->Find(name);
   if (op == nullptr) {
-    const std::string_view reason = environment.ops->WhyMissing(name);
+    const std::string reason = environment.ops->WhyMissing(name);
     Fail(ErrorCode::kUnsupported, "there is no op ", name, ": ",
          reason.empty() ? "supply it with --ops" : reason);
   }

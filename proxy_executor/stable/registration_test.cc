@@ -56,7 +56,7 @@ std::string WhyMissing(const Registrations& first, const Registrations& second) 
   AddRegistrations(first, ops);
   AddRegistrations(second, ops);
   EXPECT_EQ(ops.Find("a::b"), nullptr);
-  return std::string(ops.WhyMissing("a::b"));
+  return ops.WhyMissing("a::b");
 }
 
 TEST(RegistrationTest, SaysWhyAnOpCannotBeUsed) {

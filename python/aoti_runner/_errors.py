@@ -57,7 +57,8 @@ _BY_CODE = {
     10: CancelledError,
 }
 
-# An exception cannot cross the library, so a Python op's waits here, as `cause`, for its run to end.
+# An exception cannot cross the library, so a Python op's waits here, as `cause`, until its
+# run ends.
 thread = threading.local()
 
 

@@ -55,7 +55,8 @@ def _rebuilt(name: str, fields: tuple[str, ...], items: Iterable[Any]) -> Any:
 
 @functools.cache
 def _stand_in(name: str, fields: tuple[str, ...]) -> Any:
-    kind: Any = collections.namedtuple("Result", fields, rename=True)  # type: ignore[misc]
+    make_class: Any = collections.namedtuple
+    kind = make_class("Result", fields, rename=True)
     kind.__name__ = kind.__qualname__ = name.rpartition(".")[2]
     kind.__reduce__ = lambda self: (_rebuilt, (name, fields, tuple(self)))
     return kind
@@ -69,7 +70,7 @@ def maker_of(
     Args:
         recorded: The fields that `export` saw, by name.
     """
-    fields = tuple(recorded.get(name) or _FIELDS.get(name, ()))
+    fields = tuple(recorded.get(name) or _FIELDS.get(name) or [])
     kind = _own_class(name)
     if kind is None or (fields and kind._fields != fields):
         kind = _stand_in(name, fields) if fields else None

@@ -2,7 +2,6 @@
 #include <dlpack/dlpack.h>
 
 #include <array>
-#include <bit>
 
 #include "python/native/handle.h"
 #include "python/native/hooks.h"
@@ -41,7 +40,8 @@ PyObject* Connect(PyObject* /*module*/, PyObject* source) {
 
 PyMethodDef FastCall(const char* name,
                      PyObject* (*function)(PyObject*, PyObject* const*, Py_ssize_t)) noexcept {
-  return {name, std::bit_cast<PyCFunction>(function), METH_FASTCALL};
+  return {name, reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(function)),
+          METH_FASTCALL};
 }
 
 auto functions = std::to_array<PyMethodDef>({FastCall("run", Run),

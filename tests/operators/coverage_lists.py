@@ -54,7 +54,7 @@ def reason_for_absence(name: str) -> str | None:
 
 
 def _core_ops() -> Iterator[str]:
-    """PyTorch's core ATen set, less the ops that read a size or a number, which a model does itself."""
+    """The core ATen set, less the ops that read a size or a number, as a model does that itself."""
     for name in torch._C._dispatch_get_all_op_names():
         match = re.fullmatch(r"aten::(?!sym_|_local_scalar_dense)(\w+)(?:\.(\w+))?", name)
         op = match and getattr(getattr(torch.ops.aten, match[1]), match[2] or "default", None)

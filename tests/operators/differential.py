@@ -27,13 +27,17 @@ _GIVEN_LAYOUT_ONLY = {
     "aten::_embedding_bag_forward_only",
     "aten::_scaled_dot_product_flash_attention_for_cpu",
     "aten::_scaled_dot_product_flash_attention_for_cpu_backward",
+    "aten::_weight_norm_interface",
     "aten::adaptive_max_pool3d_backward",
     "aten::fractional_max_pool2d_backward",
     "aten::fractional_max_pool3d_backward",
+    "aten::native_layer_norm_backward",
 }
 # Compiled code follows the meta function's strides, and PyTorch's kernel can give others.
 _STRIDES_OF_META = {
     "aten::upsample_bicubic2d",
+    "aten::upsample_bilinear2d",
+    "aten::upsample_bilinear2d.vec",
     "aten::replication_pad2d_backward",
     "aten::replication_pad3d_backward",
 }

@@ -117,7 +117,8 @@ class SequenceTest(ServerTest):
         config += """max_batch_size: 4 sequence_batching {
             control_input { name: "START__2"
                 control { kind: CONTROL_SEQUENCE_START int32_false_true: [0, 1] } }
-            state { input_name: "INPUT__1" output_name: "OUTPUT__1" data_type: TYPE_FP32 dims: [2] } }"""
+            state { input_name: "INPUT__1" output_name: "OUTPUT__1"
+                data_type: TYPE_FP32 dims: [2] } }"""
         model = self.serve("explicit_sum", config)
         for step, number in itertools.product(range(3), (1, 2)):
             flags = {"sequence_id": number, "sequence_start": step == 0, "sequence_end": step == 2}

@@ -3,8 +3,9 @@
 import shutil
 import tempfile
 import unittest
+from collections.abc import Sequence
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar, Self
 
 import aoti_runner
 
@@ -16,7 +17,7 @@ PROTOCOLS = ("http", "grpc")
 ServerError = triton_server.client_module("utils").InferenceServerException
 
 
-def tensors(kind, *entries):
+def tensors(kind: str, *entries: tuple[str, str, list[int]]) -> str:
     """Each entry is a name, a type and the dims."""
     return "".join(
         f'{kind} {{ name: "{name}" data_type: TYPE_{dtype} dims: {dims} }}\n'
@@ -24,31 +25,37 @@ def tensors(kind, *entries):
     )
 
 
-def parameter(key, value):
+def parameter(key: str, value: object) -> str:
     return f'parameters {{ key: "{key}" value {{ string_value: "{value}" }} }}\n'
 
 
 class Client:
     """For one thread."""
 
-    def __init__(self, server, protocol):
+    def __init__(self, server: triton_server.Server, protocol: str) -> None:
         self.raw = server.client(protocol)
         self._module = triton_server.client_module(protocol)
 
-    def __enter__(self):
+    def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *exception):
+    def __exit__(self, *exception: object) -> None:
         self.raw.close()
 
-    def inputs(self, arrays):
+    def inputs(self, arrays: dict[str, Any]) -> list[Any]:
         type_of = triton_server.client_module("utils").np_to_triton_dtype
         return [
             self._module.InferInput(name, x.shape, type_of(x.dtype)).set_data_from_numpy(x)
             for name, x in arrays.items()
         ]
 
-    def infer(self, model, arrays, outputs=("output0",), **options):
+    def infer(
+        self,
+        model: str,
+        arrays: dict[str, Any],
+        outputs: Sequence[str] = ("output0",),
+        **options: Any,
+    ) -> list[Any]:
         wanted = [self._module.InferRequestedOutput(name) for name in outputs]
         result = self.raw.infer(model, self.inputs(arrays), outputs=wanted, **options)
         return [result.as_numpy(name) for name in outputs]
@@ -59,9 +66,12 @@ class ServerTest(unittest.TestCase):
 
     options: tuple[str, ...] = ()
     env: ClassVar[dict[str, str]] = {}
+    server: ClassVar[triton_server.Server]
+    http: ClassVar[Client]
+    grpc: ClassVar[Client]
 
     @classmethod
-    def setUpClass(cls):
+    def setUpClass(cls) -> None:
         folder = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
         # As for a server that has other back ends too.
         (folder / "backends").mkdir()
@@ -70,12 +80,18 @@ class ServerTest(unittest.TestCase):
         cls.server = cls.enterClassContext(server)
         cls.http, cls.grpc = (cls.enterClassContext(Client(server, each)) for each in PROTOCOLS)
 
-    def add_version(self, model, version, package, file="model.pt2"):
+    def add_version(self, model: str, version: int, package: Path, file: str = "model.pt2") -> None:
         folder = self.server.repository / model / str(version)
         folder.mkdir(parents=True)
         shutil.copy(package, folder / file)
 
-    def serve(self, package, config="", files=(), file="model.pt2"):
+    def serve(
+        self,
+        package: str | Path,
+        config: str = "",
+        files: Sequence[Path] = (),
+        file: str = "model.pt2",
+    ) -> str:
         """Takes a fixture's name or a path. Returns the name that the server knows it by."""
         model = f"model{len(list(self.server.repository.iterdir()))}"
         self.add_version(model, 1, fixture(package) if isinstance(package, str) else package, file)
@@ -86,10 +102,10 @@ class ServerTest(unittest.TestCase):
         self.addCleanup(self.http.raw.unload_model, model)
         return model
 
-    def statistics(self, model):
+    def statistics(self, model: str) -> Any:
         return self.http.raw.get_inference_statistics(model)["model_stats"][-1]
 
-    def assert_as_eager(self, model, name, case="default", **options):
+    def assert_as_eager(self, model: str, name: str, case: str = "default", **options: Any) -> None:
         """Calls it by the names of its configuration, which must be in the model's order."""
         config = self.http.raw.get_model_config(model)
         inputs, expected = load_case(name, case)

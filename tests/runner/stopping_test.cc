@@ -160,9 +160,9 @@ TEST(ConcurrentStoppingTest, TheWaitForATurnCountsAndLeavesTheStateWhole) {
 TEST(ConcurrentStoppingTest, ThoseThatGiveUpNeverStrandTheOthers) {
   const Model model(FixturePath("mlp"), {.max_instances = 1});
   const Case call = LoadCase("mlp");
-  std::vector<std::jthread> threads;
-  for (int thread = 0; thread < 6; ++thread) {
-    threads.emplace_back([&, thread] {
+  std::vector<std::jthread> threads(6);
+  for (int thread = 0; thread < std::ssize(threads); ++thread) {
+    threads[thread] = std::jthread([&, thread] {
       for (int run = 0; run < 2000; ++run) {
         RunOptions options;
         if (thread % 2 == 0) options.timeout = std::chrono::microseconds(run % 20);

@@ -130,6 +130,11 @@ Tensor CdistBackward(const Tensor& grad, const Tensor& x1, const Tensor& x2, dou
   const int64_t k = x1.size(-1);
   CheckGradient(grad, x1.dtype(), WithMatrix(batch, m, n));
   CheckGradient(distances, x1.dtype(), grad.sizes());
+  if (grad.numel() == 0 || k == 0) {  // PyTorch does not broadcast such a result.
+    Tensor zeros = EmptyLike(x1, x1.dtype());
+    Zero(zeros);
+    return zeros;
+  }
   const Tensor a = Contiguous(Expand(Cast(x1, type), WithMatrix(batch, m, k)));
   const Tensor b = Contiguous(Expand(Cast(x2, type), WithMatrix(batch, n, k)));
   const Tensor grads = Contiguous(Cast(grad, type));

@@ -19,8 +19,16 @@ namespace {
 int64_t CountTrue(const Tensor& mask) {
   int64_t count = 0;
   const auto count_row = [&](const Row& row) {
+    constexpr int64_t kBlock = 128;  // A loop of a known length becomes vector code.
     int64_t in_row = 0;
-    for (int64_t i = 0; i < row.count; ++i) in_row += row.At<uint8_t>(0, i) != 0 ? 1 : 0;
+    int64_t i = 0;
+    const uint8_t* const bytes = &row.At<uint8_t>(0, 0);
+    for (; i + kBlock <= row.count && &row.At<uint8_t>(0, 1) == bytes + 1; i += kBlock) {
+      uint8_t in_block = 0;
+      for (int64_t k = 0; k < kBlock; ++k) in_block += bytes[i + k] != 0 ? 1 : 0;
+      in_row += in_block;
+    }
+    for (; i < row.count; ++i) in_row += row.At<uint8_t>(0, i) != 0 ? 1 : 0;
     count += in_row;
   };
   ForEachRow({&mask}, kInOrder, count_row);

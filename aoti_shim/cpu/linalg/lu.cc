@@ -35,7 +35,6 @@ using matrices::VectorAt;
 using matrices::Working;
 using matrices::WorkingIdentity;
 using matrices::WorkingTranspose;
-using matrices::WorkingTriangle;
 
 struct Factors {
   Tensor lu;  // A working tensor.

@@ -2,13 +2,13 @@
 
 #include <gtest/gtest.h>
 
+#include <bit>
+#include <cmath>
+#include <random>
 #include <vector>
 
 #include "aoti_shim/core/test_tensors.h"
 #include "aoti_shim/core/views.h"
-#include <bit>
-#include <cmath>
-#include <random>
 
 namespace aoti::shim::cpu {
 namespace {
@@ -45,7 +45,8 @@ TEST(BinaryTest, VectorDivisionIsExactBesideEachMultiple) {
   std::normal_distribution<float> normal;
   for (int64_t i = 0; i < kCount; ++i) {
     const float divisor = b.data<float>()[i] = normal(generator);
-    const float multiple = divisor * std::round(std::ldexp(normal(generator), static_cast<int>(i / 1200)));
+    const float multiple =
+        divisor * std::round(std::ldexp(normal(generator), static_cast<int>(i / 1200)));
     a.data<float>()[i] = std::nextafter(multiple, multiple * static_cast<float>(i % 3));
   }
   const Floats truncated = Values(Fmod(a, b));
@@ -55,11 +56,12 @@ TEST(BinaryTest, VectorDivisionIsExactBesideEachMultiple) {
     const float x = a.data<float>()[i];
     const float y = b.data<float>()[i];
     const float rest = std::fmod(x, y);
-    ASSERT_EQ(std::bit_cast<uint32_t>(truncated[i]), std::bit_cast<uint32_t>(rest)) << x << ", " << y;
+    ASSERT_EQ(std::bit_cast<uint32_t>(truncated[i]), std::bit_cast<uint32_t>(rest))
+        << x << ", " << y;
     ASSERT_EQ(floored[i], rest != 0 && (rest < 0) != (y < 0) ? rest + y : rest) << x << ", " << y;
     if (std::abs(x / y) < 1e6) {
- ASSERT_EQ(quotients[i], std::floor(double{x} / y)) << x << ", " << y;
-}
+      ASSERT_EQ(quotients[i], std::floor(double{x} / y)) << x << ", " << y;
+    }
   }
 }
 

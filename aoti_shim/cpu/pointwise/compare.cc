@@ -1,5 +1,6 @@
 #include "aoti_shim/cpu/pointwise/compare.h"
 
+#include <cfloat>
 #include <cmath>
 #include <complex>
 #include <cstring>
@@ -128,6 +129,18 @@ Tensor ClampToNumbers(const Tensor& self, std::optional<Number> min, std::option
   for (const std::optional<Number>& bound : {min, max}) {
     if (bound) dtype = PromoteTypes(dtype, ResultType(self, *bound));
   }
+  if (IsInteger(dtype) && ElementSize(dtype) < sizeof(int64_t)) {
+    // A bound that no element can pass must not wrap around into their range.
+    const int64_t values = int64_t{1} << (8 * ElementSize(dtype));
+    const int64_t least =
+        (dtype == DType::kUInt8 || kWideUnsigned.contains(dtype)) ? 0 : -values / 2;
+    const int64_t most = least + values - 1;
+    const auto whole = [](Number bound) { return Item<int64_t>(bound.ToTensor(DType::kInt64)); };
+    Require((!min || whole(*min) <= most) && (!max || whole(*max) >= least),
+            "a bound is beyond the range of ", dtype);
+    if (min) min = std::max(whole(*min), least);
+    if (max) max = std::min(whole(*max), most);
+  }
   const auto to_tensor = [dtype](const std::optional<Number>& bound) -> std::optional<Tensor> {
     if (!bound) return std::nullopt;
     // A bound beyond the range of a float is infinite.
@@ -165,6 +178,23 @@ bool AreEqual(const Tensor& self, const Tensor& other) {
   if (self.numel() > kElementGrain && !all_equal(Select(self, 0, 0), Select(other, 0, 0)))
     return false;
   return all_equal(self, other);
+}
+
+Tensor NanToNumber(const Tensor& self, std::optional<double> nan, std::optional<double> positive,
+                   std::optional<double> negative) {
+  if (IsIntegerOrBool(self.dtype())) return Clone(self);
+  if (IsComplex(self.dtype()))
+    return ViewAsComplex(NanToNumber(ViewAsReal(self), nan, positive, negative));
+  CheckDType(self.dtype(), kFloats);
+  const double most = self.dtype() == DType::kFloat16    ? 65504
+                      : self.dtype() == DType::kBFloat16 ? 0x1.FEp127
+                      : self.dtype() == DType::kFloat32  ? FLT_MAX
+                                                         : DBL_MAX;
+  return Map(kOnFloats, self.dtype(), {&self},
+             {nan.value_or(0), positive.value_or(most), negative.value_or(-most)},
+             [](auto x, auto neither, auto high, auto low) {
+               return std::isnan(x) ? neither : x == INFINITY ? high : x == -INFINITY ? low : x;
+             });
 }
 
 }  // namespace aoti::shim::cpu

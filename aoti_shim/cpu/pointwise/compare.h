@@ -39,4 +39,8 @@ Tensor MaskedFill(const Tensor& self, const Tensor& mask, const Tensor& value);
 // Whether the sizes and all the elements are equal.
 bool AreEqual(const Tensor& self, const Tensor& other);
 
+// The defaults are 0, and the largest and the least finite numbers of the dtype.
+Tensor NanToNumber(const Tensor& self, std::optional<double> nan, std::optional<double> positive,
+                   std::optional<double> negative);
+
 }  // namespace aoti::shim::cpu

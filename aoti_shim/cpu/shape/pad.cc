@@ -13,6 +13,7 @@
 #include "aoti_shim/cpu/pointwise/binary.h"
 #include "aoti_shim/cpu/pointwise/map.h"
 #include "aoti_shim/cpu/reduce/reduce.h"
+#include "aoti_shim/threads/parallel.h"
 
 namespace aoti::shim::cpu {
 namespace {
@@ -148,7 +149,12 @@ Tensor PadWithRepeats(const Tensor& self, IntSpan pad, int64_t pairs, const Repe
   std::vector<std::vector<Run>> runs;
   runs.reserve(pairs);
   for (int64_t pair = 0; pair < pairs; ++pair) runs.push_back(RunsOf(Edges(self, pad, pair), mode));
-  CopyRuns(result, self, runs);
+  // The edges are too small for threads to share, so each takes whole images.
+  ParallelFor(0, self.size(0), CeilDiv(kElementGrain * self.size(0), result.numel()),
+              [&](int64_t first, int64_t last) {
+                CopyRuns(Narrow(result, 0, first, last - first),
+                         Narrow(self, 0, first, last - first), runs);
+              });
   return result;
 }
 

@@ -11,7 +11,7 @@
 /** The major version is in the SONAME. The minor version grows with every
  * addition to the public headers. */
 #define AOTI_VERSION_MAJOR 1
-#define AOTI_VERSION_MINOR 4
+#define AOTI_VERSION_MINOR 5
 
 #define AOTI_API __attribute__((visibility("default")))
 

@@ -8,13 +8,13 @@ from tests.operators.samples import ALL, COMPLEX, FLOATS, INTEGERS, make, sample
 
 aten = torch.ops.aten
 
-_WITH_NUMBER = "bitwise_and bitwise_or bitwise_xor fmod remainder ge gt le lt".split()
+_WITH_NUMBER = "bitwise_and bitwise_or bitwise_xor fmod remainder ge gt le lt"
 _FUNCTIONS = """acos acosh asin asinh atan atanh ceil cos cosh erf exp exp2 expm1 floor log log10
-    log1p log2 round sin sinh sqrt tan tanh trunc sigmoid silu gelu mish elu softplus""".split()
+    log1p log2 round sin sinh sqrt tan tanh trunc sigmoid silu gelu mish elu softplus"""
 
 
 @samples(
-    *(f"aten::{name}.Scalar" for name in _WITH_NUMBER),
+    *(f"aten::{name}.Scalar" for name in _WITH_NUMBER.split()),
     "aten::div.Scalar_mode",
     "aten::clamp_max",
     dtypes=(*FLOATS, *INTEGERS),
@@ -22,7 +22,7 @@ _FUNCTIONS = """acos acosh asin asinh atan atanh ceil cos cosh erf exp exp2 expm
 def with_number(dtype: torch.dtype) -> None:
     x = make(dtype, 5, 7)
     for number in (3, 0):
-        for name in _WITH_NUMBER:
+        for name in _WITH_NUMBER.split():
             getattr(aten, name).Scalar(x, number)
         for mode in (None, "floor", "trunc"):
             aten.div.Scalar_mode(x, number, rounding_mode=mode)
@@ -43,7 +43,7 @@ def _over_its_range(name: str, dtype: torch.dtype) -> None:
         )
 
 
-for _name in _FUNCTIONS:
+for _name in _FUNCTIONS.split():
     samples(f"aten::{_name}", dtypes=FLOATS[:2])(functools.partial(_over_its_range, _name))
 
 
@@ -114,3 +114,16 @@ def indefinite_matrices(dtype: torch.dtype) -> None:
         matrix = (a + (a.mH if hermitian else a.mT)) * (1.01 - torch.eye(9))
         factors, pivots, _ = torch.linalg.ldl_factor_ex(matrix, hermitian=hermitian)
         torch.linalg.ldl_solve(factors, pivots, make(dtype, 2, 9, 3), hermitian=hermitian)
+
+
+@samples("aten::_weight_norm_interface", dtypes=FLOATS)
+def weight_norms(dtype: torch.dtype) -> None:
+    directions = make(dtype, 6, 4, 5)
+    aten._weight_norm_interface(directions, make(dtype, 6, 1, 1), 0)
+    aten._weight_norm_interface(directions, make(dtype, 1, 1, 5), 2)
+
+
+@samples("aten::clamp", dtypes=INTEGERS)
+def bounds_beyond_the_dtype(dtype: torch.dtype) -> None:
+    for low, high in ((-1, 1), (-200, 300), (-(2**40), 2**40), (None, 70000), (-70000, None)):
+        aten.clamp(make(dtype, 40), low, high)

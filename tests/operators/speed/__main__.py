@@ -83,9 +83,8 @@ def main() -> int:
             if ratios[-1] > options.over:
                 print(f"{ratios[-1]:5.1f}x {times[0] * 1e3:8.2f} ms {name}: {call}", flush=True)
     slow = sum(ratio > options.over for ratio in ratios)
-    print(
-        f"{len(ratios)} operators timed: the median takes {statistics.median(ratios or [0]):.2f}x PyTorch's time"
-    )
+    median = statistics.median(ratios or [0])
+    print(f"{len(ratios)} operators timed: the median takes {median:.2f}x PyTorch's time")
     print(f"{slow} take over {options.over:g}x, and {instant} more take no measurable time")
     print(f"{len(untimed)} have no call of a realistic size: {' '.join(untimed)}")
     return 0

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 from torch import linalg, rand, randint, randn
-from torch.nn import functional as F  # noqa: N812
+from torch.nn import functional as F
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from tests.operators.calls import Call, leaves
