@@ -74,7 +74,7 @@ class Unit:
                 # Bazel passes our public headers as system headers, which clang-tidy would skip.
                 folder = next(words)
                 flags += ["-I" if folder == "include" else word, folder]
-            elif not word.startswith(("-W", "-MD", "-frandom-seed", "-fno-canonical-system")):
+            elif not word.startswith(("-W", "-MD", "-frandom-seed", "-fno-canonical", "-fvect-")):
                 flags.append(word)
         return Unit(source, Path(command[0]), tuple(flags))
 
