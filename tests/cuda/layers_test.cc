@@ -93,6 +93,14 @@ TEST_F(LayersTest, MultipliesFactorsOfEightBits) {
   }
 }
 
+TEST_F(LayersTest, MultipliesAFloat8ResultByItsScale) {
+  const Tensor ones = Contiguous(Expand(Cast(ScalarTensor(1.0F), DType::kFloat8E4M3FN), {16, 16}));
+  const Tensor one = ToGpu(ScalarTensor(1.0F));
+  const Tensor result = ScaledMm(ToGpu(ones), Transpose(ToGpu(ones), 0, 1), one, one, {},
+                                 ToGpu(ScalarTensor(0.5F)), {});
+  EXPECT_EQ(Values(ToHost(result)), std::vector<float>(256, 8));
+}
+
 TEST_F(LayersTest, MultipliesEachGroupAndAlignsTheRows) {
   const Tensor tokens = Random({9, 8}, DType::kBFloat16);
   const Tensor experts = Random({3, 8, 5}, DType::kBFloat16);
